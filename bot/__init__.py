@@ -1,0 +1,1 @@
+"""Stubwright: issues and stubs in, tested Python code out."""

@@ -1,0 +1,1 @@
+"""Run untrusted code, only ever in the sandbox."""

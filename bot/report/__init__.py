@@ -1,0 +1,1 @@
+"""Metrics, and the Markdown, terminal and JSON views of a result."""

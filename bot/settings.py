@@ -1,0 +1,115 @@
+"""One validated settings object, from flags or action inputs over `[tool.stubwright]`."""
+
+import difflib
+import tomllib
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from pydantic import Field, ValidationError, field_validator
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
+
+from bot.errors import StubwrightError
+
+
+class Settings(BaseSettings):
+    """Each field is an action input, a flag and a key in pyproject.toml, in kebab case."""
+
+    model_config = SettingsConfigDict(
+        alias_generator=lambda name: name.replace("_", "-"),
+        populate_by_name=True,
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=False,
+        hide_input_in_errors=True,
+    )
+
+    model: str = Field(
+        "auto", description="`auto`, a catalogue name, a `.gguf` path or `owner/repo/file.gguf`."
+    )
+    strategy: Literal["auto"] = Field("auto", description="The method that writes the code.")
+    time_limit: float = Field(300, gt=0, le=86_400, description="Seconds for one function.")
+    total_time_limit: float = Field(1800, gt=0, le=432_000, description="Seconds for one run.")
+    push: Literal["plausible", "verified", "never"] = Field(
+        "plausible", description="The lowest verdict that is written: or `never`."
+    )
+    label: str = Field("stubwright", min_length=1, description="The label that starts a run.")
+    setup: str | None = Field(
+        None, description="A shell command that installs the project's dependencies."
+    )
+    python: str | None = Field(
+        None, description="The project's interpreter: a version such as `3.12`, or a path."
+    )
+    seed: int = Field(0, ge=0, lt=2**31, description="The seed for sampling.")
+
+    @field_validator("time_limit", "total_time_limit", "seed", mode="before")
+    @classmethod
+    def _refuse_booleans(cls, value: object) -> object:
+        if isinstance(value, bool):
+            raise ValueError("Input should be a number")
+        return value
+
+    @field_validator("python", mode="before")
+    @classmethod
+    def _refuse_bare_versions(cls, value: object) -> object:
+        if isinstance(value, float):  # TOML reads 3.10 as 3.1
+            raise ValueError('Input should be in quotes, such as "3.12"')
+        return value
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        # A stray MODEL or PYTHON in the environment is not a setting.
+        return (init_settings,)
+
+
+NAMES = tuple(name.replace("_", "-") for name in Settings.model_fields)
+
+
+def load_settings(pyproject: bytes | None, overrides: Mapping[str, str | None]) -> Settings:
+    """Combine a pyproject.toml with flags or inputs, which win unless they are blank."""
+    stored = _stored(pyproject)
+    given = {name: value.strip() for name, value in overrides.items() if value and value.strip()}
+    values = stored | given
+    try:
+        return Settings(**values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = str(problem["loc"][0])
+        where = "" if name in given else " in pyproject.toml"
+        fix = problem["msg"].removeprefix("Value error, ").replace("Input", "It", 1)
+        raise StubwrightError(f"The setting {name}{where} is {values[name]!r}. {fix}.") from None
+
+
+def read_toml(name: str, data: bytes | None) -> dict[str, Any]:
+    """Parse a project's TOML file; an absent one is empty."""
+    try:
+        return tomllib.loads((data or b"").decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise StubwrightError(f"{name} is not UTF-8, which TOML requires. Save it so.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise StubwrightError(f"{name} is not valid TOML: {error}. Fix it.") from None
+
+
+def _stored(pyproject: bytes | None) -> dict[str, Any]:
+    tools = read_toml("pyproject.toml", pyproject).get("tool", {})
+    table = tools.get("stubwright", {}) if isinstance(tools, dict) else None
+    if not isinstance(table, dict):
+        raise StubwrightError("tool.stubwright in pyproject.toml must be a table of settings.")
+    for name in table:
+        if name not in NAMES:
+            close = difflib.get_close_matches(name.lower(), NAMES, n=1)
+            fix = f"Did you mean {close[0]}?" if close else f"Use one of: {', '.join(NAMES)}."
+            raise StubwrightError(f"Unknown setting {name!r} in pyproject.toml. {fix}")
+    if "://" in str(table.get("model", "")):
+        raise StubwrightError(
+            "The setting model in pyproject.toml is a URL, which would let a file in the "
+            "repository decide where source is sent. Name a local model there."
+        )
+    return table

@@ -1,0 +1,249 @@
+"""The values that cross folder borders. Paths are POSIX, relative to the repository."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+
+# What is asked
+
+
+class Origin(StrEnum):
+    """Where a case's expected value came from. Only a person's is independent evidence."""
+
+    PERSON = "example"
+    PREDICTED = "predicted"
+    RECORDED = "recorded"
+
+
+@dataclass(frozen=True)
+class Example:
+    """One call and its result, as Python source to run in the function's module.
+
+    At most one of `expected` and `raises` is set; with neither it is an input alone.
+    `setup` holds statements that run first. Both `setup` and `call` may use `await`.
+    """
+
+    call: str
+    expected: str | None = None
+    raises: str | None = None
+    setup: str = ""
+    origin: Origin = Origin.PERSON
+    source: str = "docstring"  # or "issue", "comment", "tests"
+    author: str = ""  # a GitHub login, where known
+
+    def __str__(self) -> str:
+        setup = "".join(f"{line}\n" for line in self.setup.splitlines())
+        if self.raises is not None:
+            return f"{setup}{self.call} raises {self.raises}"
+        if self.expected is not None:
+            return f"{setup}{self.call} == {self.expected}"
+        return setup + self.call
+
+
+class Kind(StrEnum):
+    FILL = "fill"  # the file holds a stub
+    ADD = "add"  # the function, and perhaps its file, does not exist yet
+    REVISE = "revise"  # the function has a body that should change
+
+
+@dataclass(frozen=True)
+class Task:
+    """One function to write."""
+
+    name: str  # qualified: "Cart.total"
+    path: str
+    kind: Kind
+    # Decorators, signature and docstring, without a body: dedented, with LF line ends.
+    definition: str
+    # Oldest first: of two examples for one call, a comment's replaces the earlier.
+    examples: tuple[Example, ...] = ()
+    unreadable: tuple[str, ...] = ()  # text that looks like an example but could not be read
+    description: str = ""  # what people wrote beyond the docstring: issue, TODO, guidance
+    draft: str = ""  # a whole function that the person pasted
+    imports: tuple[str, ...] = ()  # import statements that the person gave with a new function
+    ordinal: int = 0  # which definition of this name in the file: overloads, property setters
+    lines: tuple[int, int] = (0, 0)  # first and last line before the change; (0, 0) when new
+
+    @property
+    def key(self) -> str:
+        """Identify the function within a repository."""
+        return f"{self.path}::{self.name}" + (f"#{self.ordinal}" if self.ordinal else "")
+
+    @property
+    def short_name(self) -> str:
+        return self.name.rpartition(".")[2]
+
+
+@dataclass(frozen=True)
+class Skipped:
+    name: str
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Request:
+    """What intake read: functions to write, those left alone, or one question instead."""
+
+    tasks: tuple[Task, ...] = ()
+    skipped: tuple[Skipped, ...] = ()
+    question: str | None = None
+
+
+# What the model is asked and answers
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+@dataclass(frozen=True)
+class Sample:
+    text: str  # what follows the prefill, up to the stop
+    tokens: int
+    logprob: float  # the mean over its tokens, at temperature 1
+    finished: bool  # False when the token cap or the deadline cut it off
+
+
+@dataclass(frozen=True)
+class Completion:
+    samples: tuple[Sample, ...]
+    prompt_tokens: int  # evaluated for this call; a reused prefix is not counted
+
+
+@dataclass(frozen=True)
+class Candidate:
+    body: str  # dedented, with LF line ends and four-space indents
+    imports: tuple[str, ...] = ()
+    logprob: float = 0.0
+    method: str = "sample"  # how it came about: "greedy", "sample", "repair", "edit"
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A strategy's answer: candidates, best first, and the test designer's cases."""
+
+    candidates: tuple[Candidate, ...] = ()
+    cases: tuple[Example, ...] = ()
+
+
+# What comes out
+
+
+class Verdict(StrEnum):
+    """Listed worst first."""
+
+    UNSOLVED = "unsolved"
+    PLAUSIBLE = "plausible"
+    VERIFIED = "verified"
+
+
+@dataclass(frozen=True)
+class FileChange:
+    path: str
+    before: bytes | None  # None for a new file
+    after: bytes
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """Of one function, with line numbers of the changed file."""
+
+    lines: int
+    missed_lines: tuple[int, ...]
+    branches: int
+    missed_branches: tuple[tuple[int, int], ...]
+
+
+@dataclass(frozen=True)
+class Metrics:
+    maintainability: float | None  # None where radon's formula says nothing: a volume of 0
+    complexity: int
+    lines: int  # logical lines
+    volume: float
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """A case, and what the code did instead."""
+
+    case: str
+    got: str
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    """An input on which surviving candidates differ. The chosen one's answer comes first."""
+
+    answers: tuple[Example, ...]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    examples: int = 0  # people's examples that pass, and fail on a sentinel
+    project_tests: int = 0  # the project's tests that do
+    candidates: int = 0  # differently written candidates that were run
+    agreeing: int = 0  # those that answer as the chosen one does, itself included
+    predictions: int = 0
+    confirmed: int = 0
+    other_tests: int = 0  # the project's other tests that passed before and still do
+    contradicted: tuple[Mismatch, ...] = ()  # predictions that were left out of the tests
+    failures: tuple[Mismatch, ...] = ()  # people's checks that the best attempt fails
+    changed: tuple[Mismatch, ...] = ()  # in a revision: the old result, and the new one
+    replaced: tuple[Example, ...] = ()  # people's examples that a newer one replaced
+    dropped: tuple[Example, ...] = ()  # the bot's earlier tests that no longer hold
+    disagreement: Disagreement | None = None
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """The chosen code, or the best that failed."""
+
+    code: str  # the whole function, dedented
+    imports: tuple[str, ...]  # the statements that it adds to its file
+    # Text to put in place of `Task.lines` in the unchanged file. It needs `imports` too.
+    replacement: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    task: Task
+    verdict: Verdict
+    kept: bool = False  # whether `Result.changes` holds it
+    reason: str = ""  # why it is unsolved, or not kept
+    attempt: Attempt | None = None
+    evidence: Evidence = Evidence()
+    warnings: tuple[str, ...] = ()
+    question: str | None = None
+    tests: tuple[Example, ...] = ()
+    test_path: str | None = None
+    lines: tuple[int, int] = (0, 0)  # of a kept function, in the changed file
+    coverage: Coverage | None = None  # None when not measured
+    metrics: Metrics | None = None
+    seconds: float = 0.0
+    tokens: int = 0  # generated
+    prompt_tokens: int = 0
+    tried: bool = True  # False when the run stopped before this function had its time
+    proposal: Proposal = Proposal()  # kept so that it can be judged again on another commit
+
+
+@dataclass(frozen=True)
+class Result:
+    """One run. The pipeline never writes to the repository: the caller applies `changes`."""
+
+    model: str | None  # None when none was loaded
+    strategy: str
+    outcomes: tuple[Outcome, ...] = ()
+    skipped: tuple[Skipped, ...] = ()
+    question: str | None = None
+    changes: tuple[FileChange, ...] = ()
+    notices: tuple[str, ...] = ()
+    stopped: str | None = None  # why the run ended early
+    seconds: float = 0.0
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """The worst verdict, or None when there was nothing to do."""
+        return min((o.verdict for o in self.outcomes), key=list(Verdict).index, default=None)
