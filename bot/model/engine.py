@@ -1,0 +1,160 @@
+"""Decoding several samples at once over one evaluated prompt."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bot.errors import PromptTooLongError
+from bot.model.llama import MAX_SEQUENCES, Context, Input
+from bot.model.prompt import Prompt, Prompter, Seam
+from bot.model.sampling import Draft
+from bot.model.vocabulary import Vocabulary
+from bot.model.wire import Complete
+from bot.task import Completion
+
+PROMPT = 0  # the sequence that holds the prompt, and keeps it for the next call
+STRIDE = 32  # prompt tokens between two looks at the clock
+MAX_CHARACTERS_PER_TOKEN = 32
+
+
+@dataclass(frozen=True)
+class Openings:
+    """The ways in which an answer can start, given the prefill as text rather than as tokens.
+
+    A prefill that ends in `(` rules out neither the token `(` nor `([`, which the model would
+    rather have written. So each token that crosses a seam competes with the prompt as it stands.
+    """
+
+    crossings: list[tuple[Seam, int]]
+    logprobs: NDArray[np.float32]  # of each crossing, and last of the prompt as it stands
+    following: NDArray[np.float32]  # of the token after the prompt as it stands
+
+
+class Engine:
+    def __init__(self, vocabulary: Vocabulary, context: Context) -> None:
+        self._vocabulary = vocabulary
+        self._prompter = Prompter(vocabulary)
+        self._context = context
+        self._cached: list[int] = []
+
+    def complete(self, request: Complete) -> Completion:
+        deadline = time.monotonic() + (math.inf if request.seconds is None else request.seconds)
+        prompt = self._prompt(request)
+        drafts = [Draft(request, index, self._vocabulary) for index in range(request.n)]
+
+        # From the last token that all seams share, we need the model's predictions as well.
+        stems = [prompt.tokens, *(seam.stem for seam in prompt.seams)]
+        plain = max(0, min(_shared(stem, prompt.tokens) for stem in stems) - 1)
+        reused = min(_shared(self._cached, prompt.tokens), plain)
+        self._context.truncate(PROMPT, reused)
+        del self._cached[reused:]
+        while len(self._cached) < plain and time.monotonic() < deadline:
+            self._read(prompt.tokens[:plain][len(self._cached) :][:STRIDE], predict=False)
+        if time.monotonic() < deadline:
+            self._decode(drafts, self._openings(prompt), self._width(prompt, request), deadline)
+        return Completion(tuple(draft.sample() for draft in drafts), len(self._cached) - reused)
+
+    def _prompt(self, request: Complete) -> Prompt:
+        size = self._context.size
+        characters = len(request.prefill) + sum(len(m.content) for m in request.messages)
+        if characters > size * MAX_CHARACTERS_PER_TOKEN:  # not worth tokenising
+            length = f"{characters} characters"
+        else:
+            prompt = self._prompter.build(request.messages, request.prefill)
+            if self._width(prompt, request) > 0:
+                return prompt
+            length = f"{len(prompt.tokens)} tokens"
+        raise PromptTooLongError(
+            f"The prompt ({length}) and its answer ({request.max_tokens} tokens) do not fit the "
+            f"model's context of {size} tokens. Shorten the request."
+        )
+
+    def _width(self, prompt: Prompt, request: Complete) -> int:
+        """How many samples the cache has room for at a time."""
+        own = [len(seam.stem) - _shared(seam.stem, prompt.tokens) for seam in prompt.seams]
+        room = self._context.size - len(prompt.tokens)
+        return min(room // (request.max_tokens + max(own, default=0)), MAX_SEQUENCES - 1)
+
+    def _read(self, tokens: Sequence[int], *, predict: bool) -> list[NDArray[np.float32]]:
+        inputs = [Input(t, i, PROMPT, predict) for i, t in enumerate(tokens, len(self._cached))]
+        rows = self._context.read(inputs)
+        self._cached += tokens
+        return rows
+
+    def _openings(self, prompt: Prompt) -> Openings:
+        """Evaluate the rest of the prompt, and weigh every way to go on from it."""
+        start = len(self._cached)
+        rows = self._read(prompt.tokens[start:], predict=True)
+
+        def weigh(stem: list[int]) -> tuple[float, NDArray[np.float32]]:
+            shared = _shared(stem, prompt.tokens)
+            path = rows[: shared - start]
+            if shared < len(stem):
+                spare = PROMPT + 1
+                self._context.share(PROMPT, spare, shared)
+                path += self._context.read(
+                    [Input(t, i, spare, True) for i, t in enumerate(stem[shared:], shared)]
+                )
+                self._context.truncate(spare, 0)
+            steps = zip(path, stem[start + 1 :], strict=False)
+            return sum(float(row[token]) for row, token in steps), path[-1]
+
+        weights = []
+        for seam in prompt.seams:
+            weight, following = weigh(seam.stem)
+            weights.append(weight + following[seam.tokens])
+        weight, following = weigh(prompt.tokens)
+        logprobs = np.concatenate([*weights, [weight]], dtype=np.float32)
+        crossings = [(seam, token) for seam in prompt.seams for token in seam.tokens]
+        return Openings(crossings, logprobs - np.logaddexp.reduce(logprobs), following)
+
+    def _decode(self, drafts: list[Draft], openings: Openings, width: int, deadline: float) -> None:
+        """Step all running samples together. One that ends makes room for one that waits."""
+        waiting = deque(drafts)
+        free = list(range(PROMPT + width, PROMPT, -1))
+        running: dict[int, Draft] = {}
+        while (waiting or running) and time.monotonic() < deadline:
+            while waiting and free:
+                sequence, draft = free.pop(), waiting.popleft()
+                self._open(draft, openings)
+                self._context.share(PROMPT, sequence, draft.position)
+                running[sequence] = draft
+            self._step({sequence: draft for sequence, draft in running.items() if not draft.over})
+            for sequence in [sequence for sequence, draft in running.items() if draft.over]:
+                self._context.truncate(sequence, 0)
+                del running[sequence]
+                free.append(sequence)
+        for sequence in running:
+            self._context.truncate(sequence, 0)
+
+    def _open(self, draft: Draft, openings: Openings) -> None:
+        choice = draft.choose(openings.logprobs)
+        if choice == len(openings.crossings):
+            draft.position = len(self._cached)
+            draft.extend(openings.following)
+        else:
+            seam, token = openings.crossings[choice]
+            draft.position = _shared(seam.stem, self._cached)
+            draft.unread = seam.stem[draft.position :]
+            draft.add(token, float(openings.logprobs[choice]), seam.overlap)
+
+    def _step(self, running: dict[int, Draft]) -> None:
+        inputs = []
+        for sequence, draft in running.items():
+            end = draft.position + len(draft.unread)
+            for position, token in enumerate(draft.unread, draft.position):
+                inputs.append(Input(token, position, sequence, position == end - 1))
+            draft.position, draft.unread = end, []
+        for draft, logprobs in zip(running.values(), self._context.read(inputs), strict=True):
+            draft.extend(logprobs)
+
+
+def _shared(one: Sequence[int], other: Sequence[int]) -> int:
+    """The length of the longest common prefix."""
+    differences = (i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differences, min(len(one), len(other)))

@@ -1,0 +1,102 @@
+"""From messages and a prefill to tokens."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NoReturn
+
+from jinja2 import TemplateError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from bot.errors import EngineError
+from bot.model.vocabulary import Vocabulary
+from bot.task import Message
+
+# A noncharacter. It splits a control token's text in a message while the template is rendered.
+_WEDGE = "\ufdd0"
+_REACH = 32  # how many characters at the prefill's end one token may take in
+_TRIES = 64
+
+
+@dataclass(frozen=True)
+class Seam:
+    """A place near the prefill's end where a token could start and run on into the answer."""
+
+    stem: list[int]  # the prompt up to that place
+    overlap: int  # the bytes of the prefill that are left
+    tokens: list[int]  # those that start with these bytes
+
+
+@dataclass(frozen=True)
+class Prompt:
+    tokens: list[int]
+    seams: tuple[Seam, ...]
+
+
+class Prompter:
+    """Applies the file's chat template. Only the template itself can write control tokens."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        if not vocabulary.template:
+            raise EngineError("The model file has no chat template. Use an instruct model.")
+        self._vocabulary = vocabulary
+        names = sorted(filter(None, vocabulary.control), key=len, reverse=True)
+        control = "|".join(map(re.escape, names)) or "(?!)"
+        self._control = re.compile(f"({control})")
+        self._control_start = re.compile(f"(?={control}).", re.DOTALL)
+        environment = ImmutableSandboxedEnvironment(
+            trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
+        )
+        try:
+            self._template = environment.from_string(vocabulary.template)
+        except TemplateError as error:
+            _refuse(error)
+
+    def build(self, messages: Sequence[Message], prefill: str) -> Prompt:
+        vocabulary = self._vocabulary
+        *spans, last = self._control.split(self._render(messages))
+        head: list[int] = []
+        for text, control in zip(spans[::2], spans[1::2], strict=True):
+            head += [*vocabulary.tokenise(text.replace(_WEDGE, "")), vocabulary.control[control]]
+        if tuple(head[: len(vocabulary.opening)]) != vocabulary.opening:
+            head = [*vocabulary.opening, *head]
+        text = last.replace(_WEDGE, "") + prefill
+        seams = tuple(self._seams(head, text, min(len(prefill), _REACH)))
+        return Prompt(head + vocabulary.tokenise(text), seams)
+
+    def _render(self, messages: Sequence[Message]) -> str:
+        turns = [
+            {"role": m.role, "content": self._control_start.sub(rf"\g<0>{_WEDGE}", m.content)}
+            for m in messages
+        ]
+        try:
+            return self._template.render(
+                messages=turns,
+                add_generation_prompt=True,
+                enable_thinking=False,
+                bos_token=self._vocabulary.bos_text,
+                eos_token=self._vocabulary.eos_text,
+                raise_exception=_refuse,
+            )
+        except (TemplateError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
+            _refuse(error)
+
+    def _seams(self, head: list[int], text: str, reach: int) -> Iterator[Seam]:
+        vocabulary = self._vocabulary
+        for cut in range(len(text) - reach, len(text)):
+            rest = text[cut:].encode(errors="replace")
+            if not (tokens := vocabulary.extending(rest)):
+                continue
+            stem = vocabulary.tokenise(text[:cut])
+            # The model has seen only the splits that the tokenizer makes. Others are not worth
+            # an evaluation.
+            if (head or stem) and any(self._splits(text[:cut], t) for t in tokens[:_TRIES]):
+                yield Seam(head + stem, len(rest), tokens)
+
+    def _splits(self, before: str, token: int) -> bool:
+        text = before[-4 * _REACH :] + self._vocabulary.pieces[token].decode(errors="replace")
+        return self._vocabulary.tokenise(text)[-1] == token
+
+
+def _refuse(reason: object) -> NoReturn:
+    raise EngineError(f"The model's chat template failed: {reason}. Use another model.") from None

@@ -1,0 +1,70 @@
+"""One sample: choosing its tokens and knowing when it ends."""
+
+import codecs
+import re
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bot.model.vocabulary import Vocabulary
+from bot.model.wire import Complete
+from bot.task import Sample
+
+TOP_P = 0.95
+
+
+def choose(logprobs: NDArray[np.float32], temperature: float, random: np.random.Generator) -> int:
+    """Draw an index from the likeliest ones that together hold `TOP_P` of the probability."""
+    if temperature < 1e-4:
+        return int(logprobs.argmax())
+    odds = np.exp((logprobs - logprobs.max()) / temperature)
+    odds /= odds.sum()
+    # All that fall below this cannot add up to the excluded tail, so they need no sorting.
+    likely = np.flatnonzero(odds >= (1 - TOP_P) / len(odds))
+    likely = likely[np.argsort(-odds[likely], kind="stable")]
+    nucleus = likely[: np.searchsorted(odds[likely].cumsum(), TOP_P) + 1]
+    # A race with noise keyed by token: rounding that swaps two near ties changes no other draw.
+    noise = random.standard_exponential(len(odds), dtype=np.float32)[nucleus]
+    return int(nucleus[(noise / odds[nucleus]).argmin()])
+
+
+class Draft:
+    """A sample in the making."""
+
+    def __init__(self, request: Complete, index: int, vocabulary: Vocabulary) -> None:
+        self._request = request
+        self._vocabulary = vocabulary
+        self._random = np.random.default_rng([request.seed % 2**64, index])
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        self._text = ""
+        self._logprobs: list[float] = []
+        self._finished = False
+        self.position = 0  # how many tokens its sequence holds in the cache
+        self.unread: list[int] = []  # those that the model has yet to evaluate
+
+    @property
+    def over(self) -> bool:
+        return self._finished or len(self._logprobs) >= self._request.max_tokens
+
+    def choose(self, logprobs: NDArray[np.float32]) -> int:
+        return choose(logprobs, self._request.temperature, self._random)
+
+    def extend(self, logprobs: NDArray[np.float32]) -> None:
+        token = self.choose(logprobs)
+        self.add(token, float(logprobs[token]))
+
+    def add(self, token: int, logprob: float, overlap: int = 0) -> None:
+        """Append a token, whose first `overlap` bytes are the prefill's."""
+        self._logprobs.append(logprob)
+        self.unread.append(token)
+        if token in self._vocabulary.ends:
+            self._finished = True
+            return
+        self._text += self._decoder.decode(self._vocabulary.pieces[token][overlap:])
+        if self._request.stop and (match := re.search(self._request.stop, self._text)):
+            self._text = self._text[: match.start()]
+            self._finished = True
+
+    def sample(self) -> Sample:
+        count = len(self._logprobs)
+        return Sample(self._text, count, sum(self._logprobs) / max(count, 1), self._finished)

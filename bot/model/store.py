@@ -1,0 +1,188 @@
+"""From the `model` setting to a GGUF file on disk."""
+
+import difflib
+import fcntl
+import os
+import re
+import shutil
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.errors import StubwrightError
+from bot.model.child import Child
+from bot.model.cpu import check_cpu
+from bot.model.pins import DEFAULT, FALLBACK, PINS, Pin
+from bot.model.wire import Convert, Transfer
+from bot.progress import Progress
+
+_HUB_FILE = re.compile(r"(\w[\w.-]*/\w[\w.-]*)/((?:\w[\w.+-]*/)*\w[\w.+-]*\.gguf)", re.ASCII)
+_FORMS = "a catalogue name, the path of a .gguf file, or owner/repo/file.gguf on the hub"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One line of the catalogue."""
+
+    name: str
+    size: int  # bytes on disk, once it is there
+    quantisation: str
+    on_disk: bool
+    default: bool  # what `auto` tries first
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    name: str  # fit for a report: no local folder in it
+    path: Path
+
+
+def catalogue() -> tuple[Entry, ...]:
+    default = _baked() or PINS[DEFAULT]
+    return tuple(
+        Entry(pin.name, pin.size, pin.quantisation, _on_disk(pin) is not None, pin is default)
+        for pin in PINS.values()
+    )
+
+
+def obtain(spec: str, progress: Progress) -> ModelFile:
+    """Find the model that `spec` names, fetching it if need be."""
+    if "://" in spec:  # not quoted, since a URL can hold a key
+        raise StubwrightError(f"The model is a URL, which is not supported. Use auto, {_FORMS}.")
+    if spec.lower() == "auto":
+        return _auto(progress)
+    if pin := PINS.get(spec.lower()):
+        return _pinned(pin, progress)
+    if not spec.lower().endswith(".gguf"):
+        close = difflib.get_close_matches(spec.lower(), ["auto", *PINS], n=1)
+        fix = f"Did you mean {close[0]}?" if close else f"Use auto, {_FORMS}."
+        raise StubwrightError(f"Unknown model {spec!r}. {fix} The catalogue: {', '.join(PINS)}.")
+    path = Path(os.path.expanduser(spec))
+    if not os.path.lexists(path) and (match := _HUB_FILE.fullmatch(spec)):
+        return _unpinned(match[1], match[2], progress)
+    return _local(path)
+
+
+def _auto(progress: Progress) -> ModelFile:
+    pin = _baked() or PINS[DEFAULT]
+    if path := _on_disk(pin):
+        return ModelFile(pin.name, path)
+
+    from bot.model.hub import UnavailableError
+
+    try:
+        return _pinned(pin, progress)
+    except UnavailableError as error:
+        progress.notice(f"Using {FALLBACK}, a weaker model, in place of {pin.name}. {error.cause}.")
+        return _pinned(PINS[FALLBACK], progress)
+
+
+def _pinned(pin: Pin, progress: Progress) -> ModelFile:
+    def make(scratch: Path) -> Path:
+        from bot.model.hub import download
+
+        if pin.needs_conversion:
+            check_cpu()
+        weights, *_ = [
+            download(pin.repository, pin.revision, file, scratch, progress, public=True)
+            for file in pin.files
+        ]
+        return _convert(pin, scratch, progress) if pin.needs_conversion else weights
+
+    return ModelFile(pin.name, _on_disk(pin) or _install(_cache() / pin.file_name, make, progress))
+
+
+def _unpinned(repository: str, name: str, progress: Progress) -> ModelFile:
+    path = _cache() / "hub" / repository / name
+    if not os.path.isfile(path):
+        from bot.model.hub import UnavailableError, download, look_up
+
+        try:
+            revision, file = look_up(repository, name)
+        except UnavailableError as error:
+            raise StubwrightError(f"The model is not a file here. {error}") from None
+        _install(
+            path,
+            lambda scratch: download(repository, revision, file, scratch, progress, public=False),
+            progress,
+        )
+    return ModelFile(f"{repository}/{name}", _local(path).path)
+
+
+def _local(path: Path) -> ModelFile:
+    if not os.path.isfile(path):
+        raise StubwrightError(f"The model {str(path)!r} is not a file. Use auto, {_FORMS}.")
+    try:
+        with path.open("rb") as stream:
+            start = stream.read(64)
+    except OSError as error:
+        raise StubwrightError(f"Cannot read {path}: {error.strerror}. Allow it.") from None
+    if b"git-lfs" in start:
+        raise StubwrightError(f"{path} is a Git LFS pointer, not a model. Run `git lfs pull`.")
+    if not start.startswith(b"GGUF"):
+        raise StubwrightError(f"{path} is not in the GGUF format. Download it again.")
+    return ModelFile(path.name, path.absolute())
+
+
+def _convert(pin: Pin, checkpoint: Path, progress: Progress) -> Path:
+    target = checkpoint / pin.file_name
+    label = f"Converting {pin.name} to {pin.quantisation}"
+    progress.step(label)
+    with closing(Child()) as child:
+        child.send(Convert(checkpoint, target, pin.size))
+        while isinstance(reply := child.receive(), Transfer):
+            progress.transfer(label, reply.done, reply.total)
+    return target
+
+
+def _install(target: Path, make: Callable[[Path], Path], progress: Progress) -> Path:
+    """Make a file in a scratch folder and move it into place, so that it is whole or absent."""
+    scratch = target.with_name(f".{target.name}.partial")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with target.with_name(f".{target.name}.lock").open("a") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                progress.step(f"Waiting for another process to fetch {target.name}")
+                fcntl.flock(lock, fcntl.LOCK_EX)
+            if target.is_file():
+                return target
+            shutil.rmtree(scratch, ignore_errors=True)  # what a killed run left
+            scratch.mkdir()
+            try:
+                made = make(scratch)
+                with made.open("rb") as stream:
+                    os.fsync(stream.fileno())
+                return made.replace(target)
+            finally:
+                shutil.rmtree(scratch, ignore_errors=True)
+    except OSError as error:
+        raise StubwrightError(
+            f"Cannot store the model in {target.parent}: {error.strerror}. "
+            "Set STUBWRIGHT_MODELS to a writable folder with room for it."
+        ) from None
+
+
+def _cache() -> Path:
+    if chosen := os.environ.get("STUBWRIGHT_MODELS"):
+        return Path(os.path.expanduser(chosen)).absolute()
+    base = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return Path(base, "stubwright", "models").absolute()
+
+
+def _baked() -> Pin | None:
+    """The model that the image holds."""
+    if not (folder := os.environ.get("STUBWRIGHT_BAKED_MODELS")):
+        return None
+    for pin in PINS.values():
+        if os.path.isfile(Path(folder, pin.file_name)):
+            return pin
+    raise StubwrightError(f"STUBWRIGHT_BAKED_MODELS is {folder}, which holds no model. Unset it.")
+
+
+def _on_disk(pin: Pin) -> Path | None:
+    folders = filter(None, (os.environ.get("STUBWRIGHT_BAKED_MODELS"), _cache()))
+    paths = (Path(folder, pin.file_name).absolute() for folder in folders)
+    return next(filter(os.path.isfile, paths), None)

@@ -1,0 +1,67 @@
+"""What the parent and the engine's process say to each other: one JSON document a line."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TypeAlias, get_args
+
+from pydantic import TypeAdapter
+
+from bot.task import Completion, Message
+
+
+@dataclass(frozen=True)
+class Load:
+    path: Path
+
+
+@dataclass(frozen=True)
+class Convert:
+    checkpoint: Path
+    target: Path
+    size: int  # expected of the target, for the progress bar
+
+
+@dataclass(frozen=True)
+class Complete:
+    """The arguments of `Model.complete`."""
+
+    messages: tuple[Message, ...]
+    prefill: str
+    n: int
+    temperature: float
+    max_tokens: int
+    stop: str | None
+    seed: int
+    seconds: float | None
+
+
+@dataclass(frozen=True)
+class Transfer:
+    done: int
+    total: int
+
+
+@dataclass(frozen=True)
+class Done:
+    pass
+
+
+@dataclass(frozen=True)
+class Failure:
+    message: str
+    too_long: bool = False
+
+
+Packet: TypeAlias = Load | Convert | Complete | Transfer | Done | Completion | Failure
+_KINDS = {kind.__name__: kind for kind in get_args(Packet)}
+
+
+def encode(packet: Packet) -> bytes:
+    return json.dumps([type(packet).__name__, asdict(packet)], default=str).encode() + b"\n"
+
+
+def decode(line: bytes) -> Packet:
+    kind, fields = json.loads(line)
+    packet: Packet = TypeAdapter(_KINDS[kind]).validate_python(fields)
+    return packet

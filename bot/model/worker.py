@@ -1,0 +1,50 @@
+"""The child process: answers requests on standard input until its parent goes away."""
+
+import os
+import queue
+import threading
+
+from bot.errors import PromptTooLongError, StubwrightError
+from bot.model import wire
+
+
+def main() -> None:
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever a library prints must not look like a reply
+    requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
+
+    from bot.model.engine import Engine
+    from bot.model.llama import Context, Weights
+
+    def reply(packet: wire.Packet) -> None:
+        replies.write(wire.encode(packet))
+        replies.flush()
+
+    while True:
+        try:
+            match wire.decode(requests.get()):
+                case wire.Load(path):
+                    weights = Weights(path)
+                    engine = Engine(weights.vocabulary(), Context(weights))
+                    reply(wire.Done())
+                case wire.Complete() as request:
+                    reply(engine.complete(request))
+                case wire.Convert(checkpoint, target, size):
+                    from bot.model.convert import convert
+
+                    convert(checkpoint, target, size, lambda *at: reply(wire.Transfer(*at)))
+                    reply(wire.Done())
+        except StubwrightError as error:
+            reply(wire.Failure(str(error), isinstance(error, PromptTooLongError)))
+
+
+def _listen(requests: queue.SimpleQueue[bytes]) -> None:
+    # Not sys.stdin: a thread that holds its lock aborts the interpreter's exit.
+    for line in os.fdopen(os.dup(0), "rb"):
+        requests.put(line)
+    os._exit(0)  # the parent is gone, however it went; this works in the middle of a C call too
+
+
+if __name__ == "__main__":
+    main()
