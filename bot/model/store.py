@@ -183,6 +183,6 @@ def _baked() -> Pin | None:
 
 
 def _on_disk(pin: Pin) -> Path | None:
-    folders = filter(None, (os.environ.get("STUBWRIGHT_BAKED_MODELS"), _cache()))
-    paths = (Path(folder, pin.file_name).absolute() for folder in folders)
-    return next(filter(os.path.isfile, paths), None)
+    folders = (os.environ.get("STUBWRIGHT_BAKED_MODELS"), str(_cache()))
+    paths = (Path(folder, pin.file_name).absolute() for folder in folders if folder)
+    return next((path for path in paths if os.path.isfile(path)), None)
