@@ -1,0 +1,122 @@
+"""Examples that give inputs without a call: tables, "Input:" lines and bare arrows."""
+
+import ast
+import re
+
+from bot.intake.examples.results import Mood, result_at
+from bot.intake.examples.session import Session
+from bot.intake.examples.subject import Subject
+from bot.intake.syntax import expression, pythonic, segment
+
+_RULE = re.compile(r"[\s|+:=-]+")
+_WANTED = re.compile(
+    r"expect|should|want|desired|correct\b|esperad|erwartet|attendu|期望|ожида", re.I
+)
+_RESULT = re.compile(
+    r"output|result|return|gives|answer|^out$|salida|sa[ií]da|ausgabe|ergebnis|sortie|résultat"
+    r"|输出|结果|出力|результат",
+    re.I,
+)
+_OBSERVED = re.compile(r"actual\b|current|\bgot\b|\bnow\b|today|before|observed", re.I)
+_ASIDE = re.compile(
+    r"#|no\.?|(?:note|comment|why|reason|description|explanation|remark|case)s?|", re.I
+)
+
+
+def cells_of(line: str) -> list[str]:
+    line = line.strip().removeprefix("|").removesuffix("|")
+    return [cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", line)]
+
+
+def table_at(lines: list[str], start: int) -> tuple[list[list[str]], int] | None:
+    """The rows of a Markdown or reStructuredText table, and the line after it."""
+    end = start
+    if re.fullmatch(r"\s*={2,}(?: +={2,})+\s*", lines[start]):
+        starts = [match.start() for match in re.finditer("=+", lines[start])]
+        spans = list(zip(starts, [*starts[1:], None], strict=True))
+        while end < len(lines) and lines[end].strip():
+            end += 1
+        body = (line for line in lines[start:end] if not _RULE.fullmatch(line))
+        rows = [[line[a:b].strip() for a, b in spans] for line in body]
+        return (rows, end) if rows else None
+    rule = lines[start + 1] if start + 1 < len(lines) else ""
+    if "|" not in lines[start] or not (_RULE.fullmatch(rule) and re.search(r"[|+]", rule)):
+        return None
+    while end < len(lines) and ("|" in lines[end] or lines[end].lstrip().startswith("+")):
+        end += 1
+    rows = [cells_of(line) for line in lines[start:end] if not _RULE.fullmatch(line)]
+    return (rows, end) if rows else None
+
+
+def read_table(session: Session, rows: list[list[str]], announced: bool) -> bool:
+    """False when the table is not one of examples."""
+    subject = session.subject
+    header = [cell.strip("`*_ ") for cell in rows[0]]
+    names = subject.parameters or ()
+    columns = [
+        index
+        for index, title in enumerate(header)
+        if title in names or not (_ASIDE.fullmatch(title) or _OBSERVED.search(title))
+    ]
+    results = [i for i in columns if header[i] not in names]
+    titled = [i for i in results if _WANTED.search(header[i])] or [
+        i for i in results if _RESULT.search(header[i]) or subject.is_named_in(header[i])
+    ]
+    if len(columns) < 2:
+        return False
+    last = (titled or columns)[-1]
+    inputs = [index for index in columns if index != last]
+    by_name = all(header[index] in names for index in inputs)
+    inputs = [index for index in inputs if header[index] in names] or inputs
+    mood = Mood.WANTED if _WANTED.search(header[last]) else Mood.STATED
+    found = False
+    for row in rows[1:]:
+        if len(row) < len(header) or session.is_full:
+            continue
+        text = " | ".join(row)
+        given = [_unwrap(row[index]) for index in inputs]
+        call = next((c for c in given if "(" in c and subject.is_named_in(c)), None)
+        if call is None:
+            foreign = any(re.match(r"[a-z]+_\w+\(", cell) for cell in given)
+            ours = subject.alone or subject.is_named_in(header[last])
+            if foreign or not ours or not (titled or by_name or announced):
+                continue
+            if all(header[index] in names for index in inputs):
+                given = [
+                    f"{header[i]}={cell}" for i, cell in zip(inputs, given, strict=True) if cell
+                ]
+            call = call_with(subject, ", ".join(given))
+        found = True
+        result = result_at(row[last], 0, mood)
+        if call is None or not session.claim(pythonic(call), result, text, is_code=True):
+            session.unreadable(text)
+    return found
+
+
+def call_with(subject: Subject, inputs: str) -> str | None:
+    """The call that passes "1, 2" or "a = 1, b = 2" to the function, if they fit it."""
+    code = f"f({pythonic(inputs.strip().rstrip(','))})"
+    node = expression(code)
+    if not isinstance(node, ast.Call) or not isinstance(node.func, ast.Name):
+        return None
+    if subject.owner and not subject.is_static:
+        return None
+    names = subject.parameters
+    values = list(node.args)
+    keywords = {keyword.arg or "": keyword.value for keyword in node.keywords}
+    if subject.required > 1 and len(values) == 1 and not keywords:
+        values = values[0].elts if isinstance(values[0], ast.Tuple) else values
+    if names is None or (len(names) == len(keywords) == 1 and not values):
+        values, keywords = [*values, *keywords.values()], {}
+    elif subject.required >= 0:
+        while len(values) < subject.required and names[len(values)] in keywords:
+            values.append(keywords.pop(names[len(values)]))
+        if not subject.required <= len(values) <= len(names) or set(keywords) - set(names):
+            return None
+    parts = [segment(code, value) for value in values]
+    parts += [f"{name}={segment(code, value)}" for name, value in keywords.items()]
+    return f"{subject.name}({', '.join(parts)})" if parts else None
+
+
+def _unwrap(cell: str) -> str:
+    return re.sub(r"`+, ?`+", ", ", cell).strip("`").strip()

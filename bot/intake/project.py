@@ -1,0 +1,144 @@
+"""A repository's Python files, read as they are needed."""
+
+import ast
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from bot.intake.files import is_test_path, python_files
+from bot.intake.syntax import bound_names, last_name
+from bot.source import Function, FunctionNode, Source, SourceError, read_file, read_source
+
+_CLASS_BASES = re.compile(rb"class +(\w+)(?:\[[^\]\n]{0,200}\])? *\(([^():]{1,400})")
+
+
+class Project:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._sources: dict[str, Source | None] = {}
+        self._subclasses: dict[str, dict[str, list[tuple[str, set[str]]]]] = {}
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """Its own files, tests aside."""
+        return [path for path in python_files(self.root) if not is_test_path(path)]
+
+    def source(self, path: str) -> Source | None:
+        """None for a file that is absent or broken."""
+        if path not in self._sources:
+            self._sources[path] = None
+            with suppress(SourceError):
+                self._sources[path] = read_source(self.root, path)
+        return self._sources[path]
+
+    def defining(self, keyword: str, name: str) -> Iterator[Source]:
+        """The files that seem to hold `def name` or `class name`."""
+        for path in self._definitions.get((keyword, name), ()):
+            if source := self.source(path):
+                yield source
+
+    def imported(self, importer: str, module: str, level: int = 0) -> Source | None:
+        """The project's file that an import statement in `importer` means."""
+        folders = list(PurePosixPath(importer).parents)
+        if level:
+            folders = folders[level - 1 : level]
+        elif module.partition(".")[0] in sys.stdlib_module_names:
+            return None
+        else:
+            folders = [*reversed(folders), PurePosixPath("src")]
+        for folder in folders:
+            base = folder.joinpath(*module.split("."))
+            for path in (f"{base}.py", str(base / "__init__.py")):
+                if source := self.source(path):
+                    return source
+        return None
+
+    def is_overridden(self, path: str, function: Function) -> bool:
+        """Whether a subclass outside the tests defines the method again."""
+        *_, owner, method = function.name.split(".")
+        pending, seen = [(path, owner)], {(path, owner)}
+        while pending:
+            home, base = pending.pop()
+            # Where several files define a class of this name, one that does so means its own.
+            rivals = set(self._definitions.get(("class", base), ())) - {home}
+            for other in dict.fromkeys([home, *self._files_deriving.get(base, ())]):
+                for name, members in self._derived_in(other).get(base, ()):
+                    if (other, name) in seen or (other in rivals and name != base):
+                        continue
+                    if method in members:
+                        return True
+                    seen.add((other, name))
+                    pending.append((other, name))
+        return False
+
+    def _derived_in(self, path: str) -> dict[str, list[tuple[str, set[str]]]]:
+        """By base class, the name and the members of each subclass in a file."""
+        if path not in self._subclasses:
+            found = self._subclasses[path] = defaultdict(list)
+            with suppress(SourceError):
+                source = read_source(self.root, path)
+                for node in classes(source.tree) if source else ():
+                    for base in node.bases:
+                        found[last_name(base)].append((node.name, _members(node)))
+        return self._subclasses[path]
+
+    @cached_property
+    def _files_deriving(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for path, data in self._contents():
+            bases = b" ".join(match[2] for match in _CLASS_BASES.finditer(data))
+            for base in set(re.findall(r"\w+", bases.decode(errors="replace"))):
+                found[base].append(path)
+        return found
+
+    @cached_property
+    def _definitions(self) -> dict[tuple[str, str], list[str]]:
+        found = defaultdict(list)
+        for path, data in self._contents():
+            for key in set(re.findall(r"(def|class)[ \t]+(\w+)", data.decode(errors="replace"))):
+                found[key].append(path)
+        return found
+
+    def _contents(self) -> Iterator[tuple[str, bytes]]:
+        # Searching bytes is some fifty times cheaper than parsing them.
+        for path in self.paths:
+            with suppress(SourceError):
+                yield path, read_file(self.root, path) or b""
+
+
+def top_level(block: ast.AST) -> Iterator[ast.stmt]:
+    """The statements of a module or class, those under `if`, `try` and `with` included."""
+    pending = list(ast.iter_child_nodes(block))[::-1]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.If | ast.Try | ast.With | ast.ExceptHandler):
+            pending += list(ast.iter_child_nodes(node))[::-1]
+        elif isinstance(node, ast.stmt):
+            yield node
+
+
+def classes(block: ast.AST) -> Iterator[ast.ClassDef]:
+    for node in top_level(block):
+        if isinstance(node, ast.ClassDef):
+            yield node
+            yield from classes(node)
+
+
+def names_of(statement: ast.stmt) -> set[str]:
+    """The names that a statement defines in its own scope."""
+    match statement:
+        case ast.Assign(targets):
+            return {name for target in targets for name in bound_names(target)}
+        case ast.AnnAssign(target):
+            return bound_names(target)
+    if isinstance(statement, FunctionNode | ast.ClassDef):
+        return {statement.name}
+    return bound_names(statement)
+
+
+def _members(node: ast.ClassDef) -> set[str]:
+    return {name for statement in top_level(node) for name in names_of(statement)}
