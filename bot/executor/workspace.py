@@ -138,7 +138,13 @@ class Workspace:
         )
 
     def tool(
-        self, argv: Sequence[str], *, scratch: Path, limits: Limits, cwd: Path | None = None
+        self,
+        argv: Sequence[str],
+        *,
+        scratch: Path,
+        limits: Limits,
+        cwd: Path | None = None,
+        stdin: bytes = b"",
     ) -> Finished:
         """Run one of our own binaries, given by path or by name."""
         search = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
@@ -146,12 +152,14 @@ class Workspace:
         if not found:
             raise StubwrightError(f"Cannot find {argv[0]}. Install Stubwright again.")
         binary = Path(found).resolve()
+        tree.write(scratch, ".stdin", stdin)
         return self._sandbox.run(
             [str(binary), *argv[1:]],
             cwd=cwd or scratch,
             env=self._variables(scratch) | {"RUFF_NO_CACHE": "true"},
             read=[binary, self.root],
             write=[scratch],
+            stdin=scratch / ".stdin",
             limits=limits,
         )
 

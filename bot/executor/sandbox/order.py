@@ -11,6 +11,7 @@ class Order(NamedTuple):
     argv: list[str]
     env: dict[str, str]
     cwd: str
+    stdin: str  # a file
     read: list[str]
     write: list[str]
     network: bool

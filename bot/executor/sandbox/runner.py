@@ -68,6 +68,7 @@ class Sandbox:
         write: Sequence[Path],
         limits: Limits,
         network: bool = False,
+        stdin: Path | None = None,
     ) -> Finished:
         """Run `argv`, whose first item is a full path, with exactly this environment."""
         # We never change a person's permissions: what a new uid could not reach, ours reads.
@@ -79,6 +80,7 @@ class Sandbox:
             argv=[os.fspath(argument) for argument in argv],
             env=dict(env),
             cwd=str(cwd),
+            stdin=str(stdin or os.devnull),
             read=[str(path) for path in read],
             write=[str(path.resolve()) for path in write],
             network=network,

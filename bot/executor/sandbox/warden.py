@@ -76,7 +76,7 @@ def _become(order: Order, channel: _socket.socket) -> NoReturn:
     """In the forked child: take on the limits and guards, then turn into the command."""
     try:
         os.setsid()
-        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(os.open(order.stdin, os.O_RDONLY), 0)
         os.chdir(order.cwd)
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
         _set_limits(order)
