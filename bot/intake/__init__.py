@@ -4,6 +4,7 @@ from bot.intake.comments import functions_named, mentions, with_comment
 from bot.intake.context import Context, context_for
 from bot.intake.examples import examples_in
 from bot.intake.files import is_test_path
+from bot.intake.issue import from_issue, from_issue_file
 from bot.intake.scanning import from_diff, function_at, hunks, scan
 from bot.intake.text import clean
 
@@ -13,6 +14,8 @@ __all__ = [
     "context_for",
     "examples_in",
     "from_diff",
+    "from_issue",
+    "from_issue_file",
     "function_at",
     "functions_named",
     "hunks",

@@ -27,6 +27,11 @@ class Project:
         """Its own files, tests aside."""
         return [path for path in python_files(self.root) if not is_test_path(path)]
 
+    @cached_property
+    def module_names(self) -> set[str]:
+        """The names of its modules and packages, without their parents."""
+        return {part for path in self.paths for part in path.removesuffix(".py").split("/")}
+
     def source(self, path: str) -> Source | None:
         """None for a file that is absent or broken."""
         if path not in self._sources:

@@ -23,6 +23,7 @@ _SPAN_OR_COMMENT = re.compile(
 )
 # GitHub renders an unused link definition as nothing, so people use one as a comment.
 _LINK_COMMENT = re.compile(r"^ {0,3}\[[^\]\n]{1,200}\]: *(?:#|<>)(?: .*)?$", re.M)
+_FRAME = re.compile(r'^([ \t]{0,40})File "[^\n]*, line \d+.*\n(?:\1[ \t]+\S.*\n)*', re.M)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+(?![a-z]+\b(?![(_]))|(?<=[。])")
 
 
@@ -84,6 +85,11 @@ def blocks(text: str) -> list[Block]:
             content = token.content or tokens[index + 1].content
             found.append(Block("prose", content.strip(), lines))
     return found
+
+
+def without_tracebacks(text: str) -> str:
+    """Drop the frames of pasted tracebacks, whose files and functions are not being asked for."""
+    return _FRAME.sub("", text)
 
 
 def sentences(text: str) -> list[str]:

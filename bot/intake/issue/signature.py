@@ -1,0 +1,247 @@
+"""Complete the definition of a new function: its parameters and its imports."""
+
+import ast
+import keyword
+import re
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from bot.intake.examples.subject import import_for
+from bot.intake.project import Project
+from bot.intake.syntax import BUILTINS, last_name, statements, used_names
+from bot.intake.tasks import node_of
+from bot.source import FunctionNode
+from bot.task import Example
+
+_NAMES = {"str": "text", "int": "number", "float": "number", "bool": "flag", "dict": "mapping"}
+_NAMES |= dict.fromkeys(("list", "tuple", "set"), "items")
+_TYPE_WORDS = {
+    "string": "str",
+    "integer": "int",
+    "boolean": "bool",
+    "number": "float",
+    "array": "list",
+}
+
+
+def calls_of(name: str, examples: Sequence[Example]) -> list[tuple[ast.Call, Example]]:
+    found = []
+    for example in examples:
+        tree = ast.Module(statements(f"{example.setup}\n{example.call}") or [], [])
+        values = {
+            node.targets[0].id: node.value
+            for node in tree.body
+            if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name)
+        }
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Call) and last_name(node.func) == name:
+                arguments = [values.get(getattr(a, "id", ""), a) for a in node.args]
+                found.append((ast.Call(node.func, arguments, node.keywords), example))
+    return found
+
+
+def infer(name: str, examples: Sequence[Example], prose: str) -> str | None:
+    """A `def` line that fits the calls in the examples."""
+    owner, _, short = name.rpartition(".")
+    found = calls_of(short, examples)
+    if not found:
+        read = [e for e in examples if e.call.endswith(f".{short}")]
+        return f"@property\ndef {short}(self){_returns(read)}:" if owner and read else None
+    calls = [call for call, _ in found]
+    good = [call for call, example in found if example.raises != "TypeError"] or calls
+    counts = {len(call.args) for call in good}
+    keywords = list(dict.fromkeys(k.arg for call in good for k in call.keywords if k.arg))
+    types = [_type([c.args[i] for c in good if len(c.args) > i]) for i in range(max(counts))]
+    if len(counts) > 2 or any(isinstance(a, ast.Starred) for call in good for a in call.args):
+        parameters = ["*values", *(f"{key}=None" for key in keywords)]
+    else:
+        names = _names(types, prose, {short, *keywords})
+        # A keyword in one call may be what another passes by position.
+        for index in range(min(counts), max(counts)):
+            spare = [
+                k for k in keywords if all(len(c.args) <= index for c in good if k in _keys(c))
+            ]
+            if spare:
+                names[index] = keywords.pop(keywords.index(spare[0]))
+        types += [
+            _type([k.value for c in good for k in c.keywords if k.arg == key]) for key in keywords
+        ]
+        parameters, optional = [], False
+        for index, (key, kind) in enumerate(zip([*names, *keywords], types, strict=True)):
+            optional |= not all(index < len(c.args) or key in _keys(c) for c in good)
+            parameters.append(_parameter(key, kind, optional, prose))
+    on_class = owner and all(
+        getattr(getattr(c.func, "value", None), "id", "") == owner for c in calls
+    )
+    parameters = ["cls" if on_class else "self"] * bool(owner) + parameters
+    direct = [
+        e
+        for c, e in found
+        if re.fullmatch(rf"(?:await )?(?:.*\.)?{short}\(.*\)", e.call) and _is_outermost(short, e)
+    ]
+    is_async = any(
+        re.search(rf"await (?:\S*\.)?{short}\(|asyncio\.run\({short}", str(e)) for e in examples
+    )
+    head = f"{'async ' * is_async}def {short}({', '.join(parameters)}){_returns(direct)}:"
+    return f"@classmethod\n{head}" if on_class else head
+
+
+def as_method(definition: str, on_class: bool) -> str:
+    """Add the `self` that a signature such as `Cart.total(tax)` leaves out."""
+    if re.search(r"@staticmethod|def \w+\(\s*(?:self|cls)\b", definition):
+        return definition
+    first = "cls" if on_class else "self"
+    definition = re.sub(
+        r"(def \w+\()(\s*\))?",
+        lambda m: f"{m[1]}{first}{')' if m[2] else ', '}",
+        definition,
+        count=1,
+    )
+    return (
+        f"@classmethod\n{definition}"
+        if on_class and "@classmethod" not in definition
+        else definition
+    )
+
+
+def with_imports(
+    project: Project, path: str, definition: str, known: set[str], owner: str
+) -> tuple[str, list[str]]:
+    """The imports that a definition needs. A type that nothing provides is quoted or respelled."""
+    node = node_of(definition)
+    if node is None:
+        return definition, []
+    imports, unknown = [], {owner}
+    for name in sorted(used_names(node) - known - BUILTINS):
+        if line := import_from_project(project, path, name) or import_for(name, node):
+            imports.append(line)
+        else:
+            unknown.add(name)
+    lines = definition.split("\n")
+    for annotation in sorted(
+        _annotations(node), key=lambda a: (a.lineno, a.col_offset), reverse=True
+    ):
+        if used_names(annotation) & unknown and annotation.lineno == annotation.end_lineno:
+            text = re.sub(r"\w+", lambda m: _TYPE_WORDS.get(m[0], m[0]), ast.unparse(annotation))
+            text = (
+                text
+                if not (used_names(annotation) & unknown) - _TYPE_WORDS.keys()
+                else '"' + text.replace('"', "'") + '"'
+            )
+            line = lines[annotation.lineno - 1].encode()
+            line = line[: annotation.col_offset] + text.encode() + line[annotation.end_col_offset :]
+            lines[annotation.lineno - 1] = line.decode()
+    return "\n".join(lines), imports
+
+
+def import_from_project(project: Project, importer: str, name: str) -> str | None:
+    homes = [
+        s.path
+        for keyword_ in ("class", "def")
+        for s in project.defining(keyword_, name)
+        if any(getattr(n, "name", "") == name for n in s.tree.body)
+    ]
+    if len(homes) != 1 or homes[0] == importer:
+        return None
+    home = PurePosixPath(homes[0])
+    parts = [] if home.stem == "__init__" else [home.stem]
+    for folder in home.parents:
+        if not folder.parts or f"{folder}/__init__.py" not in project.paths:
+            break
+        parts.insert(0, folder.name)
+    return (
+        f"from {'.'.join(parts)} import {name}"
+        if parts and all(map(str.isidentifier, parts))
+        else None
+    )
+
+
+def misfit(node: FunctionNode, call: ast.Call, is_method: bool) -> str | None:
+    """What a call passes that a function has no parameter for."""
+    arguments = node.args
+    names = {a.arg for a in (*arguments.args, *arguments.kwonlyargs)}
+    if not arguments.kwarg and (extra := sorted(_keys(call) - names)):
+        return f"parameter `{extra[0]}`"
+    static = "staticmethod" in map(last_name, node.decorator_list)
+    room = len(arguments.posonlyargs) + len(arguments.args) - (is_method and not static)
+    return (
+        f"parameter for argument {room + 1}"
+        if len(call.args) > room and not arguments.vararg
+        else None
+    )
+
+
+def _annotations(node: FunctionNode) -> list[ast.expr]:
+    found = [a.annotation for a in ast.walk(node.args) if isinstance(a, ast.arg)]
+    return [annotation for annotation in (*found, node.returns) if annotation]
+
+
+def _keys(call: ast.Call) -> set[str]:
+    return {keyword.arg for keyword in call.keywords if keyword.arg}
+
+
+def _is_outermost(name: str, example: Example) -> bool:
+    match statements(example.call.removeprefix("await ")):
+        case [ast.Expr(ast.Call(function))]:
+            return last_name(function) == name
+    return False
+
+
+def _parameter(name: str, kind: str, optional: bool, prose: str) -> str:
+    if not optional:
+        return f"{name}: {kind}" if kind else name
+    said = re.search(
+        rf"\b{name}\b`?[^.\n]{{0,40}}?default(?:s|ing)?(?: to| is|:)? `?(-?\d+(?:\.\d+)?|True|False|\"[^\"\\\n]*\"|'[^'\\\n]*')",
+        prose,
+    )
+    default = said[1] if said and statements(said[1]) else "None"
+    if not kind:
+        return f"{name}={default}"
+    return f"{name}: {kind}{' | None' * (default == 'None' and 'None' not in kind)} = {default}"
+
+
+def _names(types: list[str], prose: str, taken: set[str]) -> list[str]:
+    """The person's own names for the arguments if there are as many, else names by type."""
+    spoken = [
+        word
+        for word in dict.fromkeys(re.findall(r"`([a-z_][a-z\d_]*)`", prose))
+        if word not in taken | BUILTINS | {"true", "false", "null"} and not keyword.iskeyword(word)
+    ]
+    if len(spoken) == len(types):
+        return spoken
+    names = [_NAMES.get(re.split(r"\W", kind)[0], "value") for kind in types]
+    unique = len(set(names)) == len(names) and not taken & set(names)
+    return names if unique else [f"{name}{index}" for index, name in enumerate(names, 1)]
+
+
+def _returns(examples: Sequence[Example]) -> str:
+    nodes = [
+        s.value
+        for e in examples
+        for s in statements(e.expected or "") or ()
+        if isinstance(s, ast.Expr)
+    ]
+    kind = _type(nodes)
+    return f" -> {kind}" if kind else ""
+
+
+def _type(nodes: Sequence[ast.expr]) -> str:
+    """The one type that some literals have in common, or nothing."""
+    values = [node.operand if isinstance(node, ast.UnaryOp) else node for node in nodes]
+    kinds = {type(v.value if isinstance(v, ast.Constant) else v).__name__.lower() for v in values}
+    optional = " | None" * ("nonetype" in kinds)
+    kinds -= {"nonetype"} | ({"int"} if "float" in kinds else set())
+    if len(kinds) != 1 or (kind := kinds.pop()) not in {*_NAMES, "bytes"}:
+        return ""
+    groups = [v.elts for v in values if isinstance(v, ast.List | ast.Set | ast.Tuple)]
+    if kind == "tuple" and len({len(group) for group in groups}) == 1:
+        inner = [_type(column) for column in zip(*groups, strict=True)]
+    elif kind == "dict":
+        dicts = [v for v in values if isinstance(v, ast.Dict)]
+        inner = [
+            _type([k for d in dicts for k in d.keys if k]),
+            _type([x for d in dicts for x in d.values]),
+        ]
+    else:
+        inner = [_type([item for group in groups for item in group]), *["..."] * (kind == "tuple")]
+    return (f"{kind}[{', '.join(inner)}]" if inner and all(inner) else kind) + optional

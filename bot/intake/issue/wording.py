@@ -1,0 +1,141 @@
+"""The person's prose, cut down to a description and a docstring."""
+
+import re
+import textwrap
+
+from bot.intake.tasks import MAX_DESCRIPTION_CHARS
+from bot.intake.text import sentences
+
+_MAX_DOCSTRING_CHARS = 240
+
+_COURTESY = re.compile(
+    r"(?:hi|hello|hey|dear|hola|hallo|bonjour|(?:many )?thanks?|thx|cheers|(?:best )?regards|gracias|danke"
+    r"|merci|obrigad[oa]|спасибо|谢谢|cc|(?:I'm |I am )?happy to|let me know|(?:I )?love th|great (?:lib|pro|work)"
+    r"|sorry|/stubwright)\b.{0,80}|.{0,30}\bplease\W*|(?:closes|fixes|see|related to) #\d+\W*",
+    re.I,
+)
+_REQUEST = re.compile(
+    r"^(?:(?:please|so|also|and),? )?(?:(?:could|can|would) (?:we|you|someone)(?: please)? \w+"
+    r"|(?:it would be|it'd be) \w+ to have|(?:we|I)(?: also| would|'d)? (?:need|want|like)|add|implement|write"
+    r"|create|provide|need|new)\b",
+    re.I,
+)
+_THING = r"(?:(?:an?|the|this|new|small|simple|python|helper|utility|async) )*(?:function|helper|method|property|utility)"
+_FILLER_WORDS = re.compile(
+    r"(?i)\b(?:please|add|implement|write|create|need|want|we|i|a|an|the|new|function|helper|method|to|in"
+    r"|for|of|it|is|this|could|can|get|small|fix|bug|stub|finish|fill|would|like|and|called|named|put)\b"
+)
+_ACTION = re.compile(
+    r"(?:returns?|takes?|gives?|yields?|computes?|calculates?|counts?|converts?|checks?|finds?|given)\b",
+    re.I,
+)
+
+
+def statements_in(prose: str) -> list[str]:
+    """The sentences and list items that say something, without Markdown's decoration."""
+    prose = re.sub(r"!\[[^\]\n]{0,200}\]\([^)\n]{0,500}\)|<img [^>\n]{0,500}>", "", prose)
+    prose = re.sub(r"(?<![\w\])])\[([^\]\n]{1,200})\]\(http[^)\n]{0,500}\)", r"\1", prose)
+    prose = re.sub(
+        r"(?m)^(?:#{1,6} .*|\*\*[^*\n]+\*\*:?|[ \t]*(?:async )?def .*|\$ .*|[=-]{3,})$", "", prose
+    )
+    prose = re.sub(r"(?<![\w*])\*\*(\w[^*\n]{0,200})\*\*", r"\1", prose)
+    found = []
+    for paragraph in re.split(r"\n\s*\n|\n(?=[ \t]*(?:[-*+|]|\d+[.)]) )", prose):
+        paragraph = re.sub(r"^(\s*[-*] )\[[ xX]\] |(?m:^> ?)", r"\1", paragraph)
+        found += [" ".join(sentence.split()) for sentence in sentences(paragraph)]
+    kept = []
+    for sentence, following in zip(found, [*found[1:], ""], strict=False):
+        leads_nowhere = sentence.endswith((":", "\uff1a")) and not re.match(r"[-*+|]|\d", following)
+        if re.search(r"\w", sentence) and not _COURTESY.fullmatch(sentence):
+            if not (leads_nowhere and len(sentence.split()) < 8):
+                kept.append(sentence)
+    return list(dict.fromkeys(kept))
+
+
+def substance(text: str, name: str) -> int:
+    """How many words say more than "please add this function"."""
+    text = re.sub(
+        rf"(?:\w+\.)?{re.escape(name)}(?:\([^)]{{0,200}}\))?(?: -> \S+)?|\S+\.py\b",
+        " ",
+        text[:2000],
+    )
+    return len(re.findall(r"[\u3040-\u9fff]{1,2}|[^\W_]+", _FILLER_WORDS.sub(" ", text)))
+
+
+def description(said: list[str], name: str) -> str:
+    """Whole sentences up to the limit, without those that only ask."""
+    text = ""
+    for sentence in said:
+        if (
+            _REQUEST.match(sentence)
+            and substance(sentence, name) < 2
+            or not substance(sentence, name)
+        ):
+            continue
+        if len(text) + len(sentence) >= MAX_DESCRIPTION_CHARS:
+            return text or sentence[:MAX_DESCRIPTION_CHARS]
+        text += ("\n" if re.match(r"[-*+|] |\d+[.)] ", sentence) else " ") * bool(text) + sentence
+    return text
+
+
+def summary(said: list[str], title: str, name: str) -> tuple[str, str]:
+    """A docstring's text, and the sentence that it makes redundant."""
+    for sentence in said:
+        if (text := _what_it_does(sentence, name)) and len(text) <= _MAX_DOCSTRING_CHARS:
+            return _imperative(text), sentence
+    text = _what_it_does(title, name)
+    if text is None and substance(title, name) > 1 and name not in title:
+        text = re.sub(
+            rf"(?i)^(?:please )?(?:add|implement|need|create) (?:{_THING} (?:for )?|support for )?",
+            "",
+            title,
+        )
+    if text:
+        return _imperative(text[:_MAX_DOCSTRING_CHARS]), title
+    plain = [
+        s
+        for s in said
+        if len(s) <= _MAX_DOCSTRING_CHARS and not _REQUEST.match(s) and substance(s, name) > 2
+    ]
+    if plain and name not in plain[0] and not re.search(r"\b(?:I|[Ww]e|[Oo]ur|[Mm]y)\b", plain[0]):
+        return _imperative(plain[0].lstrip("-* ")), plain[0]
+    return _imperative(name.replace("_", " ").strip() or name), ""
+
+
+def docstring(text: str) -> str:
+    """Text as an indented docstring that nothing in it can end."""
+    prefix = "r" if "\\" in text else ""
+    text = text.replace('"""', "'''").rstrip("\\")
+    lines = textwrap.wrap(text, 69, break_long_words=False, break_on_hyphens=False)
+    if len(lines) == 1 and not text.endswith('"'):
+        return f'    {prefix}"""{text}"""'
+    return f'    {prefix}"""' + "".join(f"{line}\n    " for line in lines) + '"""'
+
+
+def _what_it_does(sentence: str, name: str) -> str | None:
+    """ "returns the sum" from "Please add `f(xs)`, which returns the sum"."""
+    sentence = re.sub(r"^[-*+] |^\d+[.)] ", "", sentence)
+    called = rf"`?(?:\w+\.)?{re.escape(name)}(?:\([^`]{{0,200}}?\))?(?: -> [^`]{{1,60}}(?=`))?`?"
+    where = r"(?: (?:method|function|helper|property))?(?: (?:to|in|on) (?:the )?\S+(?: class| module)?)?"
+    forms = (
+        rf"(?:{called}|{_THING}){where},? (?:that|which) (?:should |will |would )?(.+)",
+        rf"{_THING}(?: {called})? to (?!`)(.+)",
+        rf"^(?:it|{_THING}|(?:the )?{called}(?: function| method)?) (?:(?:should|must|will|would) (?!be|go|live)|(?=[a-z]+s\b)(?!is|was|has|goes|belongs|lives|crashes|fails|does))(.+)",
+        rf"{called} ?[:\u2014\u2013-] (.+)",
+    )
+    for form in forms:
+        if found := re.search(form, sentence[:600], re.I):
+            return found[1] if len(found[1].split()) > 1 else None
+    return sentence if _ACTION.match(sentence) else None
+
+
+def _imperative(text: str) -> str:
+    first, space, rest = text.strip().rstrip(":?!,; ").partition(" ")
+    # "Takes a list and returns its sum" cannot change one verb alone.
+    if re.fullmatch(
+        r"(?i)(?:return|give|yield|compute|calculate|count|convert|check|find|tell|turn|remove|split)s",
+        first,
+    ) and not re.search(r"(?:\band|\bor|\bthen|,) [a-z]+s\b", rest):
+        first = first[:-1]
+    text = (first[:1].upper() + first[1:] if first.isalpha() else first) + space + rest
+    return text if text.endswith((".", "。")) else f"{text}."
