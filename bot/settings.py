@@ -25,22 +25,29 @@ class Settings(BaseSettings):
     )
 
     model: str = Field(
-        "auto", description="`auto`, a catalogue name, a `.gguf` path or `owner/repo/file.gguf`."
+        default="auto",
+        description="`auto`, a catalogue name, a `.gguf` path or `owner/repo/file.gguf`.",
     )
-    strategy: Literal["auto"] = Field("auto", description="The method that writes the code.")
-    time_limit: float = Field(300, gt=0, le=86_400, description="Seconds for one function.")
-    total_time_limit: float = Field(1800, gt=0, le=432_000, description="Seconds for one run.")
+    strategy: Literal["auto"] = Field(
+        default="auto", description="The method that writes the code."
+    )
+    time_limit: float = Field(default=300, gt=0, le=86_400, description="Seconds for one function.")
+    total_time_limit: float = Field(
+        default=1800, gt=0, le=432_000, description="Seconds for one run."
+    )
     push: Literal["plausible", "verified", "never"] = Field(
-        "plausible", description="The lowest verdict that is written: or `never`."
+        default="plausible", description="The lowest verdict that is written: or `never`."
     )
-    label: str = Field("stubwright", min_length=1, description="The label that starts a run.")
+    label: str = Field(
+        default="stubwright", min_length=1, description="The label that starts a run."
+    )
     setup: str | None = Field(
-        None, description="A shell command that installs the project's dependencies."
+        default=None, description="A shell command that installs the project's dependencies."
     )
     python: str | None = Field(
-        None, description="The project's interpreter: a version such as `3.12`, or a path."
+        default=None, description="The project's interpreter: a version such as `3.12`, or a path."
     )
-    seed: int = Field(0, ge=0, lt=2**31, description="The seed for sampling.")
+    seed: int = Field(default=0, ge=0, lt=2**31, description="The seed for sampling.")
 
     @field_validator("time_limit", "total_time_limit", "seed", mode="before")
     @classmethod
@@ -76,7 +83,7 @@ def load_settings(pyproject: bytes | None, overrides: Mapping[str, str | None]) 
     """Combine a pyproject.toml with flags or inputs, which win unless they are blank."""
     stored = _stored(pyproject)
     given = {name: value.strip() for name, value in overrides.items() if value and value.strip()}
-    values = stored | given
+    values: dict[str, Any] = stored | given
     try:
         return Settings(**values)
     except ValidationError as error:

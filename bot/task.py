@@ -241,6 +241,7 @@ class Result:
     changes: tuple[FileChange, ...] = ()
     notices: tuple[str, ...] = ()
     stopped: str | None = None  # why the run ended early
+    out_of_time: bool = False  # whether that was the total time limit, not a failure
     seconds: float = 0.0
 
     @property

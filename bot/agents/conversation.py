@@ -1,0 +1,144 @@
+"""One function's exchange with the model: the shared specification, time, seeds and tokens."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import jinja2
+
+from bot.budget import Budget
+from bot.change.indent import indent
+from bot.errors import PromptTooLongError
+from bot.intake import Context
+from bot.model import Model
+from bot.progress import Progress
+from bot.task import Example, Message, Sample, Task
+from bot.transcript import Transcript
+
+# A prompt token costs half a generated one, and a small model loses its way in a long prompt.
+_DESCRIPTION_CHARS = 1500
+_EXAMPLES_CHARS = 900
+_TESTS_CHARS = 900
+
+_PROMPTS = jinja2.Environment(
+    loader=jinja2.PackageLoader("bot", "agents"),
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+)
+
+
+@dataclass(frozen=True)
+class Brief:
+    """All that the agents may know about a function."""
+
+    task: Task
+    context: Context
+    examples: tuple[Example, ...] = ()
+    tests: tuple[str, ...] = ()  # the source of project tests that reach it
+    module_names: frozenset[str] = frozenset()
+    module_imports: frozenset[str] = frozenset()  # one statement for each imported name
+
+
+class Conversation:
+    def __init__(
+        self,
+        model: Model,
+        brief: Brief,
+        budget: Budget,
+        seed: int,
+        transcript: Transcript,
+        progress: Progress,
+    ) -> None:
+        self.brief, self.task, self.budget = brief, brief.task, budget
+        self.tokens = self.prompt_tokens = 0
+        self.shortened = len(self.task.description) > _DESCRIPTION_CHARS
+        self._model, self._seed = model, seed
+        self._transcript, self._progress = transcript, progress
+
+    def ask(
+        self,
+        prompt: str,
+        prefill: str,
+        *,
+        doing: str,
+        n: int,
+        temperature: float,
+        max_tokens: int,
+        stop: str,
+        **values: object,
+    ) -> tuple[Sample, ...]:
+        """The specification comes first, so that all agents share its evaluation."""
+        if not self.budget.left:
+            return ()
+        self._progress.step(f"{self.task.name}: {doing}")
+        instruction = _render(prompt, name=self.task.short_name, **values)
+        self._seed += 1
+        for level, specification in enumerate(self._specifications()):
+            messages = [Message("user", f"{specification}\n\n{instruction}")]
+            try:
+                completion = self._model.complete(
+                    messages,
+                    prefill,
+                    n,
+                    temperature=temperature,
+                    max_tokens=max_tokens,
+                    stop=stop,
+                    seed=self._seed,
+                    seconds=self.budget.left,
+                )
+            except PromptTooLongError:
+                continue
+            self.shortened |= level > 0
+            self.tokens += sum(sample.tokens for sample in completion.samples)
+            self.prompt_tokens += completion.prompt_tokens
+            self._transcript.record(
+                "prompt",
+                function=self.task.key,
+                agent=prompt,
+                messages=messages,
+                prefill=prefill,
+                answers=completion.samples,
+            )
+            return completion.samples
+        raise PromptTooLongError(
+            "It does not fit the model's context, even with nothing else in the prompt. "
+            "Shorten its docstring or split it."
+        )
+
+    def _specifications(self) -> Iterator[str]:
+        """Ever shorter: without context and tests, then with the definition alone."""
+        brief, task = self.brief, self.task
+        yield _specification(brief)
+        bare = replace(brief, context=Context("", brief.context.enclosing), tests=())
+        yield _specification(bare)
+        yield _specification(replace(bare, task=replace(task, description=""), examples=()))
+
+
+def _specification(brief: Brief) -> str:
+    task, context = brief.task, brief.context
+    # The docstring already shows its own examples; the newest of the others matter most.
+    others = [str(e) for e in reversed(brief.examples) if e.source != "docstring"]
+    description = task.description
+    if len(description) > _DESCRIPTION_CHARS:  # guidance is appended, so keep the end too
+        description = f"{description[: _DESCRIPTION_CHARS - 500]} … {description[-500:]}"
+    return _render(
+        "specification",
+        module=context.module.strip("\n"),
+        enclosing=context.enclosing.strip("\n"),
+        function=indent(task.definition) if context.enclosing else task.definition,
+        description=description.strip(),
+        examples=_fitting(others, _EXAMPLES_CHARS)[::-1],
+        tests=_fitting(sorted(brief.tests, key=len), _TESTS_CHARS),
+    )
+
+
+def _fitting(texts: list[str], room: int) -> list[str]:
+    kept = []
+    for text in texts:
+        if len(text) <= room:
+            kept.append(text)
+            room -= len(text)
+    return kept
+
+
+def _render(prompt: str, **values: object) -> str:
+    return _PROMPTS.get_template(f"{prompt}.j2").render(values).strip()

@@ -1,0 +1,111 @@
+"""The test designer: writes inputs and predicts their results, never seeing a candidate."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from bot.agents.conversation import Conversation
+from bot.change.cases import signature
+from bot.change.indent import UNIT, dedent
+from bot.source import parse
+from bot.task import Example, Origin, Task
+
+_TEMPERATURE = 0.7
+_MAX_TOKENS = 72  # about four asserts; later ones mostly repeat the first
+_SETUP_TOKENS = 96
+_MAX_CASE_CHARS = 500
+
+
+def design(talk: Conversation, n: int) -> list[Example]:
+    task = talk.task
+    opening = "" if _needs_setup(task) else f"assert {task.short_name}("
+    is_async = isinstance(signature(task), ast.AsyncFunctionDef)
+    header = f"{'async ' * is_async}def test_{task.short_name.strip('_')}():"
+    samples = talk.ask(
+        "designer",
+        f"```python\n{header}\n{UNIT}{opening}",
+        doing="designing tests",
+        n=n,
+        temperature=_TEMPERATURE,
+        max_tokens=_MAX_TOKENS if opening else _SETUP_TOKENS,
+        stop=r"```|\n(?!def test|async def test|#|@)\S",
+    )
+    cases: list[Example] = []
+    for sample in samples:
+        text = UNIT + opening + sample.text
+        cases += read_cases(text if sample.finished else text.rpartition("\n")[0])
+    return cases
+
+
+def read_cases(text: str) -> Iterator[Example]:
+    """Each assertion in the bodies of some tests, with the set-up lines above it."""
+    for test in re.split(r"(?m)^\S.*$", text):
+        setup: list[str] = []
+        for statement in _statements(dedent(test, UNIT)):
+            case = _case(statement, setup)
+            if case is None and isinstance(statement, ast.Assign | ast.Expr | ast.AugAssign):
+                setup.append(ast.unparse(statement))
+            elif case is not None and len(str(case)) <= _MAX_CASE_CHARS:
+                yield case
+
+
+def _needs_setup(task: Task) -> bool:
+    """Whether a test must do more than compare the result of a call."""
+    node = signature(task)
+    returns = ast.unparse(node.returns) if node.returns else ""
+    lazy = re.search("Iterator|Generator|ContextManager", returns)
+    return (
+        "." in task.name
+        or returns == "None"
+        or bool(lazy)
+        or isinstance(node, ast.AsyncFunctionDef)
+    )
+
+
+def _statements(code: str) -> Iterator[ast.stmt]:
+    """Every statement that parses; a broken one does not take its neighbours with it."""
+    for chunk in re.split(r"\n(?=[^\s)\]}])", code):
+        try:
+            yield from parse(chunk).body
+        except SyntaxError:
+            continue
+
+
+def _case(statement: ast.stmt, setup: list[str]) -> Example | None:
+    expected: str | None = None
+    raises: str | None = None
+    match statement:
+        case ast.Assert(ast.Compare(call, [ast.Eq() | ast.Is()], [value])):
+            match value:
+                case ast.Call(ast.Attribute(attr="approx") | ast.Name("approx"), [inner]):
+                    value = inner
+            expected = ast.unparse(value)
+        case ast.Assert(ast.UnaryOp(ast.Not(), ast.Call() as call)):
+            expected = "False"
+        case ast.Assert(ast.Call() | ast.Attribute() as call):
+            expected = "True"
+        case ast.With(
+            [ast.withitem(ast.Call(ast.Attribute(attr="raises"), [ast.Name(raises)]))],
+            [ast.Expr(call)],
+        ):
+            pass
+        case _:
+            return None
+    lines = _needed(setup, f"{ast.unparse(call)} {expected}")
+    return Example(ast.unparse(call), expected, raises, "\n".join(lines), Origin.PREDICTED, "tests")
+
+
+def _needed(setup: list[str], assertion: str) -> list[str]:
+    """The set-up lines that bear on an assertion: a new object starts its story afresh."""
+    wanted = set(re.findall(r"\w+", assertion))
+    kept = []
+    for line in reversed(setup):
+        names = {node.id for node in ast.walk(parse(line)) if isinstance(node, ast.Name)}
+        assigned = re.match(r"(\w+) = (.*)", line, re.DOTALL)
+        if assigned and assigned[1] in wanted:
+            wanted = (wanted - {assigned[1]}) | set(re.findall(r"\w+", assigned[2]))
+            kept.append(line)
+        elif not assigned and names & wanted and not line.startswith("print("):
+            wanted |= names
+            kept.append(line)
+    return kept[::-1]

@@ -1,0 +1,96 @@
+"""Repairs that need no model: cut an answer down to a body, and supply its imports."""
+
+import ast
+import itertools
+import sys
+import warnings
+from dataclasses import replace
+
+from bot.agents.conversation import Brief
+from bot.change.indent import UNIT, dedent, indent, margin
+from bot.change.names import free_names, globals_read, single_imports, standard_import
+from bot.source import FunctionNode, parse, split_lines
+from bot.task import Candidate
+
+MAX_BODY_LINES = 400
+
+
+def body_in(brief: Brief, text: str, prefix: str) -> str | None:
+    """The longest start of `text` that is a valid body, indented by `prefix`."""
+    lines: list[str] = []
+    for line in split_lines(text.replace("\t", UNIT))[:MAX_BODY_LINES]:
+        if (
+            line.strip()
+            and len(margin(line)) < len(prefix)
+            and compiles(brief, _join(lines, prefix))
+        ):
+            break  # demo code, another function or prose follows
+        lines.append(line)
+    while lines:
+        body = _join(lines, prefix)
+        if compiles(brief, body):
+            statements = _statements(body)
+            # A second docstring, or a comment after the last statement, is left over from chatter.
+            start = statements[0].end_lineno if _is_string(statements[0]) else 0
+            kept = body.split("\n")[start : statements[-1].end_lineno]
+            return "\n".join(kept).strip("\n") or None
+        lines.pop()
+    return None
+
+
+def compiles(brief: Brief, body: str) -> bool:
+    if not body.strip() or any(c < " " and c not in "\n\t" for c in body):
+        return False
+    try:
+        _statements(body)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            compile(f"{brief.task.definition}\n{indent(body)}", "<body>", "exec", dont_inherit=True)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return True
+
+
+def with_imports(brief: Brief, candidate: Candidate) -> Candidate:
+    """Move a body's opening imports to the module, and add those that it forgot."""
+    offered: dict[str, str] = {}
+    lines = candidate.body.split("\n")
+    done = 0
+    statements = _statements(candidate.body)
+    for node, following in itertools.pairwise(statements):
+        if not isinstance(node, ast.Import | ast.ImportFrom) or following.lineno == node.end_lineno:
+            break
+        singles = dict(single_imports(node))
+        # Importing the project's own modules at the top could make a cycle.
+        standard = all(
+            s.split()[1].split(".")[0] in sys.stdlib_module_names for s in singles.values()
+        )
+        clashes = {
+            n for n, s in singles.items() if s not in brief.module_imports
+        } & brief.module_names
+        if not standard or clashes:
+            break
+        offered |= singles
+        done = node.end_lineno or 0
+    body = "\n".join(lines[done:]).strip("\n")
+    code = f"{brief.task.definition}\n{indent(body)}"
+    needed = globals_read(code) & (free_names(body) | offered.keys())
+    found = (
+        offered.get(n) or standard_import(n, code) for n in sorted(needed - brief.module_names)
+    )
+    return replace(candidate, body=body, imports=tuple(filter(None, found)))
+
+
+def _join(lines: list[str], prefix: str) -> str:
+    return dedent("".join(lines), prefix).strip("\n")
+
+
+def _statements(body: str) -> list[ast.stmt]:
+    """The body's statements, with line numbers counted from its first line."""
+    function = parse(f"async def _():\n{indent(body)}").body[0]
+    assert isinstance(function, FunctionNode)
+    return ast.increment_lineno(function, -1).body
+
+
+def _is_string(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(getattr(node.value, "value", None), str)

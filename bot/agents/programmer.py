@@ -1,0 +1,99 @@
+"""The programmer: writes a body under a prefilled signature, or repairs one."""
+
+import ast
+import re
+from collections.abc import Sequence
+
+from bot.agents.conversation import Conversation
+from bot.agents.mend import body_in, with_imports
+from bot.change.cases import signature
+from bot.change.indent import UNIT, indent
+from bot.task import Candidate, Mismatch, Sample, Task
+
+TEMPERATURE = 0.8
+MAX_TOKENS = 256  # five times the median body; longer ones are nearly always loops of text
+_SHOWN_FAILURES = 2
+
+
+def write(talk: Conversation) -> list[Candidate]:
+    """The likeliest body."""
+    return _bodies(talk, "programmer", "greedy", "writing the code", 1, draft=talk.task.draft)
+
+
+def sample(talk: Conversation, n: int, opening: str = "") -> list[Candidate]:
+    """More bodies. An `opening` makes them start differently from those so far."""
+    doing = f"writing {n} more candidates"
+    return _bodies(talk, "programmer", "sample", doing, n, opening, draft=talk.task.draft)
+
+
+def repair(
+    talk: Conversation, candidate: Candidate, failures: Sequence[Mismatch], n: int
+) -> list[Candidate]:
+    """New bodies, written with a wrong one and what it fails in view."""
+    shown = bug_report(talk.task, candidate, failures)
+    return _bodies(talk, "repair", "repair", "repairing from a failure", n, "", **shown)
+
+
+def bug_report(task: Task, candidate: Candidate, failures: Sequence[Mismatch]) -> dict[str, object]:
+    """The values of the repair prompt."""
+    shortest = sorted(failures, key=lambda failure: len(failure.case))[:_SHOWN_FAILURES]
+    return {
+        "code": f"{heading(task)}\n{indent(candidate.body)}",
+        "failures": [Mismatch(f.case[:400], f.got[:300]) for f in shortest],
+    }
+
+
+def heading(task: Task) -> str:
+    """Decorators and signature, on one line each."""
+    node = signature(task)
+    node.body = [ast.Pass()]
+    return ast.unparse(node).removesuffix(f"\n{UNIT}pass")
+
+
+def opening_of(task: Task) -> tuple[str, str]:
+    """The answer up to the body, and the body's indentation."""
+    # A docstring here keeps the model from spending tokens on one.
+    summary = (ast.get_docstring(signature(task)) or task.description).split(">>>")[0]
+    summary = re.split(r"\n\s*\n", summary.strip())[0][:300] or task.short_name.replace("_", " ")
+    summary = " ".join(re.sub(r'["\\`]', "", summary).split())
+    code = f'{heading(task)}\n{UNIT}"""{summary}"""'
+    owner = task.name.rpartition(".")[0].rpartition(".")[2]
+    if owner:
+        return f"```python\nclass {owner}:\n{indent(code)}\n{UNIT * 2}", UNIT * 2
+    return f"```python\n{code}\n{UNIT}", UNIT
+
+
+def _bodies(
+    talk: Conversation,
+    prompt: str,
+    method: str,
+    doing: str,
+    n: int,
+    opening: str = "",
+    **values: object,
+) -> list[Candidate]:
+    prefill, prefix = opening_of(talk.task)
+    samples = talk.ask(
+        prompt,
+        prefill + opening,
+        doing=doing,
+        n=n,
+        temperature=0.0 if n == 1 else TEMPERATURE,
+        max_tokens=MAX_TOKENS,
+        stop=rf"\n {{0,{len(prefix) - 1}}}[^\s)\]}}]|```",
+        **values,
+    )
+    found = (_candidate(talk, s, prefix + opening, prefix, method) for s in samples)
+    return [candidate for candidate in found if candidate]
+
+
+def _candidate(
+    talk: Conversation, sample: Sample, start: str, prefix: str, method: str
+) -> Candidate | None:
+    text = start + sample.text
+    if not sample.finished:
+        text = text.rpartition("\n")[0]  # half a line may parse and still be wrong
+    body = body_in(talk.brief, text, prefix)
+    if body is None:
+        return None
+    return with_imports(talk.brief, Candidate(body, logprob=sample.logprob, method=method))

@@ -1,0 +1,1 @@
+"""Edit source and write test files, as text. Nothing here runs code."""

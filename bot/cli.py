@@ -1,0 +1,206 @@
+"""The `stubwright` command."""
+
+import argparse
+import json
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from rich.console import Console
+
+from bot import intake, model, pipeline
+from bot.change.write import write_changes
+from bot.errors import StubwrightError
+from bot.report import terminal
+from bot.report.json import request_document, result_document
+from bot.settings import NAMES, Settings, load_settings
+from bot.source import read_file
+from bot.task import Request, Result, Verdict
+
+DONE, OPEN, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+_PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up too
+    try:
+        status: int = arguments.command(arguments)
+    except StubwrightError as error:
+        terminal.say(Console(stderr=True), f"stubwright: {error}", "red")
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        terminal.say(Console(stderr=True), "stubwright: interrupted.", "red")
+        return INTERRUPTED
+    except BrokenPipeError:  # as in `stubwright scan | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return DONE
+    return status
+
+
+def _fill(arguments: argparse.Namespace) -> int:
+    root = _root(arguments.paths)
+    settings = _settings(root, arguments)
+    request = _request(root, arguments)
+    out, err = Console(), Console(stderr=True)
+    with terminal.TerminalProgress(err) as progress:
+        for skipped in request.skipped:
+            if not skipped.name:
+                progress.notice(f"Skipped: {skipped.reason}")
+        result = pipeline.run(
+            root,
+            request,
+            settings,
+            progress,
+            open_model=model.open_model,
+            sandboxed=not arguments.no_sandbox,
+            transcript=arguments.transcript,
+        )
+    if not arguments.json:
+        terminal.show_diff(out, result.changes)  # first, so that a failed write loses nothing
+    if not arguments.dry_run and settings.push != "never":
+        write_changes(root, result.changes)
+    if arguments.json:
+        print(json.dumps(result_document(result), indent=2))
+    elif result.outcomes:
+        terminal.show_result(err if arguments.dry_run else out, result)
+    else:
+        terminal.show_request(err if arguments.dry_run else out, request)
+    return _status(result)
+
+
+def _status(result: Result) -> int:
+    if result.stopped:
+        terminal.say(Console(stderr=True), f"stubwright: {result.stopped}", "red")
+    if result.stopped and not result.out_of_time:
+        return BAD_INPUT
+    return OPEN if result.question or result.verdict is Verdict.UNSOLVED else DONE
+
+
+def _scan(arguments: argparse.Namespace) -> int:
+    request = _request(_root(arguments.paths), arguments)
+    if arguments.json:
+        print(json.dumps(request_document(request), indent=2))
+    else:
+        terminal.show_request(Console(), request)
+    return OPEN if request.question else DONE
+
+
+def _pull(arguments: argparse.Namespace) -> int:
+    name = arguments.name or _settings(_root([]), arguments).model
+    with terminal.TerminalProgress(Console(stderr=True)) as progress:
+        path = model.pull(name, progress)
+    print(path)
+    return DONE
+
+
+def _list(_: argparse.Namespace) -> int:
+    for entry in model.catalogue():
+        notes = ["default"] * entry.default + ["on disk"] * entry.on_disk
+        size = f"{entry.size / 1e9:.2f} GB"
+        print(f"{entry.name:<20}{entry.quantisation:<8}{size:>8}  {', '.join(notes)}".rstrip())
+    return DONE
+
+
+def _action(_: argparse.Namespace) -> int:
+    from bot.github import action  # PyGithub takes longer to import than a scan takes
+
+    return action.main(os.environ)
+
+
+def _init(_: argparse.Namespace) -> int:
+    from bot.github.init import write_templates
+
+    for line in write_templates(_root([])):
+        print(line)
+    return DONE
+
+
+def _root(paths: Sequence[str]) -> Path:
+    """The git repository around the first path, else its project, else the working folder."""
+    here = Path.cwd()
+    start = Path(os.path.abspath(paths[0].partition("::")[0])) if paths else here
+    start = start.resolve() if start.is_dir() else start.parent.resolve()
+    folders = [start, *start.parents]
+    for names in ((".git",), _PROJECT_FILES):
+        for folder in folders:
+            if any(os.path.exists(folder / name) for name in names):
+                return folder
+    start = here if start.is_relative_to(here) else start
+    while (start / "__init__.py").exists() and start != start.parent:
+        start = start.parent
+    return start
+
+
+def _settings(root: Path, arguments: argparse.Namespace) -> Settings:
+    flags = {name: getattr(arguments, name.replace("-", "_"), None) for name in NAMES}
+    return load_settings(read_file(root, "pyproject.toml"), flags)
+
+
+def _request(root: Path, arguments: argparse.Namespace) -> Request:
+    if arguments.issue:
+        if arguments.paths:
+            raise StubwrightError("Give paths or --issue, not both. An issue can name its file.")
+        return intake.from_issue_file(root, arguments.issue)
+    request = intake.scan(root, [_target(root, path) for path in arguments.paths])
+    broken = [skipped for skipped in request.skipped if not skipped.name]
+    # With nothing else to do, "no stubs" would hide that a file could not be read.
+    if broken and not request.tasks and arguments.command is _fill:
+        raise StubwrightError(broken[0].reason)
+    return request
+
+
+def _target(root: Path, argument: str) -> str:
+    name, separator, function = argument.partition("::")
+    path = Path(os.path.abspath(name))
+    path = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+    if not path.is_relative_to(root):
+        raise StubwrightError(f"{name} is outside {root}. Work on one repository at a time.")
+    return path.relative_to(root).as_posix() + separator + function
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="stubwright", description="Turn stubs and issues into tested Python code, locally."
+    )
+    parser.add_argument("--version", action="version", version=version("stubwright"))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    request = argparse.ArgumentParser(add_help=False)
+    request.add_argument("paths", nargs="*", metavar="PATH", help="a folder, file or file.py::name")
+    request.add_argument(
+        "--issue", type=Path, metavar="FILE", help="an issue: '# Title', then its body"
+    )
+    request.add_argument("--json", action="store_true", help="print one JSON document")
+
+    fill = commands.add_parser("fill", parents=[request], help="fill stubs, or implement an issue")
+    fill.add_argument("--dry-run", action="store_true", help="print the diff and write nothing")
+    fill.add_argument(
+        "--transcript", type=Path, metavar="FILE", help="append every prompt, answer and run"
+    )
+    fill.add_argument(
+        "--no-sandbox", action="store_true", help="run generated code with your rights"
+    )
+    for name, field in zip(NAMES, Settings.model_fields.values(), strict=True):
+        default = "" if field.default is None else f" Default: {field.default}."
+        fill.add_argument(f"--{name}", help=f"{field.description}{default}")
+    fill.set_defaults(command=_fill)
+
+    scan = commands.add_parser("scan", parents=[request], help="show what fill would work on")
+    scan.set_defaults(command=_scan)
+
+    models = commands.add_parser("model", help="fetch or list models")
+    actions = models.add_subparsers(required=True, metavar="ACTION")
+    pull = actions.add_parser("pull", help="fetch a model and print its path")
+    pull.add_argument("name", nargs="?", metavar="NAME")
+    pull.set_defaults(command=_pull)
+    actions.add_parser("list", help="show the catalogue").set_defaults(command=_list)
+
+    commands.add_parser("init", help="write the workflow and the issue form").set_defaults(
+        command=_init
+    )
+    commands.add_parser("action", help="handle a GitHub event").set_defaults(command=_action)
+    return parser

@@ -1,0 +1,53 @@
+"""Run examples against one version of a function."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bot.change.edit import locate
+from bot.executor.launch import Record, file_of, launch
+from bot.executor.tree import Tree, Version
+from bot.task import Example, Task
+
+CASE_SECONDS = 2  # of CPU time
+
+
+@dataclass(frozen=True)
+class Calls:
+    records: tuple[Record, ...]  # one for each example, in order
+    import_failure: Record | None
+
+
+def run_examples(
+    tree: Tree,
+    version: Version,
+    task: Task,
+    examples: Sequence[Example],
+    seconds: float,
+    *,
+    trace: bool = False,
+) -> Calls:
+    job = {
+        "module": tree.workspace.module_name(task.path),
+        "file": file_of(tree, task),
+        "cases": [
+            {"setup": e.setup, "call": f"({e.call}\n)", "expected": e.expected, "raises": e.raises}
+            for e in examples
+        ],
+        "seconds": CASE_SECONDS,
+        "trace": locate(tree.source(task.path, version), task).lines if trace else None,
+    }
+    run = launch(tree, version, "cases", job, watch=[task], seconds=seconds)
+    failure = None
+    if not any(record.imported for record in run.records):
+        last_words = run.finished.output.strip().rpartition("\n")[2][:300]
+        unexplained = Record(import_error=f"importing it {run.ending}. {last_words}".strip())
+        failure = next((record for record in run.records if record.import_error), unexplained)
+    missing = Record(
+        state="timeout" if run.finished.stopped == "time" else "fault",
+        got=f"broke the import: {failure.import_error}" if failure else run.ending,
+    )
+    if run.finished.stopped not in (None, "time"):
+        return Calls((missing,) * len(examples), failure)  # a right answer does not excuse it
+    # The first record of a case is its own; the harness adds one for its end in any event.
+    found = {record.index: record for record in reversed(run.records) if record.state}
+    return Calls(tuple(found.get(index, missing) for index in range(len(examples))), failure)

@@ -1,0 +1,90 @@
+"""Choose the cases that go into a function's test file."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bot.change.cases import input_of
+from bot.executor.agreement import as_example, is_prediction
+from bot.executor.checks import SENTINEL
+from bot.executor.executor import Executor, Trial
+from bot.executor.inputs import derive
+from bot.task import Example, Kind, Mismatch, Origin
+
+MAX_PREDICTED = 6  # more only lengthen the review
+# What such code returns today is no guide to tomorrow.
+_UNSTABLE = re.compile(
+    r"\b(random|secrets|uuid\d?|time|now|utcnow|today|os|sys|platform|id|hash)\b"
+)
+# An exception that the body does not raise itself is a slip, not behaviour to keep.
+_DELIBERATE = r"\braise {}\b"
+
+
+@dataclass(frozen=True)
+class Selection:
+    tests: tuple[Example, ...]
+    contradicted: tuple[Mismatch, ...]
+    dropped: tuple[Example, ...]
+
+
+def select(executor: Executor, trial: Trial, cases: Sequence[Example]) -> Selection:
+    """People's examples, confirmed predictions, then recordings that reach a new branch."""
+    candidate = trial.candidate
+    taken = {input_of(example) for example in executor.checks.examples}
+    own = [e for e in executor.placement.earlier.examples if e.origin is not Origin.PERSON]
+    results = dict(zip(own, executor.answers(candidate, own), strict=True))
+    dropped = [case for case in own if results[case].state != "passed"]
+    kept = [case for case in own if case not in dropped and input_of(case) not in taken]
+    taken |= set(map(input_of, kept))
+    cases = [case for case in cases if input_of(case) not in taken]
+
+    known = [*trial.examples, *kept]
+    derived = (
+        []
+        if _UNSTABLE.search(candidate.body)
+        else derive(executor.task, [*known, *cases], candidate.body)
+    )
+    everything = [*known, *cases, *(case for case in derived if input_of(case) not in taken)]
+    records = dict(
+        zip(everything, executor.answers(candidate, everything, trace=True), strict=True)
+    )
+    reached = {arc for case in known for arc in records[case].arcs}
+    contradicted = []
+    predicted = sum(case.origin is Origin.PREDICTED for case in kept)
+    for case in everything[len(known) :]:
+        record = records[case]
+        if executor.blockers(record):
+            continue
+        test = None
+        if is_prediction(case) and record.state != "passed":
+            contradicted.append(Mismatch(str(case), record.got))
+        elif is_prediction(case):
+            test = case if predicted < MAX_PREDICTED or record.arcs - reached else None
+            predicted += test is not None
+        elif record.arcs - reached and record.state != "timeout":
+            slip = record.raised and not re.search(
+                _DELIBERATE.format(record.raised), candidate.body
+            )
+            test = None if slip else as_example(case, record)
+            if test and executor.answers(SENTINEL, [test])[0].state == "passed":
+                test = None
+        if test:
+            kept.append(test)
+            reached |= record.arcs
+    return Selection((*trial.examples, *kept), tuple(contradicted), tuple(dropped))
+
+
+def changed_results(
+    executor: Executor, trial: Trial, cases: Sequence[Example]
+) -> tuple[Mismatch, ...]:
+    """In a revision: inputs beyond people's examples for which the result is now different."""
+    if executor.task.kind is not Kind.REVISE or trial.candidate == executor.before:
+        return ()
+    known = [*executor.checks.examples, *cases]
+    inputs = [*cases, *derive(executor.task, known, executor.before.body)]
+    old, new = (executor.answers(body, inputs) for body in (executor.before, trial.candidate))
+    return tuple(
+        Mismatch(str(Example(case.call, setup=case.setup)), f"{was.got} before; {now.got} now")
+        for case, was, now in zip(inputs, old, new, strict=True)
+        if was.print != now.print
+    )

@@ -1,0 +1,175 @@
+"""One way through for the command and the action: a request in, a result out."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from bot import model as models
+from bot.budget import Budget
+from bot.change.body import code_of
+from bot.change.edit import locate
+from bot.errors import Cancelled, EngineError
+from bot.executor.lint import lint
+from bot.executor.suite import Suite
+from bot.executor.tree import Tree
+from bot.executor.workspace import Workspace
+from bot.intake import scan
+from bot.progress import Progress
+from bot.report.metrics import measure
+from bot.scheduler import Scheduler
+from bot.settings import Settings
+from bot.task import Coverage, Kind, Outcome, Request, Result, Skipped, Task, Verdict
+from bot.transcript import Transcript
+
+MAX_FUNCTIONS = 20
+_OUT_OF_TIME = "The total time limit was reached. Raise total-time-limit, or run again."
+_SURVEY_SHARE = 0.2  # of time-limit, since acceptance must fit the same tests in again
+
+
+def run(
+    root: Path,
+    request: Request,
+    settings: Settings,
+    progress: Progress,
+    *,
+    open_model: Callable[[str, Progress], models.Model] = models.open_model,
+    build: bool = False,
+    sandboxed: bool = True,
+    earlier: Result | None = None,
+    transcript: Path | None = None,
+) -> Result:
+    """Work on a copy of `root`, which is never written to.
+
+    `build` makes an environment for the project instead of using the one it has. With `earlier`,
+    that result's candidates are judged again and no model is loaded. When the run is cancelled
+    or the engine dies, the result holds what was finished and says why it stopped.
+    """
+    total = Budget(settings.total_time_limit)
+    request = within_limit(request)
+    tasks = request.tasks
+    result = Result(
+        earlier.model if earlier else None, settings.strategy, (), request.skipped, request.question
+    )
+    if not tasks:
+        return result
+    record = Transcript(transcript)
+    known = {outcome.task.key: outcome for outcome in earlier.outcomes} if earlier else None
+    scheduler = tree = None
+    notices: list[str] = []
+    stopped = None
+    with ExitStack() as stack:
+
+        @cache
+        def model() -> models.Model:
+            nonlocal result
+            opened = open_model(settings.model, progress)
+            stack.callback(opened.close)
+            result = replace(result, model=opened.name)
+            return opened
+
+        try:
+            progress.step("Preparing a copy of the project")
+            workspace = Workspace(
+                root,
+                settings,
+                progress,
+                paths=[task.path for task in tasks],
+                build=build,
+                sandboxed=sandboxed,
+                seconds=total.left / 2,
+            )
+            stack.enter_context(workspace)
+            tree = Tree(
+                workspace, [*scan(root).tasks, *(t for t in tasks if t.kind is not Kind.REVISE)]
+            )
+            progress.step("Running the project's tests")
+            suites = _survey(tree, tasks, min(settings.time_limit, total.left) * _SURVEY_SHARE)
+            scheduler = Scheduler(tree, settings, total, model, progress, record)
+            scheduler.solve(suites, known)
+            notices += [*workspace.notices, *(n for s in suites.values() for n in s.notices)]
+            if len(scheduler.outcomes) < len(tasks):
+                stopped = _OUT_OF_TIME
+            progress.step("Checking the style of the change")
+            notices += _add_findings(tree, scheduler.outcomes, total.left)
+        except Cancelled:
+            stopped = "The run was cancelled."
+        except EngineError as error:
+            stopped = str(error)
+        outcomes = scheduler.outcomes if scheduler else {}
+        finished = [_finished(tree, task, outcomes.get(task), stopped) for task in tasks]
+        return replace(
+            result,
+            outcomes=tuple(_with_earlier_costs(finished, known or {})),
+            changes=tree.changes() if tree else (),
+            notices=tuple(dict.fromkeys(notices)),
+            stopped=stopped,
+            out_of_time=stopped == _OUT_OF_TIME,
+            seconds=total.spent,
+        )
+
+
+def within_limit(request: Request) -> Request:
+    """The request as one run takes it: functions past the limit are skipped."""
+    reason = f"one run takes at most {MAX_FUNCTIONS} functions; run again for the rest"
+    extra = (Skipped(task.name, task.path, reason) for task in request.tasks[MAX_FUNCTIONS:])
+    return replace(request, tasks=request.tasks[:MAX_FUNCTIONS], skipped=(*extra, *request.skipped))
+
+
+def _survey(tree: Tree, tasks: Sequence[Task], seconds: float) -> dict[Task, Suite]:
+    folders = {task: tree.workspace.project_dir(task.path) for task in tasks}
+    suites = {folder: Suite(tree, folder) for folder in folders.values()}
+    for folder, suite in suites.items():
+        suite.survey([task for task in tasks if folders[task] == folder], seconds)
+    return {task: suites[folder] for task, folder in folders.items()}
+
+
+def _add_findings(tree: Tree, outcomes: dict[Task, Outcome], seconds: float) -> list[str]:
+    findings, notices = lint(tree, [o for o in outcomes.values() if o.kept], seconds)
+    for task, found in findings.items():
+        outcomes[task] = replace(outcomes[task], warnings=(*outcomes[task].warnings, *found))
+    return notices
+
+
+def _finished(tree: Tree | None, task: Task, outcome: Outcome | None, why: str | None) -> Outcome:
+    """Add the metrics, and line numbers that allow for the changes made after this one."""
+    if outcome is None or tree is None:
+        return Outcome(task, Verdict.UNSOLVED, reason=why or "", tried=False)
+    if not outcome.kept:
+        pushable = outcome.attempt if outcome.verdict is not Verdict.UNSOLVED else None
+        return replace(outcome, metrics=measure(pushable.code) if pushable else None)
+    source = tree.source(task.path)
+    function = locate(source, task)
+    shift = function.lines[0] - outcome.lines[0]
+    return replace(
+        outcome,
+        lines=function.lines,
+        coverage=outcome.coverage and _shifted(outcome.coverage, shift),
+        metrics=measure(code_of(source, function)),
+    )
+
+
+def _shifted(coverage: Coverage, by: int) -> Coverage:
+    return replace(
+        coverage,
+        missed_lines=tuple(line + by for line in coverage.missed_lines),
+        # A negative end is coverage.py's mark for leaving the function.
+        missed_branches=tuple(
+            (a + by, b + by if b > 0 else b) for a, b in coverage.missed_branches
+        ),
+    )
+
+
+def _with_earlier_costs(outcomes: list[Outcome], earlier: dict[str, Outcome]) -> Iterator[Outcome]:
+    for outcome in outcomes:
+        old = earlier.get(outcome.task.key)
+        if old is None:
+            yield outcome
+        elif not old.proposal.candidates and old.verdict is Verdict.UNSOLVED:
+            yield replace(old, task=outcome.task)  # there was nothing to judge again
+        else:
+            seconds = outcome.seconds + old.seconds
+            yield replace(
+                outcome, seconds=seconds, tokens=old.tokens, prompt_tokens=old.prompt_tokens
+            )

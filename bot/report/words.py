@@ -1,0 +1,89 @@
+"""The phrases that the Markdown and terminal reports share. They hold no untrusted text."""
+
+from collections import Counter
+
+from bot.task import Origin, Outcome, Result, Verdict
+
+NOT_MEASURED = "not measured"
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def percentage(total: int, missed: int) -> int | None:
+    """Rounded down, so that 100 means all."""
+    return (total - missed) * 100 // total if total else None
+
+
+def headline(result: Result) -> str:
+    verdicts = Counter(outcome.verdict for outcome in result.outcomes)
+    parts = [f"{verdicts[verdict]} {verdict}" for verdict in reversed(Verdict) if verdicts[verdict]]
+    return ", ".join(parts) or ("one question first" if result.question else "nothing to do")
+
+
+def evidence(outcome: Outcome) -> str:
+    facts = outcome.evidence
+    checks = [(facts.examples, "example"), (facts.project_tests, "project test")]
+    passed = " and ".join(count(number, noun) for number, noun in checks if number)
+    if outcome.verdict is Verdict.VERIFIED:
+        return f"passes {passed}"
+    if outcome.verdict is Verdict.PLAUSIBLE:
+        agreed = f"{facts.agreeing} candidates agree and confirm "
+        agreed += f"{facts.confirmed} of {count(facts.predictions, 'prediction')}"
+        return f"passes {passed}; {agreed}" if passed else agreed
+    return f"{count(facts.candidates, 'candidate')} tried" if outcome.tried else "not tried"
+
+
+def coverage(outcome: Outcome) -> str:
+    measured = outcome.coverage
+    if measured is None:
+        return NOT_MEASURED
+    text = f"{percentage(measured.lines, len(measured.missed_lines))}% of lines, "
+    branches = percentage(measured.branches, len(measured.missed_branches))
+    return text + ("no branches" if branches is None else f"{branches}% of branches")
+
+
+def missed(outcome: Outcome) -> str:
+    if outcome.coverage is None:
+        return ""
+    lines = outcome.coverage.missed_lines
+    parts = [f"line {line}" for line in lines]
+    parts += [
+        f"the jump from line {start} to {f'line {end}' if end > 0 else 'the end'}"
+        for start, end in outcome.coverage.missed_branches
+        if start not in lines and end not in lines
+    ]
+    return ", ".join(parts[:20]) + ", …" * (len(parts) > 20)
+
+
+def maintainability(outcome: Outcome) -> str:
+    if outcome.metrics is None:
+        return NOT_MEASURED
+    index = outcome.metrics.maintainability
+    return "not defined (no operators)" if index is None else f"{index:.0f} of 100"
+
+
+def size(outcome: Outcome) -> str:
+    metrics = outcome.metrics
+    if metrics is None:
+        return ""
+    lines = count(metrics.lines, "logical line")
+    return f"complexity {metrics.complexity}, {lines}, Halstead volume {metrics.volume:.0f}"
+
+
+def tests(outcome: Outcome) -> str:
+    names = {
+        Origin.PERSON: "from examples",
+        Origin.PREDICTED: "predicted",
+        Origin.RECORDED: "recorded",
+    }
+    origins = Counter(test.origin for test in outcome.tests)
+    return ", ".join(
+        f"{origins[origin]} {name}" for origin, name in names.items() if origins[origin]
+    )
+
+
+def cost(outcome: Outcome) -> str:
+    tokens = f"{outcome.tokens:,} tokens written and {outcome.prompt_tokens:,} read"
+    return f"{outcome.seconds:.0f} s, {tokens}"

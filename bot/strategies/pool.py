@@ -1,0 +1,62 @@
+"""The candidates and cases gathered for one function, ranked as they arrive."""
+
+from collections.abc import Iterable
+
+from bot.executor.agreement import Standing, rank, shape
+from bot.executor.executor import Executor
+from bot.task import Candidate, Example, Proposal, Verdict
+from bot.verdict import grade
+
+
+class Pool:
+    def __init__(self, executor: Executor) -> None:
+        self.executor = executor
+        self.cases: tuple[Example, ...] = ()
+        self.standings: list[Standing] = []
+        self._candidates: dict[str, Candidate] = {}
+
+    def add(self, candidates: Iterable[Candidate]) -> int:
+        """Run the new ones, likeliest first. Returns how many were new."""
+        before = len(self._candidates)
+        for candidate in sorted(candidates, key=lambda c: -c.logprob):
+            if self.executor.budget.left and shape(candidate) not in self._candidates:
+                self._candidates[shape(candidate)] = candidate
+                self.executor.check(candidate)
+        self._rank()
+        return len(self._candidates) - before
+
+    def respell(self, old: Candidate, new: Candidate) -> None:
+        """Put a tidier form of a candidate in its place."""
+        self._candidates.pop(shape(old), None)
+        self._candidates[shape(new)] = new
+        self._rank()
+
+    def add_cases(self, cases: Iterable[Example]) -> None:
+        self.cases = self.executor.admit([*self.cases, *cases])
+        self._rank()
+
+    @property
+    def best(self) -> Standing | None:
+        return self.standings[0] if self.standings else None
+
+    @property
+    def viable(self) -> list[Standing]:
+        """Those that fail none of people's checks."""
+        return [standing for standing in self.standings if standing.trial.viable]
+
+    @property
+    def enough(self) -> bool:
+        """Whether the evidence for the best candidate would do for a verdict."""
+        return self.best is not None and grade(self.executor, self.best) is not Verdict.UNSOLVED
+
+    @property
+    def score(self) -> tuple[int, ...]:
+        """Grows while the search gets anywhere."""
+        best = self.best
+        return (best.trial.viable, best.trial.passed, best.agreeing, best.confirmed) if best else ()
+
+    def proposal(self) -> Proposal:
+        return Proposal(tuple(standing.candidate for standing in self.standings), self.cases)
+
+    def _rank(self) -> None:
+        self.standings = rank(self.executor, list(self._candidates.values()), self.cases)

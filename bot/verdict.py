@@ -1,0 +1,218 @@
+"""Judge a strategy's ranked candidates. Verdicts and acceptance are the same for all strategies."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bot.change.body import code_of
+from bot.change.edit import apply, locate
+from bot.change.indent import indent
+from bot.executor.acceptance import Accepted, Rejected, accept
+from bot.executor.agreement import Standing, as_example, disagreement, rank
+from bot.executor.executor import Executor, Trial
+from bot.executor.selection import changed_results, select
+from bot.executor.tree import Version
+from bot.source import Source, SourceError
+from bot.task import Attempt, Candidate, Evidence, Example, Kind, Outcome, Proposal, Verdict
+
+# Without a person's check, two agreeing candidates were right in 40% of cases, three in 62%,
+# and three that also confirm half of the predictions in 79%.
+MIN_AGREEING = 3
+MIN_CONFIRMED_SHARE = 0.5
+MIN_ANSWERED = 3  # agreement on fewer inputs is too easy
+MAX_TRIES = 3  # of acceptance, which is the slow part
+
+
+def grade(executor: Executor, standing: Standing) -> Verdict:
+    """The verdict that the evidence would support, if the change is accepted."""
+    if not standing.trial.viable:
+        return Verdict.UNSOLVED
+    if standing.trial.passed and not executor.checks.unreadable:
+        return Verdict.VERIFIED
+    agreed = standing.agreeing >= MIN_AGREEING and standing.answered >= MIN_ANSWERED
+    confirmed = standing.confirmed >= max(standing.predictions * MIN_CONFIRMED_SHARE, 1)
+    return Verdict.PLAUSIBLE if agreed and confirmed else Verdict.UNSOLVED
+
+
+def judge(executor: Executor, proposal: Proposal) -> tuple[Outcome, Version | None]:
+    """The outcome and, unless it is unsolved, the repository with the change."""
+    ranked = {s.candidate: s for s in rank(executor, proposal.candidates, proposal.cases)}
+    standings = [ranked[candidate] for candidate in proposal.candidates]
+    eligible = [s for s in standings if grade(executor, s) is not Verdict.UNSOLVED]
+    if _nothing_to_fix(executor, standings):
+        return _not_reproduced(executor), None
+    rejections = []
+    for standing in eligible[:MAX_TRIES]:
+        selection = select(executor, standing.trial, proposal.cases)
+        try:
+            accepted = accept(executor, standing.trial, selection.tests)
+        except Rejected as rejection:
+            rejections.append(f"The code {rejection}.")
+            executor.transcript.record("rejected", function=executor.task.key, why=str(rejection))
+            continue
+        evidence = replace(
+            _evidence(executor, standing, standings, proposal.cases),
+            other_tests=accepted.other_tests,
+            contradicted=selection.contradicted,
+            dropped=selection.dropped,
+            changed=changed_results(executor, standing.trial, proposal.cases),
+        )
+        outcome = Outcome(
+            executor.task,
+            grade(executor, standing),
+            attempt=_attempt(executor, accepted.candidate),
+            evidence=evidence,
+            warnings=_warnings(executor, standing.trial, evidence, accepted),
+            tests=accepted.tests,
+            test_path=executor.placement.path if accepted.tests else None,
+            coverage=accepted.coverage,
+            lines=locate(
+                executor.tree.source(executor.task.path, accepted.version), executor.task
+            ).lines,
+            proposal=proposal,
+        )
+        return replace(outcome, question=_question(executor, outcome, standing)), accepted.version
+    return _unsolved(executor, proposal, [*eligible, *standings], rejections), None
+
+
+def _nothing_to_fix(executor: Executor, standings: Sequence[Standing]) -> bool:
+    """A bug report must fail before the fix. An example from a comment may just become a test."""
+    unchanged = bool(standings) and standings[0].candidate == executor.before
+    if executor.task.kind is not Kind.REVISE or not unchanged:
+        return False
+    return not any(example.source == "comment" for example in executor.task.examples)
+
+
+def _not_reproduced(executor: Executor) -> Outcome:
+    return Outcome(
+        executor.task,
+        Verdict.UNSOLVED,
+        reason="The present code fails no example or test, so nothing shows what to change.",
+        question=f"Which call of `{executor.task.name}` is wrong, and what should it give?",
+    )
+
+
+def _unsolved(
+    executor: Executor, proposal: Proposal, standings: Sequence[Standing], rejections: list[str]
+) -> Outcome:
+    if not standings:
+        reason = "The model wrote nothing that is valid Python"
+        reason += "." if executor.budget.left > executor.budget.seconds / 2 else " in the time."
+        outcome = Outcome(executor.task, Verdict.UNSOLVED, reason=reason)
+        return replace(outcome, question=_question(executor, outcome, None))
+    best = standings[0]
+    evidence = _evidence(executor, best, standings, proposal.cases)
+    if rejections:
+        reason = rejections[0]
+    elif best.trial.fault:
+        reason = f"Every candidate was rejected; the likeliest {best.trial.fault}."
+    elif best.trial.failures:
+        reason = "No candidate passes all the checks that people wrote."
+    else:
+        reason = (
+            "No check by a person could settle it, and the candidates' agreement is too weak: "
+            f"{best.agreeing} agree on {best.answered} inputs ({MIN_AGREEING} on {MIN_ANSWERED} "
+            f"are needed) and confirm {best.confirmed} of {best.predictions} predictions "
+            "(half are needed)."
+        )
+    outcome = Outcome(
+        executor.task,
+        Verdict.UNSOLVED,
+        reason=reason,
+        # Code that misbehaved is not offered for anyone to apply.
+        attempt=None if best.trial.fault else _attempt(executor, best.candidate),
+        evidence=evidence,
+        warnings=_check_warnings(executor, best.trial),
+        proposal=proposal,
+    )
+    return replace(outcome, question=_question(executor, outcome, best))
+
+
+def _evidence(
+    executor: Executor, standing: Standing, standings: Sequence[Standing], cases: Sequence[Example]
+) -> Evidence:
+    trial = standing.trial
+    return Evidence(
+        examples=len(trial.examples),
+        project_tests=len(trial.tests),
+        candidates=len({s.candidate for s in standings}),
+        agreeing=standing.agreeing,
+        predictions=standing.predictions,
+        confirmed=standing.confirmed,
+        failures=trial.failures,
+        replaced=executor.checks.replaced,
+        disagreement=disagreement(executor, trial.candidate, standings, cases)
+        if trial.viable
+        else None,
+    )
+
+
+def _attempt(executor: Executor, candidate: Candidate) -> Attempt:
+    task, tree = executor.task, executor.tree
+    try:
+        source = Source(task.path, apply(tree.original, task, candidate)[task.path])
+    except SourceError:
+        return Attempt(f"{task.definition}\n{indent(candidate.body)}", candidate.imports, "")
+    function = locate(source, task)
+    lines = source.lines[function.lines[0] - 1 : function.lines[1]]
+    replacement = "\n".join(line.rstrip("\r\n") for line in lines)
+    return Attempt(code_of(source, function), candidate.imports, replacement)
+
+
+def _question(executor: Executor, outcome: Outcome, standing: Standing | None) -> str | None:
+    """The one answer that would help most."""
+    evidence, name = outcome.evidence, outcome.task.name
+    if evidence.failures:
+        return (
+            f"Is `{evidence.failures[0].case}` right? If so, which rule leads to it? "
+            "One sentence on the method, or a simpler example, would help."
+        )
+    if evidence.disagreement:
+        asked = evidence.disagreement.answers[0]
+        return f"What should `{Example(asked.call, setup=asked.setup)}` give?"
+    if outcome.verdict is Verdict.VERIFIED:
+        return None
+    if executor.checks.unreadable:
+        return f"Can you write `{executor.checks.unreadable[0]}` as `call == value`?"
+    if standing and standing.trial.viable:
+        cases = outcome.proposal.cases
+        for case, record in zip(cases, executor.answers(standing.candidate, cases), strict=True):
+            if record.value and (answer := as_example(case, record)):
+                return f"Is `{answer}` right?"
+    return f"Can you give one call of `{name}` with its result, as `call == value`?"
+
+
+def _warnings(
+    executor: Executor, trial: Trial, evidence: Evidence, accepted: Accepted
+) -> tuple[str, ...]:
+    warnings = []
+    coverage = accepted.coverage
+    if coverage is None:
+        warnings.append("Coverage was not measured.")
+    elif coverage.missed_lines or coverage.missed_branches:
+        warnings.append("The tests miss part of the code.")
+    elif not accepted.checked_everywhere and trial.passed:
+        warnings.append("People's checks miss a branch, which only generated tests reach.")
+    if evidence.disagreement:
+        warnings.append("Other candidates pass the same checks but give different answers.")
+    if evidence.changed:
+        warnings.append("The result also changed for inputs that no example covers.")
+    if any(example.source == "docstring" for example in evidence.replaced):
+        warnings.append("The docstring still shows an example that was replaced. Update it.")
+    before = executor.suite.before.tests
+    if marked := [test for test in trial.tests if test in before and before[test].xfail]:
+        warnings.append(
+            f"Tests marked as expected to fail now pass, such as `{marked[0]}`. Remove the "
+            "marks: a strict one fails the test run."
+        )
+    return (*warnings, *_check_warnings(executor, trial))
+
+
+def _check_warnings(executor: Executor, trial: Trial) -> tuple[str, ...]:
+    return (
+        *(f"This example could not be read: `{text}`" for text in executor.checks.unreadable),
+        *(
+            f"A check did not count because `{key}` is still a stub."
+            for key in sorted(trial.blocked_by)
+        ),
+        *(f"`{test.case}` did not count: it `{test.got}`" for test in trial.excused[:3]),
+    )
