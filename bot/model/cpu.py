@@ -9,7 +9,7 @@ from pathlib import Path
 from bot.errors import StubwrightError
 
 X86_BASELINE = ("avx", "avx2", "bmi2", "f16c", "fma")
-ARM_BASELINE = ("asimddp",)  # the dot product instructions of Armv8.2
+ARM_BASELINE = ("asimddp", "asimdhp")  # dot products and half precision, from Armv8.2
 
 
 def check_cpu(root: Path = Path("/")) -> None:

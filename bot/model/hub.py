@@ -1,7 +1,6 @@
 """Checked downloads from the Hugging Face hub."""
 
 import hashlib
-import io
 import logging
 import os
 import re
@@ -139,11 +138,16 @@ def _bar(progress: Progress, label: str) -> type[tqdm]:
 
     class Bar(tqdm):
         def __init__(self, **options: Any) -> None:
-            super().__init__(**options | {"file": io.StringIO(), "disable": True})  # type: ignore[no-untyped-call]
+            super().__init__(**options | {"disable": True})  # type: ignore[no-untyped-call]
 
         def update(self, n: float | None = 1) -> None:
             self.n += n or 0
             if self.total:
                 progress.transfer(label, int(self.n), int(self.total))
+
+        def update_transfer(self, *_: Any, **__: Any) -> None:
+            """Without these two, a download through Xet would feed a second bar."""
+
+        set_transfer_postfix_str = update_transfer
 
     return Bar

@@ -27,6 +27,8 @@ class Model(Protocol):
 
         A sample ends at the model's end token, or just before the first match of the regular
         expression `stop` in its text. After `max_tokens` or `seconds` it comes back unfinished.
+        `stop` is searched after every token, in the text without the prefill, so it must not
+        match merely because the text ends. The prefill may end anywhere, even inside a token.
         Raises PromptTooLongError when the prompt and `max_tokens` exceed the context.
         """
 

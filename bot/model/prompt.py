@@ -61,6 +61,8 @@ class Prompter:
         if tuple(head[: len(vocabulary.opening)]) != vocabulary.opening:
             head = [*vocabulary.opening, *head]
         text = last.replace(_WEDGE, "") + prefill
+        if not head and not text:
+            _refuse("it gave an empty prompt")
         seams = tuple(self._seams(head, text, min(len(prefill), _REACH)))
         return Prompt(head + vocabulary.tokenise(text), seams)
 
@@ -85,17 +87,27 @@ class Prompter:
         vocabulary = self._vocabulary
         for cut in range(len(text) - reach, len(text)):
             rest = text[cut:].encode(errors="replace")
-            if not (tokens := vocabulary.extending(rest)):
-                continue
-            stem = vocabulary.tokenise(text[:cut])
-            # The model has seen only the splits that the tokenizer makes. Others are not worth
-            # an evaluation.
-            if (head or stem) and any(self._splits(text[:cut], t) for t in tokens[:_TRIES]):
-                yield Seam(head + stem, len(rest), tokens)
+            tokens = vocabulary.extending(rest)
+            if stem := self._stem(head, text[:cut], tokens[:_TRIES]):
+                yield Seam(stem, len(rest), tokens)
+        # White space can also be split in another way when a word follows it.
+        *stem, word = vocabulary.tokenise(text + "a")
+        if reach and stem and vocabulary.pieces[word] == b"a" and stem != vocabulary.tokenise(text):
+            yield Seam(head + stem[:-1], len(vocabulary.pieces[stem[-1]]), stem[-1:])
 
-    def _splits(self, before: str, token: int) -> bool:
-        text = before[-4 * _REACH :] + self._vocabulary.pieces[token].decode(errors="replace")
-        return self._vocabulary.tokenise(text)[-1] == token
+    def _stem(self, head: list[int], before: str, tokens: list[int]) -> list[int]:
+        """The tokens of `before` when one of `tokens` follows; none if it never splits there.
+
+        The model has seen only the splits that the tokenizer makes: others are not worth a look.
+        """
+        vocabulary = self._vocabulary
+        for token in tokens:
+            piece = vocabulary.pieces[token].decode(errors="replace")
+            if vocabulary.tokenise(before[-4 * _REACH :] + piece)[-1:] == [token]:
+                *stem, last = vocabulary.tokenise(before + piece)
+                if last == token:
+                    return head + stem
+        return []
 
 
 def _refuse(reason: object) -> NoReturn:

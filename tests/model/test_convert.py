@@ -1,0 +1,20 @@
+from contextlib import closing
+
+from bot.model import open_model
+from bot.model.pins import PINS
+from bot.progress import Silent
+from bot.task import Message
+
+
+def test_a_checkpoint_becomes_a_q4_model_that_knows_things_and_is_all_that_stays(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setenv("STUBWRIGHT_MODELS", str(tmp_path))
+    pin = PINS["smollm2-135m"]
+
+    with closing(open_model(pin.name, Silent())) as model:
+        answer = model.complete([Message("user", "What is the capital of France?")], max_tokens=12)
+
+    assert answer.samples[0].text.startswith("The capital of France is Paris")
+    sizes = {path.name: path.stat().st_size for path in tmp_path.iterdir()}
+    assert sizes == {pin.file_name: pin.size, f".{pin.file_name}.lock": 0}

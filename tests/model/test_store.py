@@ -1,0 +1,264 @@
+"""Finding and fetching models, against a hub on loopback."""
+
+import hashlib
+import os
+import subprocess
+import sys
+import threading
+import time
+
+import pytest
+
+from bot.errors import Cancelled, StubwrightError
+from bot.model import catalogue, pull
+from bot.model.pins import DEFAULT, FALLBACK, PINS, HubFile, Pin
+from bot.model.store import obtain
+from bot.progress import Silent
+from tests.model.hub import REVISION, Hub
+
+SEVEN = "qwen2.5-coder-7b"
+
+
+def weights(name):
+    return b"GGUF" + name.encode() * 1000
+
+
+class Recorded:
+    def __init__(self):
+        self.steps, self.notices, self.transfers = [], [], []
+        self.step, self.notice = self.steps.append, self.notices.append
+
+    def transfer(self, label, done, total):
+        self.transfers.append((done, total))
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("STUBWRIGHT_MODELS", str(tmp_path / "models"))
+    monkeypatch.delenv("STUBWRIGHT_BAKED_MODELS", raising=False)
+    return tmp_path / "models"
+
+
+@pytest.fixture(autouse=True)
+def hub(cache, monkeypatch):
+    """Serves a small file under each name of the catalogue."""
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)
+    with Hub() as hub:
+        monkeypatch.setenv("HF_ENDPOINT", hub.url)
+        for name in PINS:
+            data = hub.files[f"acme/{name}/model.gguf"] = weights(name)
+            file = HubFile("model.gguf", hashlib.sha256(data).hexdigest())
+            pin = Pin(name, f"acme/{name}", REVISION, (file,), "Q4_0", len(data))
+            monkeypatch.setitem(PINS, name, pin)
+        yield hub
+
+
+def stored(cache):
+    return [path for path in cache.rglob("*") if path.is_file() and path.stat().st_size]
+
+
+def test_a_model_is_fetched_once_with_progress_and_no_token(hub, cache, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "hf_expired")
+    progress = Recorded()
+
+    path = pull("auto", progress)
+    asked = len(hub.requests)
+
+    assert path.read_bytes() == weights(DEFAULT)
+    assert stored(cache) == [path]
+    assert progress.transfers[-1] == (len(weights(DEFAULT)),) * 2
+    assert hub.tokens == {None}
+    assert pull(DEFAULT, Silent()) == path
+    assert len(hub.requests) == asked
+
+
+@pytest.mark.parametrize("faults", [[429, "half"], [503, 502], ["wrong"]], ids=str)
+def test_a_passing_fault_is_retried_in_silence(hub, cache, faults, capfd, caplog):
+    hub.faults = list(faults)
+
+    path = pull(DEFAULT, Silent())
+
+    assert path.read_bytes() == weights(DEFAULT)
+    assert len(hub.downloads) == len(faults) + 1
+    assert stored(cache) == [path]
+    assert (*capfd.readouterr(), caplog.text) == ("", "", "")
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"), [("wrong", "sha256"), ("half", "out of reach"), (429, "HTTP 429")]
+)
+def test_a_lasting_fault_is_one_message_and_nothing_is_kept(hub, cache, fault, cause):
+    hub.faults = [fault] * 100
+
+    with pytest.raises(StubwrightError, match=cause):
+        pull(DEFAULT, Silent())
+    assert stored(cache) == []
+
+
+@pytest.mark.parametrize("status", [401, 403, 404, 503])
+def test_auto_falls_back_with_a_notice_and_a_named_model_does_not(hub, status):
+    del hub.files[f"acme/{DEFAULT}/model.gguf"]
+    hub.refusal, progress = status, Recorded()
+
+    assert obtain("auto", progress).name == FALLBACK
+    (notice,) = progress.notices
+    assert all(word in notice for word in (DEFAULT, FALLBACK, f"HTTP {status}"))
+    with pytest.raises(StubwrightError, match=f"refused.*HTTP {status}"):
+        pull(DEFAULT, Silent())
+
+
+def test_auto_uses_the_fallback_on_disk_when_the_hub_is_out_of_reach(hub):
+    path = pull(FALLBACK, Silent())
+    hub.__exit__()
+
+    assert pull("auto", Silent()) == path
+    with pytest.raises(StubwrightError, match="out of reach"):
+        pull(DEFAULT, Silent())
+
+
+def test_auto_does_not_hide_a_wrong_hash(hub):
+    hub.files[f"acme/{DEFAULT}/model.gguf"] = b"GGUF, but another one"
+
+    with pytest.raises(StubwrightError, match="sha256"):
+        pull("auto", Silent())
+
+
+def test_offline_mode_is_named_as_the_cause(hub, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+
+    with pytest.raises(StubwrightError, match="HF_HUB_OFFLINE"):
+        pull("auto", Silent())
+    assert hub.requests == []
+
+
+@pytest.mark.parametrize("interruption", [KeyboardInterrupt, Cancelled])
+def test_an_interrupted_download_leaves_nothing(cache, interruption):
+    class Interrupted(Silent):
+        def transfer(self, label, done, total):
+            raise interruption
+
+    with pytest.raises(interruption):
+        pull(DEFAULT, Interrupted())
+    assert stored(cache) == []
+
+
+def test_what_a_killed_run_left_is_cleared(cache):
+    scratch = cache / f".{PINS[DEFAULT].file_name}.partial"
+    scratch.mkdir(parents=True)
+    (scratch / "model.gguf").write_bytes(b"GG")
+
+    assert [pull(DEFAULT, Silent())] == stored(cache)
+
+
+def test_two_processes_share_one_download(hub, cache):
+    script = """if True:
+        from bot.model import pull
+        from bot.progress import Silent
+        class Steps(Silent):
+            def step(self, text):
+                print(text, flush=True)
+        pull("acme/smollm2-135m/model.gguf", Steps())
+    """
+    hub.faults = [held := threading.Event()]
+    steps = []
+
+    def listen(process):
+        for line in process.stdout:
+            steps.append(line)
+            held.set()
+
+    processes = [subprocess.Popen([sys.executable, "-c", script], stdout=-1) for _ in range(2)]
+    for process in processes:
+        threading.Thread(target=listen, args=(process,), daemon=True).start()
+
+    assert [process.wait(60) for process in processes] == [0, 0]
+    assert steps[0].startswith(b"Waiting for another process")
+    assert len(hub.downloads) == len(stored(cache)) == 1
+
+
+def test_a_file_on_the_hub_is_checked_against_the_hubs_hash(hub, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "hf_mine")
+    hub.files["acme/private/q4/coder.gguf"] = b"GGUF coder"
+    hub.faults = ["wrong"]
+
+    file = obtain("acme/private/q4/coder.gguf", Silent())
+
+    assert (file.name, file.path.read_bytes()) == ("acme/private/q4/coder.gguf", b"GGUF coder")
+    assert "Bearer hf_mine" in hub.tokens
+
+
+@pytest.mark.parametrize("spec", ["a/b/c.gguf", "./a/b/c.gguf", "~/a/b/c.gguf"])
+def test_a_local_file_wins_and_is_named_without_its_folder(hub, tmp_path, monkeypatch, spec):
+    (tmp_path / "a/b").mkdir(parents=True)
+    (tmp_path / "a/b/c.gguf").write_bytes(b"GGUF")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+
+    file = obtain(spec, Silent())
+
+    assert (file.name, file.path) == ("c.gguf", tmp_path / "a/b/c.gguf")
+    assert hub.requests == []
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ("smollm-1.7b", "Did you mean smollm2-1.7b"),
+        ("Qwen/Qwen2.5-Coder", "Unknown model"),
+        ("", "Unknown model"),
+        ("http://user:key@127.0.0.1/v1", "^The model is a URL, which is not supported"),
+        ("absent.gguf", "is not a file"),
+        ("acme/absent/model.gguf", "not a file here. The hub refused"),
+        ("acme/a--b/model.gguf", "not a valid name"),
+        ("acme/repo/../../../escape.gguf", "is not a file"),
+        ("nul\0.gguf", "is not a file"),
+        pytest.param("a/b/" + "c" * 5000 + ".gguf", "not a file", id="long"),
+        ("pipe.gguf", "is not a file"),
+        ("page.gguf", "not in the GGUF format"),
+        ("pointer.gguf", "Git LFS pointer"),
+    ],
+)
+def test_a_bad_name_is_explained(tmp_path, monkeypatch, spec, message):
+    monkeypatch.chdir(tmp_path)
+    os.mkfifo("pipe.gguf")
+    (tmp_path / "page.gguf").write_text("<html>")
+    (tmp_path / "pointer.gguf").write_text("version https://git-lfs.github.com/spec/v1\n")
+
+    with pytest.raises(StubwrightError, match=message):
+        pull(spec, Silent())
+
+
+def test_a_cache_that_cannot_be_written_names_the_variable(cache):
+    cache.write_text("a file, not a folder")
+
+    with pytest.raises(StubwrightError, match="Set STUBWRIGHT_MODELS"):
+        pull("auto", Silent())
+
+
+@pytest.mark.parametrize(("variable", "under"), [("XDG_CACHE_HOME", ""), ("HOME", ".cache")])
+def test_the_default_cache_is_the_users(tmp_path, monkeypatch, variable, under):
+    monkeypatch.delenv("STUBWRIGHT_MODELS")
+    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
+    monkeypatch.setenv(variable, str(tmp_path))
+
+    assert pull(DEFAULT, Silent()).parent == tmp_path / under / "stubwright/models"
+
+
+def test_in_the_image_auto_is_the_baked_model_and_others_go_to_the_cache(
+    hub, cache, tmp_path, monkeypatch
+):
+    name = pull(FALLBACK, Silent()).name
+    monkeypatch.setenv("STUBWRIGHT_BAKED_MODELS", str(cache.rename(tmp_path / "baked")))
+    hub.requests.clear()
+
+    assert pull("auto", Silent()) == pull(FALLBACK, Silent()) == tmp_path / "baked" / name
+    assert hub.requests == []
+    assert pull(SEVEN, Silent()).parent == cache
+    assert [entry.name for entry in catalogue() if entry.default] == [FALLBACK]
+
+
+def test_the_catalogue_says_what_is_on_disk():
+    pull(SEVEN, Silent())
+
+    assert [entry.name for entry in catalogue() if entry.on_disk] == [SEVEN]
+    assert [entry.name for entry in catalogue() if entry.default] == [DEFAULT]
