@@ -98,5 +98,6 @@ def _environment() -> dict[str, str]:
         "PYTHONPATH": os.pathsep.join(map(str, search)),
         "PYTHONUTF8": "1",
         "OPENBLAS_NUM_THREADS": "1",  # numpy's idle threads would spin on llama.cpp's cores
-        "GOMP_SPINCOUNT": "10000",  # on a shared machine, long spins starve the awaited thread
+        # Beside one busy process, long spins starve the awaited thread and cost tenfold.
+        "GOMP_SPINCOUNT": "300",
     }
