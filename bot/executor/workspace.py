@@ -12,13 +12,13 @@ from types import MappingProxyType
 from typing import Self
 
 from bot.errors import StubwrightError
-from bot.executor.project import interpreter, tree
+from bot.executor.project import bytecode, tree
 from bot.executor.project.environment import Environment
 from bot.executor.project.layout import Layout
 from bot.executor.project.manifest import Manifest
 from bot.executor.project.view import HARNESS
 from bot.executor.sandbox import folders
-from bot.executor.sandbox.runner import Finished, Limits, Sandbox
+from bot.executor.sandbox.runner import Finished, Limits, Sandbox, library_path
 from bot.progress import Progress
 from bot.settings import Settings
 
@@ -33,12 +33,6 @@ _VARIABLES = {
     "OMP_NUM_THREADS": "1",  # numpy would start a thread for each core, at every import
     "OPENBLAS_NUM_THREADS": "1",
 }
-_WARM_UP = """
-import sys
-sys.dont_write_bytecode = False
-import coverage, pytest
-pytest.main(["--collect-only", "-p", "no:cacheprovider"])
-"""
 
 
 class Workspace:
@@ -179,26 +173,25 @@ class Workspace:
         self.files = tuple(environment.listing.files)
         self.lent = self._view.lent() - {HARNESS}
         self.notices = tuple(environment.notices)
-        if self._view.lacks_bytecode():
-            self._warm_up()
-
-    def _warm_up(self) -> None:
-        """Have the tools that we lend compiled once, before any candidate could tamper with it."""
+        packages = {
+            self.root / self.import_root(p) / self.module_name(p).split(".")[0] for p in paths
+        }
         with self.scratch() as scratch:
-            self._sandbox.run(
-                [str(self._view.python), "-c", _WARM_UP],
-                cwd=scratch,
-                env=self._variables(scratch) | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
-                read=self._readable,
-                write=[scratch, self._view.side],
-                limits=Limits(60),
-            )
-        self._sandbox.seal(self._view.side)
+            for argv, folder in bytecode.jobs(self._view, python, sorted(packages)):
+                self._sandbox.run(
+                    argv,
+                    cwd=scratch,
+                    env=self._variables(scratch),
+                    read=self._readable,
+                    write=[scratch, folder],
+                    limits=Limits(bytecode.SECONDS),
+                )
+                self._sandbox.seal(folder)
 
     def _variables(self, scratch: Path) -> dict[str, str]:
         return {
             **_VARIABLES,
-            **interpreter.library_path(),
+            **library_path(),
             "PATH": self._view.search_path,
             "HOME": str(scratch / ".home"),
             "TMPDIR": str(scratch / ".tmp"),

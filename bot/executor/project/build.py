@@ -122,7 +122,6 @@ class Builder:
         pins = requirements.pins(manifest)
         if parts and self._try(manifest, parts, pins).status != 0:
             parts = self._salvage(manifest, parts, pins)
-        # Also without a build step: the project's metadata and commands come with it.
         if requirements.needs_building(manifest) and not any("-e" in p.arguments for p in parts):
             self.step("Building the project")
             finished = self._install(
@@ -169,7 +168,11 @@ class Builder:
     def _install(
         self, arguments: list[str], cwd: Path, env: dict[str, str] | None = None
     ) -> Finished:
-        return self._run([self.installer.uv, "pip", "install", *arguments], cwd, env or {})
+        argv = [self.installer.uv, "pip", "install", *arguments]
+        finished = self._run(argv, cwd, env or {})
+        if finished.status and "Required uv version" in finished.output:
+            return self._run([*argv, "--no-config"], cwd, env or {})
+        return finished
 
     def _run(self, argv: list[str], cwd: Path, env: dict[str, str]) -> Finished:
         active = {

@@ -5,8 +5,10 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
+
 from bot.errors import StubwrightError
-from bot.executor.project import build, interpreter, lending, local, requirements, tree
+from bot.executor.project import build, bytecode, interpreter, lending, local, requirements, tree
 from bot.executor.project.installer import Installer
 from bot.executor.project.interpreter import Interpreter
 from bot.executor.project.manifest import Manifest
@@ -28,6 +30,7 @@ class Environment:
         self._progress = progress
         self._deadline = time.monotonic() + seconds
         self.notices: list[str] = []
+        self._editables: list[Path] = []
         # Under its own name, which some projects' tests and builds expect.
         self.copies = tree.make_folder(sandbox.home / "copies")
         self.root = self.copies / (repository.name or "root")
@@ -46,9 +49,12 @@ class Environment:
 
     def adopt(self, manifests: Sequence[Manifest], settings: Settings) -> Interpreter:
         """The environment that the project already has."""
-        return local.choose(
+        python = local.choose(
             self._repository, manifests, settings.python, self._sandbox, self.notice
         )
+        # Not for an environment that we build: its records are the repository's word.
+        self._editables = local.editable_sources(python)
+        return python
 
     def build(self, manifests: Sequence[Manifest], settings: Settings) -> Interpreter:
         """A new environment, unless there is nothing to install or the setting names one."""
@@ -98,12 +104,15 @@ class Environment:
         view = View(self._sandbox.home / "view", python)
         present = python.distributions().keys()
         lacking = [tool for tool in lending.TOOLS if tool not in present]
+        if lacking and python.version == sys.version_info[:2]:
+            bytecode.compile_our_tools()
         unsuited = [t for t in lacking if not lending.lend(t, view.side, python.version, present)]
         if unsuited:
             self._fetch(unsuited, view, python)
         for manifest in manifests:
-            view.announce(manifest, manifest.version or build.PRETENDED_VERSION)
-        view.arrange([self.root / root for root in roots], self._originals(python))
+            if canonicalize_name(manifest.name) not in present:
+                view.announce(manifest, manifest.version or build.PRETENDED_VERSION)
+        view.arrange([self.root / root for root in roots], self._originals())
         self._sandbox.seal(view.folder)
         self._report_shadows(roots)
         return view
@@ -115,11 +124,11 @@ class Environment:
         for folder in ("", *self.listing.folders):
             folders.remove(self.root / folder / "__pycache__")
 
-    def _originals(self, python: Interpreter) -> dict[Path, Path]:
+    def _originals(self) -> dict[Path, Path]:
         """The repository and the editable installs beside it, each with its copy."""
         copies = {self._repository: self.root}
-        for source in local.editable_sources(python):
-            if not any(map(source.is_relative_to, (self._sandbox.home, *copies))):
+        for source in self._editables:
+            if not any(map(source.is_relative_to, copies)):
                 try:
                     target = self.copies / f"{self.root.name}-{len(copies)}"
                     tree.copy(source, target, tree.survey(source))

@@ -10,9 +10,9 @@ from pathlib import Path
 from uv import find_uv_bin
 
 from bot.executor.project import index, tree
-from bot.executor.project.interpreter import Interpreter, library_path
+from bot.executor.project.interpreter import Interpreter
 from bot.executor.sandbox import folders
-from bot.executor.sandbox.runner import Finished, Limits, Sandbox
+from bot.executor.sandbox.runner import Finished, Limits, Sandbox, library_path
 
 _GIB = 2**30
 _STOPPED = {
@@ -68,7 +68,6 @@ class Installer:
             "NO_COLOR": "1",
             "GIT_CONFIG_NOSYSTEM": "1",
             "GIT_TERMINAL_PROMPT": "0",
-            "PIP_CONFIG_FILE": os.devnull,
             "PIP_DISABLE_PIP_VERSION_CHECK": "1",
             "PIP_ROOT_USER_ACTION": "ignore",
             "UV_COMPILE_BYTECODE": "1",  # nothing can write it later

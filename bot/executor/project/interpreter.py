@@ -9,7 +9,6 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from importlib import metadata
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
@@ -17,7 +16,7 @@ from packaging.utils import canonicalize_name
 from bot.errors import StubwrightError
 from bot.executor.project.manifest import Manifest
 from bot.executor.sandbox import folders
-from bot.executor.sandbox.runner import Limits, Sandbox
+from bot.executor.sandbox.runner import Limits, Sandbox, library_path
 
 Version = tuple[int, int]
 
@@ -45,10 +44,10 @@ class Interpreter:
         """The same Python with no package installed."""
         return replace(self, readable=_installation(self.binary), sites=(), scripts=None)
 
-    def distributions(self) -> dict[str, metadata.Distribution]:
-        found = metadata.distributions(path=[str(folder) for folder in self.sites])
-        # The folder's name is quicker than the metadata, and there even when that is broken.
-        return {_name(distribution): distribution for distribution in found}
+    def distributions(self) -> dict[str, Path]:
+        """The metadata folders by name. importlib.metadata would follow links to read them."""
+        records = (record for folder in self.sites for record in folder.glob("*.*-info"))
+        return {canonicalize_name(record.stem.partition("-")[0]): record for record in records}
 
 
 def ours() -> Interpreter:
@@ -127,11 +126,6 @@ def parse_version(text: str) -> Version | None:
     return (int(match[1]), int(match[2])) if match else None
 
 
-def library_path() -> dict[str, str]:
-    """Some builds of Python find their own library only through this variable."""
-    return {name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ}
-
-
 def _binary_folders(also: tuple[Path, ...]) -> Iterator[Path]:
     yield from (Path(entry) for entry in os.get_exec_path() if os.path.isabs(entry))
     home = Path(os.path.expanduser("~"))
@@ -169,8 +163,3 @@ def _installation(binary: Path) -> tuple[Path, ...]:
 
 def _parts(prefix: Path, *names: str) -> tuple[Path, ...]:
     return tuple(path for name in names if os.path.realpath(path := prefix / name) == str(path))
-
-
-def _name(distribution: metadata.Distribution) -> str:
-    folder = Path(getattr(distribution, "_path", ""))
-    return canonicalize_name(folder.stem.partition("-")[0])

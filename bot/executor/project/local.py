@@ -64,9 +64,9 @@ def named(repository: Path, setting: str, sandbox: Sandbox) -> Interpreter:
 def editable_sources(chosen: Interpreter) -> list[Path]:
     """The folders of the other projects that are installed in editable mode."""
     sources = []
-    for name, distribution in chosen.distributions().items():
+    for name, record in chosen.distributions().items():
         with suppress(ValueError, LookupError, TypeError, OSError, RecursionError):
-            origin = json.loads(distribution.read_text("direct_url.json") or "{}")
+            origin = json.loads(Manifest(record.parent, record.name).read("direct_url.json"))
             if name != "stubwright" and origin["dir_info"]["editable"]:
                 folder = Path(unquote(urlsplit(origin["url"]).path)).resolve()
                 is_project = any((folder / f).is_file() for f in ("pyproject.toml", "setup.py"))

@@ -1,5 +1,6 @@
 """Copy a repository without its history, secrets, environments and caches."""
 
+import glob
 import os
 import re
 import shutil
@@ -104,7 +105,7 @@ def write(root: Path, path: str, data: bytes | None) -> None:
                 make_folder(folder)
         executable = not file.is_symlink() and file.exists() and file.stat().st_mode & stat.S_IXUSR
         file.unlink(missing_ok=True)
-        folders.remove(file.parent / "__pycache__")
+        _drop_compiled(file)
         if data is not None:
             file.write_bytes(data)
             file.chmod(0o755 if executable else 0o644)
@@ -117,6 +118,17 @@ def make_folder(path: Path) -> Path:
     path.mkdir()
     path.chmod(0o755)
     return path
+
+
+def _drop_compiled(file: Path) -> None:
+    """Remove what Python would load in place of a source file: bytecode, or mypyc's module."""
+    if file.suffix == ".py":
+        stem, cache = glob.escape(file.stem), file.parent / "__pycache__"
+        if cache.is_symlink():
+            cache.unlink()
+        for compiled in [*cache.glob(f"{stem}.*"), *file.parent.glob(f"{stem}.*so")]:
+            if compiled.suffix in (".pyc", ".so"):
+                folders.remove(compiled)
 
 
 def _entries(root: Path, folder: str, listing: Listing) -> list[os.DirEntry[str]]:

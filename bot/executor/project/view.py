@@ -80,10 +80,6 @@ class View:
         own = {p.name.removesuffix(".py") for s in self._interpreter.sites for p in s.iterdir()}
         return frozenset(filter(str.isidentifier, names - own - {"__pycache__", "bin"}))
 
-    def lacks_bytecode(self) -> bool:
-        tools = [self.side / name for name in ("_pytest", "coverage")]
-        return any(tool.is_dir() and not (tool / "__pycache__").is_dir() for tool in tools)
-
     def _adopt_scripts(self, scripts: Path) -> None:
         """A package's command would start the project's interpreter, and so miss the copy."""
         for file in scripts.iterdir():

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import time
 from contextlib import suppress
 
 from . import family
@@ -15,8 +16,9 @@ class Meter:
     def __init__(self, order: Order) -> None:
         self._order = order
         self._free_when_blinded: int | None = None
-        self._before = 0
-        self._before = self._stored(float("inf"))
+        self._allowed = self._stored(float("inf")) + order.disk
+        self._weigh_at = 0.0
+        self._weigh_below = 0
 
     def exceeded(self, members: list[family.Process]) -> str | None:
         """The name of a limit that has been passed."""
@@ -28,10 +30,16 @@ class Meter:
             and sum(map(family.own_memory, members)) > order.memory
         ):
             return "memory"
-        allowed = self._before + order.disk
-        if self._stored(allowed) + _nameless(members) > allowed:
-            return "disk"
-        return None
+        due = time.monotonic() >= self._weigh_at or self._free() < self._weigh_below
+        return "disk" if due and self.overfull(members) else None
+
+    def overfull(self, members: list[family.Process]) -> bool:
+        free, started = self._free(), time.process_time()
+        room = self._allowed - self._stored(self._allowed) - _nameless(members)
+        # A large tree is slow to weigh, so wait, unless the file system loses that much sooner.
+        self._weigh_at = time.monotonic() + 10 * (time.process_time() - started)
+        self._weigh_below = free - int(room)
+        return room < 0
 
     def _stored(self, enough: float) -> int:
         total = sum(map(_size, shared_files(self._order.uid).values()))

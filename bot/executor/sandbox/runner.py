@@ -20,7 +20,10 @@ from bot.executor.sandbox.order import Order
 Limit = Literal["time", "output", "disk", "memory", "processes"]
 
 # The package is imported by its last name, so that nothing else of ours is loaded.
-_START = "import sys; sys.path.append(sys.argv[1]); from sandbox.warden import main; main(int(sys.argv[2]))"  # noqa: E501
+_START = """import sys
+sys.path.append(sys.argv[1])
+from sandbox.warden import main
+main(int(sys.argv[2]))"""
 _GRACE = 10  # seconds for the warden to clear up
 
 
@@ -127,7 +130,7 @@ def _supervise(order: Order, most: int) -> tuple[str, bytes]:
                 stderr=subprocess.STDOUT,
                 pass_fds=[writer],
                 cwd="/",
-                env=_warden_environment(),
+                env=library_path(),
                 start_new_session=True,  # Ctrl-C is for us; we then stop it in good order
             )
         finally:
@@ -144,6 +147,7 @@ def _supervise(order: Order, most: int) -> tuple[str, bytes]:
         finally:
             with suppress(BrokenPipeError):
                 warden.stdin.close()
+            warden.terminate()  # in case a fork of ours holds its input open
             warden.stdout.close()
             with selectors.DefaultSelector() as selector:
                 selector.register(report, selectors.EVENT_READ)
@@ -165,8 +169,8 @@ def _collect(descriptor: int, most: int, seconds: float) -> bytes:
     return bytes(output)
 
 
-def _warden_environment() -> dict[str, str]:
-    # Some builds of Python find their own library only this way.
+def library_path() -> dict[str, str]:
+    """Some builds of Python find their own library only through this variable."""
     return {name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ}
 
 

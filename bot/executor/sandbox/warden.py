@@ -56,9 +56,7 @@ def _run(order: Order) -> str:
         for path in shared_files(order.uid):
             with suppress(OSError):
                 os.unlink(path)
-    if outcome.startswith("exit") and (limit := meter.exceeded([])):
-        return f"stopped {limit}"
-    return outcome
+    return "stopped disk" if outcome.startswith("exit") and meter.overfull([]) else outcome
 
 
 def _wake_on_signals() -> int:
@@ -78,10 +76,13 @@ def _become(order: Order, channel: _socket.socket) -> NoReturn:
         os.setsid()
         os.dup2(os.open(order.stdin, os.O_RDONLY), 0)
         os.chdir(order.cwd)
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        for ignored in (signal.SIGPIPE, signal.SIGXFSZ):
+            signal.signal(ignored, signal.SIG_DFL)
+        if kernel.SUPPORTED:
+            kernel.call("prctl", kernel.PR_SET_PDEATHSIG, signal.SIGKILL)
+            kernel.call("prctl", kernel.PR_SET_DUMPABLE, 1)  # a new uid owns /proc/self again
         _set_limits(order)
         if order.landlock:
-            kernel.call("prctl", kernel.PR_SET_PDEATHSIG, signal.SIGKILL)
             landlock.restrict(order)
             if (listener := seccomp.install(order)) is not None:
                 rights = (_socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack("i", listener))
@@ -148,8 +149,6 @@ def _watch(order: Order, child: int, listener: int | None, wakeup: int, meter: M
         if time.monotonic() >= deadline:
             return "stopped time"
         if time.monotonic() >= reading:
-            before = time.process_time()
             if limit := meter.exceeded(family.members()):
                 return f"stopped {limit}"
-            # A large tree is slow to weigh: leave most of the processor to the command.
-            reading = time.monotonic() + max(_INTERVAL, 5 * (time.process_time() - before))
+            reading = time.monotonic() + _INTERVAL

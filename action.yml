@@ -1,0 +1,45 @@
+name: Stubwright
+description: >-
+  Turns a labelled issue, or the stubs of a pull request, into tested Python code with a small
+  model on the runner's own CPU.
+branding:
+  icon: edit-3
+  color: purple
+
+# A default here would hide the value under [tool.stubwright], so only the token has one.
+inputs:
+  github-token:
+    description: The token for commits, comments and pull requests.
+    default: ${{ github.token }}
+  model:
+    description: "`auto`, a catalogue name, a `.gguf` path or `owner/repo/file.gguf`."
+  strategy:
+    description: The method that writes the code.
+  time-limit:
+    description: Seconds for one function.
+  total-time-limit:
+    description: Seconds for one run.
+  push:
+    description: The lowest verdict that is committed, `plausible` or `verified`; or `never`.
+  label:
+    description: The label that starts a run.
+  setup:
+    description: A shell command that installs the project's dependencies.
+  python:
+    description: The project's interpreter, as a version such as `3.12` or a path.
+  seed:
+    description: The seed for sampling.
+
+outputs:
+  verdict:
+    description: The run's worst verdict, `verified`, `plausible` or `unsolved`.
+  commit:
+    description: The SHA of the commit that the run made, if any.
+  pull-request:
+    description: The number of the pull request that holds the work, if any.
+  report:
+    description: The report as JSON, in the form of `stubwright fill --json`.
+
+runs:
+  using: docker
+  image: Dockerfile

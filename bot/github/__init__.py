@@ -1,0 +1,1 @@
+"""GitHub events in; commits, reviews and comments out."""

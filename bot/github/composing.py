@@ -1,0 +1,183 @@
+"""Turn a result into what will be posted and remembered."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from bot.github import messages
+from bot.github.commands import Command
+from bot.github.job import Job
+from bot.github.landing import Hold, Landing
+from bot.github.payloads import LineComment
+from bot.github.planning import Plan
+from bot.github.state import Delivery, Memory, Note, Offer, Reply, digest
+from bot.report.diff import unified
+from bot.report.json import result_document
+from bot.report.markdown import function_comment, summary
+from bot.source import Source, split_lines
+from bot.task import Kind, Outcome, Result
+
+# Characters. Together they leave room in a comment for the news and the state.
+_REPORT_LIMIT = 40_000
+_PATCH_LIMIT = 12_000
+_PATCH_LIMIT_IN_SUMMARY = 200_000
+
+
+def compose(
+    job: Job, branch: str, plan: Plan, result: Result, landing: Landing, offer: Offer | None
+) -> Delivery:
+    def answer(commands: list[Command]) -> str:
+        keys = {key for command in commands for key in plan.targets[command.key]}
+        outcomes = [outcome for outcome in result.outcomes if outcome.task.key in keys]
+        problems = [plan.problems[c.key] for c in commands if c.key in plan.problems]
+        in_review = isinstance(commands[0].comment, LineComment)
+        return messages.reply(job, result, landing, outcomes, problems, in_review)
+
+    replies = tuple(_replies(job, answer))
+    in_threads = {key for r in replies if r.parent for c in r.commands for key in plan.targets[c]}
+    commit = landing.commit or plan.commit
+    speaks = bool(result.outcomes) or not _all_replied_to(job, replies)
+    return Delivery(
+        key=digest(commit, *((o.task.key, o.verdict, o.attempt) for o in result.outcomes)),
+        branch=branch,
+        commit=commit,
+        is_new=landing.commit is not None,
+        verdict=result.verdict or "",
+        news=messages.news(job, branch, result, landing, _PATCH_LIMIT) if speaks else "",
+        report=_report(result) if speaks else "",
+        notes=tuple(_notes(job, plan, result, landing, in_threads)),
+        replies=replies,
+        offer=offer,
+        memory=_remember(job, plan, result, landing, offer),
+    )
+
+
+def compose_excuse(job: Job, text: str) -> Delivery:
+    replies = tuple(_replies(job, lambda commands: text))
+    answered = dict.fromkeys((command.key for command in job.orders.commands), ())
+    update = {"answered": job.thread.memory.answered | answered}
+    news = "" if _all_replied_to(job, replies) else text
+    memory = job.thread.memory.model_copy(update=update)
+    job.runner.summarise(text)
+    return Delivery(
+        key="", branch="", commit="", is_new=False, news=news, replies=replies, memory=memory
+    )
+
+
+def keep_for_later_steps(job: Job, branch: str, result: Result, landing: Landing) -> str:
+    """Put the result where it needs no API: the summary, the outputs and a patch file.
+
+    Returns the same account at the size of a comment.
+    """
+    runner, report = job.runner, _report(result)
+    runner.outputs["verdict"] = result.verdict or ""
+    runner.outputs["report"] = json.dumps(result_document(result))
+    if result.changes and (file := runner.temp_file("stubwright.patch")):
+        file.write_bytes(unified(result.changes).encode(errors="surrogateescape"))
+    news = messages.news(job, branch, result, landing, _PATCH_LIMIT_IN_SUMMARY)
+    runner.summarise(f"{news}\n\n{report}")
+    return f"{messages.news(job, branch, result, landing, _PATCH_LIMIT)}\n\n{report}"
+
+
+def _report(result: Result) -> str:
+    is_empty = not (result.outcomes or result.skipped or result.question)
+    return "" if is_empty else summary(result, _REPORT_LIMIT)
+
+
+def _replies(job: Job, answer: Callable[[list[Command]], str]) -> Iterator[Reply]:
+    """One in each review thread, and one for the conversation.
+
+    A command that stands above the status comment is answered by it.
+    """
+    since = job.thread.status.created_at if job.thread.status else None
+    groups: dict[int | None, list[Command]] = {}
+    for command in job.orders.commands:
+        comment = command.comment
+        if isinstance(comment, LineComment):
+            groups.setdefault(comment.in_reply_to_id or comment.id, []).append(command)
+        elif since and comment.created_at and since < comment.created_at:
+            groups.setdefault(None, []).append(command)
+    for parent, commands in groups.items():
+        yield Reply(commands=tuple(c.key for c in commands), parent=parent, text=answer(commands))
+
+
+def _all_replied_to(job: Job, replies: tuple[Reply, ...]) -> bool:
+    """Whether the status comment can go on showing the report that it has."""
+    count = sum(len(reply.commands) for reply in replies)
+    return (
+        bool(job.thread.report) and not job.orders.label and 0 < count == len(job.orders.commands)
+    )
+
+
+def _notes(
+    job: Job, plan: Plan, result: Result, landing: Landing, in_threads: set[str]
+) -> Iterator[Note]:
+    for outcome in result.outcomes:
+        task = outcome.task
+        if outcome.kept and landing.commit:
+            if task.key not in in_threads:
+                yield Note(path=task.path, lines=outcome.lines, text=function_comment(outcome))
+        elif job.event.on_pull and landing.hold is not Hold.CLOSED:
+            # Below a committed function, the lines of the others have moved.
+            shift = _shift(outcome, result) if landing.commit else 0
+            if note := _suggestion(outcome, plan.texts[task.key], shift):
+                yield note
+
+
+def _shift(outcome: Outcome, result: Result) -> int:
+    task = outcome.task
+    for change in result.changes:
+        if change.path == task.path:
+            function = Source(task.path, change.after).find(task.name, task.ordinal)
+            return function.lines[0] - task.lines[0] if function else 0
+    return 0
+
+
+def _suggestion(outcome: Outcome, present: str, shift: int) -> Note | None:
+    if outcome.attempt is None:
+        return None
+    old = [line.rstrip("\r\n") for line in split_lines(present)]
+    new = [line.rstrip("\r\n") for line in split_lines(outcome.attempt.replacement)]
+    if old == new:
+        return None
+    # The fewer the lines, the likelier that all are in the diff. Each side keeps at least one.
+    first, last = (line + shift for line in outcome.task.lines)
+    while min(len(old), len(new)) > 1 and old[0] == new[0]:
+        old, new, first = old[1:], new[1:], first + 1
+    while min(len(old), len(new)) > 1 and old[-1] == new[-1]:
+        old, new, last = old[:-1], new[:-1], last - 1
+    text = function_comment(replace(outcome, attempt=None))
+    return Note(
+        path=outcome.task.path,
+        lines=(first, last),
+        text=messages.proposal(outcome, text, None),
+        suggestion=messages.proposal(outcome, text, "\n".join(new)),
+    )
+
+
+def _remember(
+    job: Job, plan: Plan, result: Result, landing: Landing, offer: Offer | None
+) -> Memory:
+    memory, orders, topic = job.thread.memory, job.orders, job.event.topic
+    answered = {**memory.answered, **plan.targets}
+    if orders.label and all(outcome.tried for outcome in result.outcomes):
+        answered[orders.label] = ()  # else running the job again goes on with the rest
+    left = dict(memory.left)
+    for outcome in result.outcomes:
+        task = outcome.task
+        left.pop(task.key, None)
+        # The next push tries a stub again that had no time, or whose branch kept moving.
+        unfinished = not outcome.tried or landing.hold is Hold.MOVED
+        if not (outcome.kept and landing.hold is None) and (
+            task.kind is Kind.REVISE or not unfinished
+        ):
+            left[task.key] = digest(plan.texts[task.key])
+    return Memory(
+        answered=answered,
+        adopted_until=orders.adopted_until,
+        left=left,
+        retries=memory.retries + (orders.retry and bool(result.outcomes)),
+        commit=landing.commit or memory.commit,
+        request=digest(topic.title, topic.body),
+        written=offer.written if offer else memory.written,
+    )

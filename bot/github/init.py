@@ -1,0 +1,44 @@
+"""`stubwright init`: write the workflow and the issue form."""
+
+from importlib.resources import files
+from pathlib import Path
+
+from bot.errors import StubwrightError
+from bot.source import read_file
+
+_TEMPLATES = {
+    ".github/workflows/stubwright.yml": "workflow.yml",
+    ".github/ISSUE_TEMPLATE/function.yml": "issue-form.yml",
+}
+_NEXT_STEPS = (
+    "Next:",
+    "  1. In the workflow, replace OWNER with the account that hosts your copy of Stubwright.",
+    "  2. Commit both files to the default branch, and create a label named stubwright.",
+    "  3. For issues, tick 'Allow GitHub Actions to create and approve pull requests' under",
+    "     Settings > Actions > General.",
+)
+
+
+def write_templates(root: Path) -> list[str]:
+    """Returns the lines to print. A file that exists is never changed."""
+    present = {path: read_file(root, path) for path in _TEMPLATES}  # refuses links, before writing
+    lines = []
+    for path, name in _TEMPLATES.items():
+        template = (files("bot.github") / "templates" / name).read_bytes()
+        if (data := present[path]) is None:
+            _create(root, path, template)
+            lines.append(f"Wrote {path}")
+        elif data.decode("utf-8-sig", "replace").splitlines() == template.decode().splitlines():
+            lines.append(f"{path} is up to date")
+        else:
+            lines.append(f"Kept {path}, which differs from the template. Delete it to get that.")
+    return [*lines, *_NEXT_STEPS] if None in present.values() else lines
+
+
+def _create(root: Path, path: str, data: bytes) -> None:
+    try:
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        with (root / path).open("xb") as file:
+            file.write(data)
+    except OSError as error:
+        raise StubwrightError(f"Cannot write {path}: {error.strerror}. Check its folder.") from None

@@ -1,0 +1,110 @@
+"""An issue as the subject of a run."""
+
+import itertools
+from dataclasses import replace
+
+from bot import intake
+from bot.github import messages
+from bot.github.commands import Command
+from bot.github.commits import title
+from bot.github.job import Job
+from bot.github.landing import Hold
+from bot.github.payloads import Pull
+from bot.github.planning import Scope, exemplified
+from bot.github.state import Offer, digest
+from bot.task import Request, Result, Task, Verdict
+
+
+class IssueSubject:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._issue = job.event.topic
+        self._base = job.event.repository.default_branch
+        self._pull: Pull | None = None
+        self._request = Request()
+        self.branch = f"stubwright/issue-{self._issue.number}"
+        self.branch_exists = False
+
+    def excuse(self) -> str | None:
+        return None if self._issue.state == "open" else messages.excuse("closed")
+
+    def start(self) -> str:
+        """Go on with the issue's branch, unless its pull request was merged or turned down."""
+        api, name = self._job.api, f"stubwright/issue-{self._issue.number}"
+        for count in itertools.count(1):
+            self.branch = name if count == 1 else f"{name}-{count}"
+            head = api.head(self.branch)
+            pulls = api.pulls(self.branch) if head else []
+            self._pull = next((pull for pull in pulls if pull.state == "open"), None)
+            if self._pull or not pulls:
+                break
+        self.branch_exists = head is not None
+        return head or api.require_head(self._base)
+
+    def scope(self) -> Scope:
+        self._request = request = self._read()
+        memory = self._job.thread.memory
+        unchanged = memory.request == digest(self._issue.title, self._issue.body)
+        done = memory.written if self._pull and unchanged else ()
+        waiting = tuple(task for task in request.tasks if task.name not in done)
+        own = tuple(task for task in request.tasks if task.name in done)
+        return Scope(replace(request, tasks=waiting), own, self._named_by)
+
+    def hold(self) -> Hold | None:
+        return None
+
+    def is_closed(self) -> bool:
+        return self._pull is not None and self._job.api.pull(self._pull.number).state != "open"
+
+    def offer(self, result: Result, committed: bool) -> Offer | None:
+        kept = [outcome for outcome in result.outcomes if outcome.kept]
+        # A branch is without a pull request when Actions were not allowed to open one.
+        if not committed and not (kept and self.branch_exists and not result.changes):
+            return None
+        written = set(self._job.thread.memory.written if self.branch_exists else ())
+        written -= {outcome.task.name for outcome in result.outcomes}
+        written |= {outcome.task.name for outcome in kept}
+        complete = not self._request.skipped and all(t.name in written for t in self._request.tasks)
+        sure = all(o.verdict is Verdict.VERIFIED and not o.warnings for o in result.outcomes)
+        return Offer(
+            base=self._base,
+            title=title(kept),
+            written=tuple(sorted(written)),
+            complete=complete,
+            draft=not (complete and sure),
+        )
+
+    def _read(self) -> Request:
+        """Read the issue. Where it says too little, read it with the answers to our question."""
+        job, issue = self._job, self._issue
+        request = intake.from_issue(job.checkout.root, issue.title, issue.body)
+        if request.tasks:
+            return request
+        commands = {*job.thread.memory.answered, *(c.key for c in job.orders.commands)}
+        answers = [
+            job.thread.adopted(comment, job.orders.adopted_until)
+            for comment in job.thread.comments
+            if comment.key in commands or comment.user == issue.user
+        ]
+        if not any(answers):
+            return request
+        request = intake.from_issue(
+            job.checkout.root, issue.title, "\n\n".join([issue.body, *answers])
+        )
+        # The answers' examples come back with their authors when the thread is read.
+        tasks = [_without_examples_of(task, answers) for task in request.tasks]
+        return replace(request, tasks=tuple(tasks))
+
+    def _named_by(self, command: Command) -> list[Task]:
+        named = [task for task in self._request.tasks if intake.mentions(task, command.text)]
+        meant = exemplified(named, command.text) or named
+        # The first pull request is for the whole issue, whichever function an answer was about.
+        return meant if self._pull or not meant else list(self._request.tasks)
+
+
+def _without_examples_of(task: Task, texts: list[str]) -> Task:
+    blank = replace(task, examples=())
+    given = {
+        str(example) for text in texts for example in intake.with_comment(blank, text, "").examples
+    }
+    return replace(task, examples=tuple(e for e in task.examples if str(e) not in given))

@@ -1,0 +1,64 @@
+"""What every step of a run works with, and who asked for what."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from bot.github.api import Api
+from bot.github.checkout import Checkout
+from bot.github.commands import Command
+from bot.github.events import Event
+from bot.github.runner import Runner
+from bot.github.state import digest
+from bot.github.thread import Thread
+
+
+@dataclass(frozen=True)
+class Orders:
+    """What writers have asked for and no run has handled yet."""
+
+    commands: tuple[Command, ...]
+    label: str | None  # identifies the event, if it is a new labelling
+    sweep: bool  # whether to fill a labelled pull request's new stubs unasked
+    adopted_until: datetime | None
+
+    @property
+    def asked(self) -> bool:
+        return bool(self.commands or self.label)
+
+    @property
+    def retry(self) -> bool:
+        return any(command.retry for command in self.commands)
+
+
+@dataclass(frozen=True)
+class Job:
+    event: Event
+    api: Api
+    runner: Runner
+    checkout: Checkout
+    thread: Thread
+    orders: Orders
+
+
+def read_orders(event: Event, api: Api, thread: Thread, label: str) -> Orders:
+    """Commands come from the thread, since GitHub drops all but one waiting run of a group."""
+    memory, topic = thread.memory, event.topic
+    by_writer = api.can_write(event.sender)
+    commands = tuple(thread.unanswered())
+    text = digest(topic.title, topic.body)
+    if not (by_writer or event.on_pull or text == memory.request or api.can_write(topic.user)):
+        commands = ()  # no writer is known to have seen the issue as it reads in this event
+
+    labelling = None
+    if by_writer and event.label is not None and event.label.casefold() == label.casefold():
+        key = f"label-{digest(topic.updated_at, text)}"
+        labelling = None if key in memory.answered else key
+
+    labelled = label.casefold() in (each.name.casefold() for each in topic.labels)
+    is_push = event.label is None and event.comment is None
+    own_push = is_push and event.head == memory.commit
+    sweep = by_writer and event.on_pull and labelled and not own_push and (is_push or commands)
+
+    times = [memory.adopted_until, topic.updated_at if labelling else None]
+    times += [command.comment.created_at for command in commands]
+    return Orders(commands, labelling, bool(sweep), max(filter(None, times), default=None))

@@ -1,0 +1,27 @@
+"""Where a run's work ended up."""
+
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+
+class Hold(StrEnum):
+    """Why finished work is not on the branch."""
+
+    SETTING = auto()  # push: never
+    FORK = auto()
+    DEFAULT = auto()  # the pull request's head is the default branch
+    READ_ONLY = auto()
+    PROTECTED = auto()
+    CLOSED = auto()
+    MOVED = auto()
+    INTERRUPTED = auto()
+
+
+@dataclass(frozen=True)
+class Landing:
+    """A commit, a hold, or neither when there was nothing to commit."""
+
+    commit: str | None = None
+    hold: Hold | None = None
+    reason: str = ""  # in GitHub's or the pipeline's words
+    side_branch: str | None = None  # has the commit that the branch refused

@@ -1,0 +1,139 @@
+"""Decide which functions a run works on, and add what the thread says about them."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from bot import intake, pipeline
+from bot.errors import StubwrightError
+from bot.github.commands import Command, own_words
+from bot.github.commits import forbidden, function_text
+from bot.github.job import Job
+from bot.github.state import MARK, digest
+from bot.source import read_source
+from bot.task import Kind, Request, Skipped, Task
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The functions of an issue or a pull request, at one commit."""
+
+    open: Request  # those that wait for a body
+    own: tuple[Task, ...]  # those that we wrote, or were told to change and have not yet
+    named_by: Callable[[Command], list[Task]]  # those that a command singles out
+
+
+@dataclass(frozen=True)
+class Plan:
+    commit: str
+    request: Request
+    texts: Mapping[str, str]  # each task's function as it stands, by key
+    targets: Mapping[str, tuple[str, ...]]  # the keys that each command means
+    problems: Mapping[str, str]  # why a command could not be followed
+
+    def following(self, earlier: "Plan") -> "Plan":
+        """Narrow this plan to the functions that nobody has written or edited since `earlier`."""
+        now = {task.key: task for task in self.request.tasks}
+        tasks, skipped = [], list(earlier.request.skipped)
+        for task in earlier.request.tasks:
+            same = task.key in now and now[task.key].kind is task.kind
+            if same and task.kind is Kind.REVISE:
+                same = self.texts[task.key] == earlier.texts[task.key]
+            if same:
+                tasks.append(now[task.key])
+            else:
+                skipped.append(Skipped(task.name, task.path, "someone changed it during the run"))
+        request = Request(tuple(tasks), tuple(skipped))
+        return replace(earlier, commit=self.commit, request=request, texts=self.texts)
+
+
+def make_plan(job: Job, scope: Scope) -> Plan:
+    orders, left = job.orders, job.thread.memory.left
+    chosen: list[Task] = []
+    if orders.label:
+        chosen += _waiting(job, scope)
+    elif orders.sweep:
+        chosen += [t for t in scope.open.tasks if left.get(t.key) != digest(text_of(job, t))]
+
+    targets, problems = {}, {}
+    for command in orders.commands:
+        try:
+            meant = scope.named_by(command) or _waiting(job, scope)
+        except StubwrightError as error:
+            meant, problems[command.key] = [], str(error)
+        else:
+            if not meant and command.text and len(scope.own) == 1:
+                meant = list(scope.own)
+        targets[command.key] = tuple(dict.fromkeys(task.key for task in meant))
+        chosen += meant
+
+    tasks: dict[str, Task] = {}
+    for task in chosen:
+        tasks.setdefault(task.key, task)
+    skipped = list(scope.open.skipped)
+    for task in scope.open.tasks:
+        if task.key not in tasks:
+            again = "`/stubwright retry` tries it again"
+            reason = f"it was tried and has not changed; {again}" if task.key in left else None
+            skipped.append(Skipped(task.name, task.path, reason or "no command named it"))
+    for task in list(tasks.values()):
+        if reason := forbidden(task.path):
+            skipped.append(Skipped(task.name, task.path, reason))
+            del tasks[task.key]
+
+    informed = tuple(_with_thread(job, task, targets) for task in tasks.values())
+    question = None if tasks else scope.open.question
+    request = pipeline.within_limit(Request(informed, tuple(skipped), question))
+    texts = {key: text_of(job, task) for key, task in tasks.items()}
+    return Plan(job.checkout.commit, request, texts, targets, problems)
+
+
+def text_of(job: Job, task: Task) -> str:
+    source = None if task.kind is Kind.ADD else read_source(job.checkout.root, task.path)
+    function = source and source.find(task.name, task.ordinal)
+    return function_text(source, function) if source and function else ""
+
+
+def exemplified(tasks: Iterable[Task], text: str) -> list[Task]:
+    """The tasks for which the text gives an example."""
+    return [t for t in tasks if intake.with_comment(t, text, "").examples != t.examples]
+
+
+def _waiting(job: Job, scope: Scope) -> list[Task]:
+    """What a label, or a command that names nothing, asks for."""
+    left = job.thread.memory.left
+    revisions = [
+        t for t in scope.own if t.key in left or _with_thread(job, t, {}).examples != t.examples
+    ]
+    return [*scope.open.tasks, *revisions]
+
+
+def _with_thread(job: Job, task: Task, targets: Mapping[str, tuple[str, ...]]) -> Task:
+    """Add the guidance of the commands that mean the task, and everybody's examples for it."""
+    topic, meant = job.event.topic, {**job.thread.memory.answered, **targets}
+    if job.event.on_pull and not topic.body.startswith(MARK) and _vouched_for(job):
+        task = _with_examples(task, own_words(topic.body), topic.user.login)
+    for comment in job.thread.comments:
+        text = job.thread.adopted(comment, job.orders.adopted_until)
+        if task.key in meant.get(comment.key, ()):
+            task = intake.with_comment(task, text, comment.user.login) if text else task
+        elif not any(_is_namesake(key, task) for key in meant.get(comment.key, ())):
+            task = _with_examples(task, text, comment.user.login)
+    return task
+
+
+def _vouched_for(job: Job) -> bool:
+    """Whether a writer wrote, or has just acted on, the description as the event has it."""
+    event = job.event
+    return job.api.can_write(event.topic.user) or (
+        job.orders.asked and job.api.can_write(event.sender)
+    )
+
+
+def _is_namesake(key: str, task: Task) -> bool:
+    return key.endswith((f"::{task.short_name}", f".{task.short_name}"))
+
+
+def _with_examples(task: Task, text: str, author: str) -> Task:
+    if not text or not exemplified([task], text):
+        return task
+    return replace(intake.with_comment(task, text, author), description=task.description)

@@ -1,0 +1,128 @@
+"""What one run leaves for the next, hidden in the first line of its comments.
+
+A released format: add fields with defaults, and raise VERSION only for a change that an older
+release would misread.
+"""
+
+import base64
+import hashlib
+import re
+import zlib
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict
+
+from bot.errors import StubwrightError
+
+VERSION = 1
+MARK = "<!-- stubwright:"
+STATUS = f"{MARK}{VERSION} status "
+_STATUS = re.compile(rf"{MARK}(\d{{1,9}}) status (\S*)")
+_REPLY = re.compile(rf"{MARK}{VERSION} reply (\S+) -->")
+_LARGEST_STATE = 5_000_000
+
+
+class Stored(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Note(Stored):
+    """A review comment at a function."""
+
+    path: str
+    lines: tuple[int, int]
+    text: str
+    # Used in place of `text` where all the lines can take a comment.
+    suggestion: str | None = None
+
+
+class Reply(Stored):
+    commands: tuple[str, ...]
+    parent: int | None = None  # the review thread; None for the conversation
+    text: str
+
+
+class Offer(Stored):
+    """The pull request for an issue."""
+
+    base: str
+    title: str
+    written: tuple[str, ...]  # the names of the functions on its branch
+    complete: bool  # whether merging it should close the issue
+    draft: bool
+
+
+class Memory(Stored):
+    # The commands and label events that were handled, and the functions that each one meant.
+    answered: dict[str, tuple[str, ...]] = {}
+    # When a writer last asked for a run: what others wrote until then is adopted.
+    adopted_until: AwareDatetime | None = None
+    # Functions that were tried but not committed, with a digest of how they read.
+    left: dict[str, str] = {}
+    retries: int = 0
+    commit: str | None = None  # our latest
+    # For an issue: a digest of its text, and the names of the functions on its branch.
+    request: str = ""
+    written: tuple[str, ...] = ()
+
+
+class Delivery(Stored):
+    """Everything that a run has to say, stored before it says any of it.
+
+    Each part can be told from what is on GitHub, so a later run can post what is missing.
+    """
+
+    key: str  # names the review
+    branch: str
+    commit: str  # what the review is about
+    is_new: bool  # whether we made that commit, so that none of this holds until it is pushed
+    verdict: str = ""
+    news: str  # what happened on GitHub; empty to leave the status comment's text as it is
+    report: str = ""
+    notes: tuple[Note, ...] = ()
+    replies: tuple[Reply, ...] = ()
+    offer: Offer | None = None
+    memory: Memory
+
+
+class State(Stored):
+    memory: Memory = Memory()
+    working: bool = False
+    pending: Delivery | None = None
+
+    def encode(self) -> str:
+        """The text that follows STATUS."""
+        packed = zlib.compress(self.model_dump_json(exclude_defaults=True).encode(), 9)
+        return f"{base64.b64encode(packed).decode()} -->\n"
+
+
+def is_status(body: str) -> bool:
+    return _STATUS.match(body) is not None
+
+
+def read_state(body: str) -> State:
+    """A state that an edit has damaged is an empty one."""
+    match = _STATUS.match(body)
+    if match is None:
+        return State()
+    if int(match[1]) > VERSION:
+        raise StubwrightError(
+            "A newer Stubwright wrote the status comment here. Update the action, or delete it."
+        )
+    try:
+        data = zlib.decompressobj().decompress(base64.b64decode(match[2]), _LARGEST_STATE)
+        return State.model_validate_json(data)
+    except (ValueError, zlib.error):
+        return State()
+
+
+def marker(kind: str, *keys: str) -> str:
+    return f"{MARK}{VERSION} {kind} {','.join(keys)} -->\n"
+
+
+def commands_answered_by(body: str) -> list[str]:
+    match = _REPLY.match(body)
+    return match[1].split(",") if match else []
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(ascii([str(part) for part in parts]).encode()).hexdigest()[:16]

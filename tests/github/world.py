@@ -1,0 +1,142 @@
+"""A small project on the stand-in, and a way to run the action on it."""
+
+import copy
+import subprocess
+import sys
+from dataclasses import dataclass
+
+from bot import pipeline
+from bot.github import action
+from bot.github.state import STATUS
+from tests.scripted import ScriptedModel
+
+BASE = {"README.md": "A shop.\n", "prices.py": '"""Prices."""\n'}
+HEADER = '"""Prices."""\n'
+DOUBLE = '''
+
+def double(n: int) -> int:
+    """Return twice n.
+
+    >>> double(2)
+    4
+    """
+    raise NotImplementedError
+'''
+LARGEST = '''
+
+def largest(items: list[int]) -> int:
+    """Return the largest item.
+
+    >>> largest([1, 3, 2])
+    3
+    """
+    raise NotImplementedError
+'''
+HELPER = """
+
+def halve(n):
+    return n // 2
+"""
+ISSUE = f"Please add this to `prices.py`:\n\n```python\n{DOUBLE.strip()}\n```\n"
+RIGHT = {"double": ["return n * 2"], "largest": ["return max(items)"]}
+
+_results = {}
+
+
+@dataclass
+class Run:
+    status: int
+    outputs: dict
+    summary: str
+    log: str
+    solved: list  # the (request, settings) of each call of the pipeline
+    sleeps: list
+
+    @property
+    def names(self):
+        return [task.name for request, _ in self.solved for task in request.tasks]
+
+
+class World:
+    def __init__(self, hub, folder, capsys):
+        self.hub, self.folder, self.capsys = hub, folder, capsys
+        self.temp = folder / "temp"
+        self.expected = ""  # what a log may hold that would otherwise fail the test
+
+    def pull(self, text=HEADER + DOUBLE, path="prices.py", **options):
+        self.hub.push("feature", {path: text})
+        return self.hub.open_pull("feature", **options)
+
+    def filled_pull(self, text=HEADER + LARGEST):
+        number = self.pull(text)
+        assert self.run(self.hub.label(number)).outputs["commit"]
+        return number
+
+    def run(self, event, bodies=RIGHT, cases=None, model=None, during=None, **inputs):
+        """`during` is called while the first result is being made.
+
+        Unless the test brings its own `model`, the real pipeline runs once for each distinct
+        question, and the tests share its answer.
+        """
+        solved, sleeps = [], []
+
+        def solve(root, request, settings, progress, **options):
+            solved.append((request, settings))
+            if during and len(solved) == 1:
+                during()
+            scripted = model or ScriptedModel(copy.deepcopy(bodies), cases)
+            files = [(p.relative_to(root), p.read_bytes()) for p in _files(root)]
+            key = repr((files, request, settings, bodies, cases, options["earlier"]))
+            if model or key not in _results:
+                result = pipeline.run(
+                    root, request, settings, progress, open_model=scripted.open, **options
+                )
+                if model:
+                    return result
+                _results[key] = result
+            return _results[key]
+
+        return self.run_with(solve, event, solved, sleeps, **inputs)
+
+    def run_with(self, solve, event, solved=(), sleeps=None, **inputs):
+        sleeps = [] if sleeps is None else sleeps
+        environ = self.hub.environ(event, self.temp, **inputs)
+        status = action.main(environ, solve=solve, sleep=sleeps.append)
+        log = "".join(self.capsys.readouterr())
+        assert "Traceback" not in log or "Traceback" in self.expected, log
+        summary = (self.temp / "summary").read_text()
+        return Run(status, self.hub.outputs(self.temp), summary, log, solved, sleeps)
+
+    def statuses(self, number):
+        mine = (c for c in self.hub.comments(number) if c.author == self.hub.login)
+        return [comment for comment in mine if comment.body.startswith(STATUS)]
+
+    def status(self, number):
+        """What a reader sees of the one status comment."""
+        (comment,) = self.statuses(number)
+        return comment.body.partition("\n")[2]
+
+    def replies(self, number):
+        posts = (*self.hub.comments(number), *self.hub.line_comments(number))
+        return [post for post in posts if post.body.startswith("<!-- stubwright:1 reply")]
+
+    def commits(self, branch="feature"):
+        """The messages of the action's commits."""
+        log = self.hub.git.log("main", branch) if self.hub.head(branch) else []
+        return [message for _, message in log if not message.startswith("A person's")]
+
+    def line_of(self, text, path="prices.py"):
+        lines = self.hub.read("feature", path).splitlines()
+        return next(number for number, line in enumerate(lines, 1) if text in line)
+
+    def snapshot(self):
+        return copy.deepcopy((self.hub.posts, self.hub.topics)), self.hub.git.text("show-ref")
+
+
+def run_pytest(folder):
+    command = [sys.executable, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider"]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+
+
+def _files(root):
+    return sorted(p for p in root.rglob("*") if p.is_file() and ".git" not in p.parts)
