@@ -19,8 +19,12 @@ demo: install
 
 install: .venv/project.done .venv/llama.done
 
-test: install lint
-	.venv/bin/pytest
+# A real model takes every core, so those tests run one at a time.
+test: install .venv/dev.done
+	.venv/bin/pytest -m "not real_model" --numprocesses logical --maxprocesses 8 --dist worksteal
+	.venv/bin/stubwright model pull smollm2-135m
+	.venv/bin/stubwright model pull smollm2-1.7b
+	.venv/bin/pytest -m real_model
 
 lint: install .venv/dev.done .venv/bin/actionlint
 	.venv/bin/python -m pip check
@@ -29,7 +33,7 @@ lint: install .venv/dev.done .venv/bin/actionlint
 	.venv/bin/mypy --strict bot
 	.venv/bin/lint-imports
 	.venv/bin/actionlint $(WORKFLOWS)
-	.venv/bin/zizmor --offline --quiet action.yml $(WORKFLOWS)
+	.venv/bin/zizmor --config .github/zizmor.yml --offline --quiet action.yml $(WORKFLOWS)
 	.venv/bin/hadolint Dockerfile
 
 test-image: .venv/project.done .venv/dev.done

@@ -29,6 +29,10 @@ if ! ls "$folder"/*.whl >/dev/null 2>&1; then
     scratch=$(mktemp -d "$folder/partial.XXXXXX")
     trap 'rm -rf "$scratch"' EXIT
     trap 'exit 130' INT TERM
+    # Two thirds of the time would go into a library that the bindings never load. The package
+    # forces its option on, but an ordinary variable wins over an option.
+    echo 'set(LLAMA_BUILD_COMMON OFF)' >"$scratch/lean.cmake"
+    export SKBUILD_CMAKE_DEFINE="CMAKE_PROJECT_INCLUDE=$scratch/lean.cmake"
     # pip's own cache of wheels ignores the flags.
     CMAKE_ARGS=$flags python -m pip wheel --quiet --disable-pip-version-check --no-cache-dir \
         --no-deps --no-build-isolation --require-hashes -r "$requirement" --wheel-dir "$scratch" >&2

@@ -1,11 +1,14 @@
 from contextlib import closing
 
+import pytest
+
 from bot.model import open_model
 from bot.model.pins import PINS
 from bot.progress import Silent
 from bot.task import Message
 
 
+@pytest.mark.real_model
 def test_a_checkpoint_becomes_a_q4_model_that_knows_things_and_is_all_that_stays(
     tmp_path, monkeypatch
 ):

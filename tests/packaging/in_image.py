@@ -120,8 +120,7 @@ def test_the_image_has_git_no_compiler_and_at_most_500_mb_beside_the_model():
     """
     whole, model, *tools = in_container(["sh", "-c", script]).split()
 
-    print(
-        f"\nThe model: {int(model) / 1e6:.0f} MB. The rest: {(int(whole) - int(model)) / 1e6:.0f} MB."
-    )
-    assert int(whole) - int(model) <= 500e6
+    rest = int(whole) - int(model)
+    print(f"\nThe model: {int(model) / 1e6:.0f} MB. The rest: {rest / 1e6:.0f} MB.")
+    assert rest <= 500e6
     assert tools == ["/usr/bin/git"]

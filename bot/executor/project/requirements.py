@@ -92,12 +92,13 @@ def pins(manifest: Manifest) -> list[str]:
     files = ("../" * up + name for up in range(depth + 1) for name in _LOCKS)
     locked: list[tuple[str, str]] = []
     if file := next(filter(manifest.has, files), None):
-        with suppress(StubwrightError, TypeError, AttributeError):
+        with suppress(StubwrightError, TypeError, AttributeError, KeyError):
             lock = manifest.toml(file)
             for entry in lock.get("package") or lock.get("packages") or []:
                 source = entry.get("source", {"registry": ""})
-                if "registry" in source and not {"git", "path", "vcs", "directory"} & set(entry):
-                    locked.append((entry.get("name"), entry.get("version")))
+                elsewhere = {"git", "path", "vcs", "directory"} & set(entry)
+                if "registry" in source and "version" in entry and not elsewhere:
+                    locked.append((str(entry["name"]), str(entry["version"])))
     # A package locked at several versions is left to the resolver.
     counts = Counter(name for name, _ in set(locked))
     lines = [f"{name}=={version}" for name, version in locked if counts[name] == 1]

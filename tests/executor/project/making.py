@@ -21,7 +21,8 @@ def build_editable(folder, config_settings=None, metadata_directory=None):
     with zipfile.ZipFile(f"{folder}/{name}", "w") as wheel:
         info = f"shop-{version}.dist-info"
         wheel.writestr("shop.pth", os.path.abspath("src"))
-        wheel.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\\nName: shop\\nVersion: {version}")
+        metadata = f"Metadata-Version: 2.1\\nName: shop\\nVersion: {version}"
+        wheel.writestr(f"{info}/METADATA", metadata)
         wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true")
         wheel.writestr(f"{info}/RECORD", "")
     return name

@@ -98,7 +98,8 @@ def test_another_version_of_python_gets_our_pytest(repo):
     lay(repo, {"test_a.py": "def test_a(): assert True"})
     with workspace(repo, "a.py", python="{}.{}".format(*others[0])) as space:
         assert show(space, "import sys; print(sys.version_info[:2])") == str(others[0])
-        assert "1 passed" in run(space, "-m", "coverage", "run", "-m", "pytest", space.root).output
+        command = ["-m", "coverage", "run", "-m", "pytest", f"--rootdir={space.root}", space.root]
+        assert "1 passed" in run(space, *command).output
 
 
 def test_dependencies_without_an_environment_get_a_notice(repo):

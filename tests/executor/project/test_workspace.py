@@ -32,7 +32,8 @@ def test_files(tmp_path):
 def test_a_child_sees_the_copy():
     for python in ([sys.executable, "-I"], [shutil.which("python")]):
         code = "import shop.cart; print(shop.cart.__file__)"
-        assert subprocess.check_output([*python, "-c", code], env={}, text=True).strip() == cart.__file__
+        seen = subprocess.check_output([*python, "-c", code], env={}, text=True)
+        assert seen.strip() == cart.__file__
 
 def test_concurrency():
     with concurrent.futures.ThreadPoolExecutor(40) as pool:
