@@ -8,13 +8,13 @@ from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bot import pipeline
+from bot import model, pipeline
 from bot.errors import Cancelled, StubwrightError
 from bot.github import messages
 from bot.github.api import Api
 from bot.github.checkout import Checkout
 from bot.github.client import Client
-from bot.github.commands import read_command
+from bot.github.commands import may_hold_command
 from bot.github.delivery import keep_promise
 from bot.github.events import Event, read_event
 from bot.github.issue import IssueSubject
@@ -26,6 +26,8 @@ from bot.github.thread import Thread
 from bot.settings import load_settings
 
 _CANCELLED = "The job was cancelled."
+# Unlike a label or a comment, these may save to the repository's cache: they fetch the model.
+_CACHE_EVENTS = ("schedule", "workflow_dispatch")
 
 
 def main(
@@ -57,8 +59,13 @@ def _handle(
     runner: Runner, solve: Solve, cancellation: Cancellation, sleep: Callable[[float], None]
 ) -> None:
     name = runner.require("GITHUB_EVENT_NAME")
+    if name in _CACHE_EVENTS and (runner.inputs["model"] or "").strip():
+        with cancellation.allowed():
+            path = model.pull(load_settings(None, runner.inputs).model, runner)
+        return runner.step(f"The model is in {path}.")
     event = read_event(name, Path(runner.require("GITHUB_EVENT_PATH")))
-    if event is None or (event.comment and not read_command(event.comment)):
+    # A comment that only quotes a command goes on: its job may have displaced a waiting one.
+    if event is None or (event.comment and not may_hold_command(event.comment)):
         return runner.step(f"Nothing to do: this {name} event is no label, push or command.")
 
     token, url = runner.require(TOKEN_VARIABLE), f"{runner.repository_url}.git"

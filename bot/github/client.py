@@ -1,6 +1,7 @@
 """Requests through PyGithub, retried so that no write happens twice."""
 
 import itertools
+import json
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -12,6 +13,7 @@ from requests import RequestException
 from bot.errors import StubwrightError
 from bot.progress import Progress
 
+SHORTEST_SECRET = 8  # hiding anything shorter would garble ordinary text
 _ATTEMPTS = 5
 _LONGEST_WAIT = 600  # seconds; a runner is paid for while it waits
 
@@ -48,6 +50,7 @@ class Client:
             seconds_between_requests=None,
             seconds_between_writes=None,
         )
+        self._token = token
         self._progress = progress
         self._sleep = sleep
 
@@ -81,6 +84,8 @@ class Client:
         After a failure that leaves the outcome open, `look` returns the thing written, which
         becomes the answer, or None.
         """
+        if len(self._token) >= SHORTEST_SECRET:  # even if someone pasted it into an example
+            body = json.loads(json.dumps(body).replace(json.dumps(self._token)[1:-1], "***"))
         return self._request(verb, path, None, body, look)[1]
 
     def viewer(self) -> str | None:
@@ -143,4 +148,5 @@ def _reason(error: GithubException) -> str:
         str(item.get("message") or item.get("code")) if isinstance(item, dict) else str(item)
         for item in data.get("errors") or ()
     ]
-    return " ".join(": ".join([str(data.get("message", "no reason given")), *details]).split())
+    parts = [str(data.get("message", "no reason given")), *details]
+    return " ".join(": ".join(parts).split()).rstrip(".")

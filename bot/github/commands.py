@@ -27,9 +27,14 @@ class Command:
         return self.comment.key
 
 
+def may_hold_command(comment: Comment) -> bool:
+    """The test that the workflow's `if` makes. Our own comments hold none."""
+    return "/stubwright" in comment.body.lower() and not comment.body.startswith(MARK)
+
+
 def read_command(comment: Comment) -> Command | None:
-    """A command starts a line, outside quotes and code. Our own comments hold none."""
-    if comment.body.startswith(MARK) or "/stubwright" not in comment.body.lower():
+    """A command starts a line, outside quotes and code."""
+    if not may_hold_command(comment):
         return None
     lines, code = _lines(comment.body)
     found, retry, commits = False, False, []

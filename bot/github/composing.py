@@ -36,15 +36,13 @@ def compose(
     replies = tuple(_replies(job, answer))
     in_threads = {key for r in replies if r.parent for c in r.commands for key in plan.targets[c]}
     commit = landing.commit or plan.commit
-    speaks = bool(result.outcomes) or not _all_replied_to(job, replies)
     return Delivery(
         key=digest(commit, *((o.task.key, o.verdict, o.attempt) for o in result.outcomes)),
         branch=branch,
         commit=commit,
         is_new=landing.commit is not None,
         verdict=result.verdict or "",
-        news=messages.news(job, branch, result, landing, _PATCH_LIMIT) if speaks else "",
-        report=_report(result) if speaks else "",
+        report=_account(job, branch, result, landing, _PATCH_LIMIT),
         notes=tuple(_notes(job, plan, result, landing, in_threads)),
         replies=replies,
         offer=offer,
@@ -56,12 +54,22 @@ def compose_excuse(job: Job, text: str) -> Delivery:
     replies = tuple(_replies(job, lambda commands: text))
     answered = dict.fromkeys((command.key for command in job.orders.commands), ())
     update = {"answered": job.thread.memory.answered | answered}
-    news = "" if _all_replied_to(job, replies) else text
     memory = job.thread.memory.model_copy(update=update)
     job.runner.summarise(text)
-    return Delivery(
-        key="", branch="", commit="", is_new=False, news=news, replies=replies, memory=memory
+    delivery = Delivery(
+        key="", branch="", commit="", is_new=False, report=text, replies=replies, memory=memory
     )
+    return as_remark(job, delivery)
+
+
+def as_remark(job: Job, delivery: Delivery) -> Delivery:
+    """For a run that tried no function: keep the report of the last one that did."""
+    memory, orders = job.thread.memory, job.orders
+    if not (job.thread.report and (memory.commit or memory.left)):
+        return delivery
+    replied = sum(len(reply.commands) for reply in delivery.replies)
+    said = not orders.label and 0 < replied == len(orders.commands)
+    return delivery.model_copy(update={"report": "", "remark": "" if said else delivery.report})
 
 
 def keep_for_later_steps(job: Job, branch: str, result: Result, landing: Landing) -> str:
@@ -69,19 +77,22 @@ def keep_for_later_steps(job: Job, branch: str, result: Result, landing: Landing
 
     Returns the same account at the size of a comment.
     """
-    runner, report = job.runner, _report(result)
+    runner = job.runner
     runner.outputs["verdict"] = result.verdict or ""
     runner.outputs["report"] = json.dumps(result_document(result))
     if result.changes and (file := runner.temp_file("stubwright.patch")):
         file.write_bytes(unified(result.changes).encode(errors="surrogateescape"))
-    news = messages.news(job, branch, result, landing, _PATCH_LIMIT_IN_SUMMARY)
-    runner.summarise(f"{news}\n\n{report}")
-    return f"{messages.news(job, branch, result, landing, _PATCH_LIMIT)}\n\n{report}"
+    runner.summarise(_account(job, branch, result, landing, _PATCH_LIMIT_IN_SUMMARY))
+    return _account(job, branch, result, landing, _PATCH_LIMIT)
 
 
-def _report(result: Result) -> str:
-    is_empty = not (result.outcomes or result.skipped or result.question)
-    return "" if is_empty else summary(result, _REPORT_LIMIT)
+def _account(job: Job, branch: str, result: Result, landing: Landing, patch_limit: int) -> str:
+    parts = [messages.news(job, branch, result, landing, patch_limit)]
+    if result.outcomes or result.skipped or result.question:
+        parts.append(summary(result, _REPORT_LIMIT))
+    if landing.commit:
+        parts.append(messages.tested(job, result))
+    return "\n\n".join(parts)
 
 
 def _replies(job: Job, answer: Callable[[list[Command]], str]) -> Iterator[Reply]:
@@ -99,14 +110,6 @@ def _replies(job: Job, answer: Callable[[list[Command]], str]) -> Iterator[Reply
             groups.setdefault(None, []).append(command)
     for parent, commands in groups.items():
         yield Reply(commands=tuple(c.key for c in commands), parent=parent, text=answer(commands))
-
-
-def _all_replied_to(job: Job, replies: tuple[Reply, ...]) -> bool:
-    """Whether the status comment can go on showing the report that it has."""
-    count = sum(len(reply.commands) for reply in replies)
-    return (
-        bool(job.thread.report) and not job.orders.label and 0 < count == len(job.orders.commands)
-    )
 
 
 def _notes(
@@ -179,5 +182,5 @@ def _remember(
         retries=memory.retries + (orders.retry and bool(result.outcomes)),
         commit=landing.commit or memory.commit,
         request=digest(topic.title, topic.body),
-        written=offer.written if offer else memory.written,
+        offer=offer or memory.offer,
     )

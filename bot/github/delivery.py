@@ -23,7 +23,8 @@ def promise(job: Job, delivery: Delivery) -> None:
         pointer = messages.see_summary(job.runner)
         notes = tuple(Note(path=n.path, lines=n.lines, text=pointer) for n in delivery.notes)
         replies = tuple(reply.model_copy(update={"text": pointer}) for reply in delivery.replies)
-        brief = delivery.model_copy(update={"report": pointer, "notes": notes, "replies": replies})
+        texts = {"report": pointer, "remark": ""} if delivery.report else {"remark": pointer}
+        brief = delivery.model_copy(update={**texts, "notes": notes, "replies": replies})
         state = state.model_copy(update={"pending": brief})
     job.thread.show(messages.working(job.runner), state)
 
@@ -36,7 +37,7 @@ def keep_promise(api: Api, runner: Runner, thread: Thread) -> None:
     if not delivery.is_new or api.contains(delivery.branch, delivery.commit):
         runner.step("Publishing the result of an earlier run, which was cut short.")
         runner.outputs["verdict"] = delivery.verdict
-        runner.summarise(f"{delivery.news}\n\n{delivery.report}")
+        runner.summarise(delivery.report or delivery.remark)
         deliver(api, runner, thread, delivery)
     else:
         thread.state = thread.state.model_copy(update={"pending": None})
@@ -45,13 +46,11 @@ def keep_promise(api: Api, runner: Runner, thread: Thread) -> None:
 def deliver(api: Api, runner: Runner, thread: Thread, delivery: Delivery) -> None:
     if delivery.is_new:
         runner.outputs["commit"] = delivery.commit
-    if delivery.news:
-        thread.report = f"{delivery.news}\n\n{delivery.report}".strip()
-    problems = []
+    thread.report = delivery.report or thread.report
+    lead, problems = "", []
     try:
         if delivery.offer:
-            lead = _offer(api, runner, thread.number, delivery, delivery.offer)
-            thread.report = f"{lead}\n\n{thread.report}"
+            lead = _offer(api, runner, thread, delivery, delivery.offer)
             runner.add_to_summary(lead)
         elif thread.on_pull:
             runner.outputs["pull-request"] = str(thread.number)
@@ -59,7 +58,8 @@ def deliver(api: Api, runner: Runner, thread: Thread, delivery: Delivery) -> Non
     except RefusedError as refusal:
         problems.append(refusal)
     for reply in delivery.replies:
-        mark, text = marker("reply", *reply.commands), shorten(reply.text, BODY_LIMIT)
+        mark = marker("reply", *reply.commands)
+        text = shorten(f"{reply.text}\n\n{lead}".strip(), BODY_LIMIT - len(mark))
         if api.own(thread.comments, mark):
             continue
         try:
@@ -71,7 +71,8 @@ def deliver(api: Api, runner: Runner, thread: Thread, delivery: Delivery) -> Non
             if refusal.status != 404:  # else the thread was deleted
                 problems.append(refusal)
     banner = messages.refused(problems[0], "pull-requests") if problems else ""
-    thread.show(banner, State(memory=delivery.memory))
+    headline = "\n\n".join(filter(None, [banner, delivery.remark, lead]))
+    thread.show(headline, State(memory=delivery.memory))
     if refusal_ := thread.refusal or next(iter(problems), None):
         permission = "issues" if thread.refusal and not thread.on_pull else "pull-requests"
         runner.annotate("warning", f"{refusal_} Posting here needs `{permission}: write`.")
@@ -86,7 +87,9 @@ def _review(api: Api, number: int, delivery: Delivery) -> None:
     placed, unplaced = [], []
     for note in delivery.notes:
         if comment := _place(note, hunks.get(note.path, [])):
-            placed.append(comment)
+            path, lines, text = comment
+            # Under a personal token, only the mark tells this comment from its owner's.
+            placed.append((path, lines, marker("note", delivery.key) + text))
         else:
             unplaced.append(note)
     try:
@@ -108,12 +111,12 @@ def _place(note: Note, hunks: list[range]) -> tuple[str, range, str] | None:
     return None if line is None else (note.path, range(line, line + 1), note.text)
 
 
-def _offer(api: Api, runner: Runner, issue: int, delivery: Delivery, offer: Offer) -> str:
+def _offer(api: Api, runner: Runner, thread: Thread, delivery: Delivery, offer: Offer) -> str:
     """Open or update the issue's pull request. Returns what to say about it."""
-    mark = marker("pull", delivery.key)
+    issue, mark = thread.number, marker("pull", delivery.key)
     pull = api.open_pull(delivery.branch)
     if pull is None:
-        body = mark + messages.pull_body(issue, delivery, offer)
+        body = f"{mark}{messages.link(issue, offer.complete)}\n\n{thread.report}"
         try:
             pull = _open(api, delivery.branch, offer, shorten(body, BODY_LIMIT))
         except RefusedError as refusal:

@@ -12,7 +12,7 @@ from bot.github.landing import Hold
 from bot.github.payloads import Pull
 from bot.github.planning import Scope, exemplified
 from bot.github.state import Offer, digest
-from bot.task import Request, Result, Task, Verdict
+from bot.task import Kind, Request, Result, Task, Verdict
 
 
 class IssueSubject:
@@ -22,6 +22,7 @@ class IssueSubject:
         self._base = job.event.repository.default_branch
         self._pull: Pull | None = None
         self._request = Request()
+        self._earlier: Offer | None = None  # what earlier runs wrote, if the checkout has it
         self.branch = f"stubwright/issue-{self._issue.number}"
         self.branch_exists = False
 
@@ -31,23 +32,23 @@ class IssueSubject:
     def start(self) -> str:
         """Go on with the issue's branch, unless its pull request was merged or turned down."""
         api, name = self._job.api, f"stubwright/issue-{self._issue.number}"
+        merged = False
         for count in itertools.count(1):
             self.branch = name if count == 1 else f"{name}-{count}"
-            head = api.head(self.branch)
-            pulls = api.pulls(self.branch) if head else []
+            pulls = api.pulls(self.branch)
             self._pull = next((pull for pull in pulls if pull.state == "open"), None)
             if self._pull or not pulls:
                 break
+            merged = any(pull.merged_at for pull in pulls)
+        head = api.head(self.branch)
         self.branch_exists = head is not None
+        self._earlier = self._job.thread.memory.offer if head or merged else None
         return head or api.require_head(self._base)
 
     def scope(self) -> Scope:
         self._request = request = self._read()
-        memory = self._job.thread.memory
-        unchanged = memory.request == digest(self._issue.title, self._issue.body)
-        done = memory.written if self._pull and unchanged else ()
-        waiting = tuple(task for task in request.tasks if task.name not in done)
-        own = tuple(task for task in request.tasks if task.name in done)
+        own = tuple(filter(self._is_written, request.tasks))
+        waiting = tuple(task for task in request.tasks if task not in own)
         return Scope(replace(request, tasks=waiting), own, self._named_by)
 
     def hold(self) -> Hold | None:
@@ -57,21 +58,34 @@ class IssueSubject:
         return self._pull is not None and self._job.api.pull(self._pull.number).state != "open"
 
     def offer(self, result: Result, committed: bool) -> Offer | None:
+        earlier = self._earlier
+        if not committed:
+            # A branch is without a pull request when Actions were not allowed to open one.
+            return earlier if self.branch_exists else None
         kept = [outcome for outcome in result.outcomes if outcome.kept]
-        # A branch is without a pull request when Actions were not allowed to open one.
-        if not committed and not (kept and self.branch_exists and not result.changes):
-            return None
-        written = set(self._job.thread.memory.written if self.branch_exists else ())
-        written -= {outcome.task.name for outcome in result.outcomes}
-        written |= {outcome.task.name for outcome in kept}
+        failed = {outcome.task.name for outcome in result.outcomes if not outcome.kept}
+        written = {n: e for n, e in earlier.written.items() if n not in failed} if earlier else {}
+        written |= {outcome.task.name: _digests(outcome.task) for outcome in kept}
         complete = not self._request.skipped and all(t.name in written for t in self._request.tasks)
         sure = all(o.verdict is Verdict.VERIFIED and not o.warnings for o in result.outcomes)
+        if earlier and self.branch_exists and earlier.draft:
+            sure = False
         return Offer(
             base=self._base,
             title=title(kept),
-            written=tuple(sorted(written)),
+            written=written,
             complete=complete,
             draft=not (complete and sure),
+        )
+
+    def _is_written(self, task: Task) -> bool:
+        """Whether we wrote it, and no edit has given the issue another example for it since."""
+        passed = self._earlier.written.get(task.name) if self._earlier else None
+        if passed is None or task.kind is not Kind.REVISE:
+            return False
+        unchanged = self._job.thread.memory.request == digest(self._issue.title, self._issue.body)
+        return set(_digests(task)) <= set(passed) or (
+            unchanged and task.key not in self._job.thread.memory.left
         )
 
     def _read(self) -> Request:
@@ -99,7 +113,11 @@ class IssueSubject:
         named = [task for task in self._request.tasks if intake.mentions(task, command.text)]
         meant = exemplified(named, command.text) or named
         # The first pull request is for the whole issue, whichever function an answer was about.
-        return meant if self._pull or not meant else list(self._request.tasks)
+        return meant if self.branch_exists or not meant else list(self._request.tasks)
+
+
+def _digests(task: Task) -> tuple[str, ...]:
+    return tuple(digest(e.call, e.expected, e.raises)[:8] for e in task.examples)
 
 
 def _without_examples_of(task: Task, texts: list[str]) -> Task:

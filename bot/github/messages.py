@@ -60,7 +60,6 @@ def see_summary(runner: Runner) -> str:
 
 
 def news(job: Job, branch: str, result: Result, landing: Landing, patch_limit: int) -> str:
-    status = job.thread.status
     return _render(
         "news",
         job=job,
@@ -68,8 +67,17 @@ def news(job: Job, branch: str, result: Result, landing: Landing, patch_limit: i
         result=result,
         landing=landing,
         kept=[outcome for outcome in result.outcomes if outcome.kept],
-        with_job_token=status is None or status.user.login == ACTIONS_LOGIN,
         patch=_patch(result, patch_limit) if landing.hold else None,
+    )
+
+
+def tested(job: Job, result: Result) -> str:
+    kept, status = [outcome for outcome in result.outcomes if outcome.kept], job.thread.status
+    return _render(
+        "tested",
+        files=list(dict.fromkeys(outcome.test_path for outcome in kept if outcome.test_path)),
+        theirs=any(o.evidence.project_tests or o.evidence.other_tests for o in kept),
+        with_job_token=status is None or status.user.login == ACTIONS_LOGIN,
     )
 
 
@@ -114,10 +122,6 @@ def review(delivery: Delivery, notes: Sequence[Note]) -> str:
 
 def link(issue: int, complete: bool) -> str:
     return f"Closes #{issue}." if complete else f"Part of #{issue}, which stays open."
-
-
-def pull_body(issue: int, delivery: Delivery, offer: Offer) -> str:
-    return f"{link(issue, offer.complete)}\n\n{delivery.news}\n\n{delivery.report}"
 
 
 def pull_lead(pull: Pull, offer: Offer) -> str:

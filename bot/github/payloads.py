@@ -100,6 +100,7 @@ class Pull(Topic):
     base: Branch
     changed_files: int = 0  # absent from listings
     draft: bool = False
+    merged_at: AwareDatetime | None = None
 
     @property
     def from_fork(self) -> bool:

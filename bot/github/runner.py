@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from bot.errors import Cancelled, StubwrightError
+from bot.github.client import SHORTEST_SECRET
 from bot.report.escape import log_line, shorten
 from bot.settings import NAMES
 
@@ -55,14 +56,14 @@ class Runner:
         folder = self._environ.get("RUNNER_TEMP")
         return Path(folder, name) if folder and Path(folder).is_dir() else None
 
-    def redact(self, text: str) -> str:
+    def _redact(self, text: str) -> str:
         token = self._environ.get(TOKEN_VARIABLE, "").strip()
-        return text.replace(token, "***") if len(token) >= 8 else text
+        return text.replace(token, "***") if len(token) >= SHORTEST_SECRET else text
 
     def step(self, text: str) -> None:
         if text != self._last_line:
             self._last_line = text
-            print(log_line(self.redact(text)), flush=True)
+            print(log_line(self._redact(text)), flush=True)
 
     def notice(self, text: str) -> None:
         self.step(text)
@@ -72,13 +73,13 @@ class Runner:
 
     def annotate(self, level: Literal["warning", "error"], text: str) -> None:
         self.failed |= level == "error"
-        message = log_line(shorten(self.redact(text), 4000)).replace("%", "%25")
+        message = log_line(shorten(self._redact(text), 4000)).replace("%", "%25")
         print(f"::{level} title=Stubwright::" + message.replace("\n", "%0A"), flush=True)
 
     def summarise(self, markdown: str) -> None:
         """Replace the step's summary."""
         self._summary = markdown
-        data = self.redact(markdown).encode(errors="replace")[:_SUMMARY_BYTES]
+        data = self._redact(markdown).encode(errors="replace")[:_SUMMARY_BYTES]
         self._write("GITHUB_STEP_SUMMARY", "w", data.decode(errors="ignore") + "\n")
 
     def add_to_summary(self, markdown: str) -> None:
@@ -88,7 +89,7 @@ class Runner:
     def write_outputs(self) -> None:
         end = secrets.token_hex(16)
         text = "".join(f"{name}<<{end}\n{value}\n{end}\n" for name, value in self.outputs.items())
-        self._write("GITHUB_OUTPUT", "a", self.redact(text))
+        self._write("GITHUB_OUTPUT", "a", self._redact(text))
 
     def _write(self, variable: str, mode: str, text: str) -> None:
         if path := self._environ.get(variable):

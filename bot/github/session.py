@@ -9,7 +9,7 @@ from bot.errors import Cancelled, StubwrightError
 from bot.github import messages
 from bot.github.client import RefusedError
 from bot.github.commits import check_changes, create_commit
-from bot.github.composing import compose, compose_excuse, keep_for_later_steps
+from bot.github.composing import as_remark, compose, compose_excuse, keep_for_later_steps
 from bot.github.delivery import deliver, promise
 from bot.github.job import Job
 from bot.github.landing import Hold, Landing
@@ -83,7 +83,8 @@ class Session:
             job.runner.annotate("warning" if expected else "error", result.stopped)
         if landing.hold in _WARNINGS:
             job.runner.annotate("warning", _WARNINGS[landing.hold])
-        return self._send(self._compose(plan, result, landing))
+        delivery = self._compose(plan, result, landing)
+        return self._send(delivery if request.tasks else as_remark(job, delivery))
 
     def _plan(self) -> Plan:
         with self.cancellation.allowed():

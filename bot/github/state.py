@@ -1,6 +1,6 @@
 """What one run leaves for the next, hidden in the first line of its comments.
 
-A released format: add fields with defaults, and raise VERSION only for a change that an older
+A stored format: add fields with defaults, and raise VERSION only for a change that an older
 release would misread.
 """
 
@@ -46,7 +46,8 @@ class Offer(Stored):
 
     base: str
     title: str
-    written: tuple[str, ...]  # the names of the functions on its branch
+    # The functions written so far, by name, each with digests of the examples that it passed.
+    written: dict[str, tuple[str, ...]]
     complete: bool  # whether merging it should close the issue
     draft: bool
 
@@ -60,9 +61,9 @@ class Memory(Stored):
     left: dict[str, str] = {}
     retries: int = 0
     commit: str | None = None  # our latest
-    # For an issue: a digest of its text, and the names of the functions on its branch.
+    # For an issue: a digest of its text, and what its branch offers.
     request: str = ""
-    written: tuple[str, ...] = ()
+    offer: Offer | None = None
 
 
 class Delivery(Stored):
@@ -76,8 +77,8 @@ class Delivery(Stored):
     commit: str  # what the review is about
     is_new: bool  # whether we made that commit, so that none of this holds until it is pushed
     verdict: str = ""
-    news: str  # what happened on GitHub; empty to leave the status comment's text as it is
-    report: str = ""
+    report: str = ""  # for the status comment; empty to keep the one that it shows
+    remark: str = ""  # goes above it
     notes: tuple[Note, ...] = ()
     replies: tuple[Reply, ...] = ()
     offer: Offer | None = None

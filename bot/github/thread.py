@@ -78,8 +78,7 @@ class Thread:
         self.state = state
         if self.refusal:
             return
-        text = state.encode() + self._runner.redact(headline)
-        report = self._runner.redact(self.report)
+        text, report = state.encode() + headline, self.report
         if report and len(text) + len(report) < BODY_LIMIT:
             text += _REPORT + report
         elif report:

@@ -153,3 +153,44 @@ def test_the_conversation_goes_on_in_the_issues_pull_request(world, hub):
 
     assert "max(n, 0)" in hub.read(BRANCH, "prices.py")
     assert len(world.commits(BRANCH)) == 2
+
+
+def test_an_edit_that_helps_one_function_leaves_the_finished_one_alone(world, hub):
+    number = hub.open_issue("Two helpers", TWO)
+    world.run(hub.label(number), HALF_RIGHT)
+    hub.topics[number].body += "\nAlso, `largest([5, 9])` should return `9`.\n"
+
+    run = world.run(hub.comment(number, "/stubwright"))
+
+    assert (run.names, run.outputs["verdict"]) == (["largest"], "verified")
+    assert "Closes #1." in hub.pulls[0].body
+
+
+def test_an_edit_that_adds_an_example_revises_the_finished_function(world, hub):
+    number = hub.open_issue("Doubling", ISSUE)
+    world.run(hub.label(number))
+    hub.topics[number].body += "\nAlso, `double(-1)` should return `0`.\n"
+
+    world.run(hub.label(number), {"double": ["return max(n, 0) * 2"]})
+
+    assert "max(n, 0)" in hub.read(BRANCH, "prices.py")
+
+
+def test_after_a_part_was_merged_the_rest_gets_a_pull_request_that_closes_the_issue(world, hub):
+    number = hub.open_issue("Two helpers", TWO)
+    world.run(hub.label(number), HALF_RIGHT)
+    hub.merge(2)
+
+    run = world.run(hub.comment(number, "/stubwright retry"))
+
+    assert run.names == ["largest"]
+    assert (hub.pulls[1].branch, hub.pulls[1].draft) == (f"{BRANCH}-2", False)
+    assert "Closes #1." in hub.pulls[1].body
+
+
+def test_a_closed_issue_is_not_worked_on(world, hub):
+    number = hub.open_issue("Doubling", ISSUE)
+    hub.topics[number].state = "closed"
+
+    assert world.run(hub.label(number)).solved == []
+    assert "Reopen it" in world.status(number)

@@ -268,7 +268,7 @@ def test_the_comment_names_the_tests_that_ran_and_how_to_start_ci(world, hub):
 
     status = world.status(number)
     assert "Stubwright ran `tests/test_prices" in status
-    assert "Approve them" in status
+    assert "Approve its runs" in status
     assert "`github-token`" in status
 
 

@@ -1,9 +1,11 @@
 """A small project on the stand-in, and a way to run the action on it."""
 
 import copy
+import os
 import subprocess
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 from bot import pipeline
 from bot.github import action
@@ -39,6 +41,7 @@ def halve(n):
 """
 ISSUE = f"Please add this to `prices.py`:\n\n```python\n{DOUBLE.strip()}\n```\n"
 RIGHT = {"double": ["return n * 2"], "largest": ["return max(items)"]}
+COMMAND = (Path(sys.executable).with_name("stubwright"), "action")
 
 _results = {}
 
@@ -102,10 +105,29 @@ class World:
         sleeps = [] if sleeps is None else sleeps
         environ = self.hub.environ(event, self.temp, **inputs)
         status = action.main(environ, solve=solve, sleep=sleeps.append)
-        log = "".join(self.capsys.readouterr())
+        return self._ended(status, "".join(self.capsys.readouterr()), solved, sleeps)
+
+    def start(self, event, command=COMMAND, variables=None, **inputs):
+        """Start the action as a process of its own."""
+        environ = {name: value for name, value in os.environ.items() if "GITHUB_" not in name}
+        environ |= self.hub.environ(event, self.temp, **inputs) | (variables or {})
+        output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        return subprocess.Popen(command, env=environ, cwd=self.temp, **output)
+
+    def finish(self, process, seconds=300):
+        with process:
+            try:
+                log = process.communicate(timeout=seconds)[0]
+            finally:
+                process.kill()
+        return self._ended(process.returncode, log, (), [])
+
+    def _ended(self, status, log, solved, sleeps):
         assert "Traceback" not in log or "Traceback" in self.expected, log
         summary = (self.temp / "summary").read_text()
-        return Run(status, self.hub.outputs(self.temp), summary, log, solved, sleeps)
+        outputs = self.hub.outputs(self.temp)
+        assert self.hub.token not in f"{log}{summary}{outputs}"
+        return Run(status, outputs, summary, log, solved, sleeps)
 
     def statuses(self, number):
         mine = (c for c in self.hub.comments(number) if c.author == self.hub.login)
@@ -124,6 +146,11 @@ class World:
         """The messages of the action's commits."""
         log = self.hub.git.log("main", branch) if self.hub.head(branch) else []
         return [message for _, message in log if not message.startswith("A person's")]
+
+    def tests(self, branch="feature"):
+        """The text of the branch's test files."""
+        paths = self.hub.git.text("ls-tree", "-r", "--name-only", branch, "tests").split()
+        return "".join(self.hub.read(branch, path) for path in paths)
 
     def line_of(self, text, path="prices.py"):
         lines = self.hub.read("feature", path).splitlines()

@@ -38,6 +38,7 @@ class Topic:
     fork: str | None = None
     draft: bool = False
     state: str = "open"
+    merged_at: str | None = None
     labels: list = field(default_factory=list)
 
 
@@ -150,6 +151,15 @@ class GitHub:
         sha = self.git.commit_files(parent, files, "In a fork", {})
         self.git.set_ref(f"pull/{number}/head", sha)
         return sha
+
+    def merge(self, number):
+        """Squash a pull request whose base has not moved, and delete its branch."""
+        pull = self.topics[number]
+        tree = f"{self.pull_head(pull)}^{{tree}}"
+        commit = self.git.commit(tree, [self.head(pull.base)], pull.title)
+        self.git.set_ref(f"heads/{pull.base}", commit)
+        self.git.git("update-ref", "-d", f"refs/heads/{pull.branch}")
+        pull.state, pull.merged_at = "closed", self._now()
 
     def label(self, number, name="stubwright", sender=WRITER):
         topic = self.topics[number]

@@ -98,9 +98,10 @@ class Shapes:
             | {"_links": _each(links, {"href": self.api})}
             | _links(self.api, "comments commits diff issue patch statuses")
             | _links(self.api, "review_comment review_comments")
-            | _each("merge_commit_sha merged_at merged_by mergeable auto_merge", None)
+            | _each("merge_commit_sha merged_by mergeable auto_merge", None)
+            | {"merged": bool(topic.merged_at), "merged_at": topic.merged_at}
             | _each("additions deletions comments commits review_comments", 0)
-            | _each("merged maintainer_can_modify", False)
+            | {"maintainer_can_modify": False}
         )
 
     def _side(self, branch, sha, name):
