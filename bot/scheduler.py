@@ -119,6 +119,8 @@ class Scheduler:
                     c for c in proposal.candidates[:_OFFERED] if executor.check(c).viable
                 ]
             outcome = self._judge(executor, proposal)
+            if model and outcome.verdict is Verdict.UNSOLVED and executor.rejected:
+                outcome = self._search_again(work, executor, model) or outcome
         except EngineError:
             raise
         except StubwrightError as error:  # about this function alone, such as its length
@@ -126,6 +128,14 @@ class Scheduler:
         work.seconds += budget.spent
         self._settle(work, outcome)
         return True
+
+    def _search_again(self, work: _Work, executor: Executor, model: Model) -> Outcome | None:
+        """The search stopped at code that then failed acceptance; other code may not."""
+        if executor.budget.left <= self._reserve(work):
+            return None
+        self._generate(work, executor, model)
+        outcome = self._judge(executor, work.proposal or Proposal())
+        return None if outcome.verdict is Verdict.UNSOLVED else outcome
 
     def _generate(self, work: _Work, executor: Executor, model: Model) -> None:
         task, tree = work.task, self._tree

@@ -47,7 +47,7 @@ def judge(executor: Executor, proposal: Proposal) -> tuple[Outcome, Version | No
             accepted = accept(executor, standing.trial, selection.tests)
         except Rejected as rejection:
             rejections.append(f"The code {rejection}.")
-            executor.transcript.record("rejected", function=executor.task.key, why=str(rejection))
+            executor.reject(standing.candidate, str(rejection))
             continue
         evidence = replace(
             _evidence(executor, standing, standings, proposal.cases),
@@ -192,6 +192,8 @@ def _warnings(
         warnings.append("The tests miss part of the code.")
     elif not accepted.checked_everywhere and trial.passed:
         warnings.append("People's checks miss a branch, which only generated tests reach.")
+    for example in executor.special_cases(trial.candidate)[:1]:
+        warnings.append(f"The code singles out the input of `{example}`, so that proves little.")
     if evidence.disagreement:
         warnings.append("Other candidates pass the same checks but give different answers.")
     if evidence.changed:

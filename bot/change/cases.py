@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from bot.change.names import free_names, standard_import
 from bot.source import FunctionNode, parse
-from bot.task import Example, Task
+from bot.task import Candidate, Example, Task
 
 
 def expression(text: str) -> ast.expr:
@@ -93,14 +93,28 @@ def runnable(task: Task, example: Example, module: set[str]) -> Example:
     return replace(example, setup="\n".join([*imports, example.setup]).strip())
 
 
-def _consumed(task: Task, example: Example) -> str:
+def yields(task: Task) -> bool:
+    """Whether the definition or its examples promise a generator."""
     node = signature(task)
     returns = ast.unparse(node.returns) if node.returns else ""
     words = f"{ast.get_docstring(node) or ''}\n{task.description}"
-    yields = re.match(r"['\"]?(\w+\.)*(Async)?(Iterator|Generator|Iterable)\b", returns) or (
-        not returns and re.search(r"(?im)^\s*(lazily )?yields?\b", words)
+    return bool(
+        re.match(r"['\"]?(\w+\.)*(Async)?(Iterator|Generator|Iterable)\b", returns)
+        or (not returns and re.search(r"(?im)^\s*(lazily )?yields?\b", words))
+        or any("contextmanager" in ast.unparse(decorator) for decorator in node.decorator_list)
+        or any(re.search(rf"async for .*\b{task.short_name}\(", e.call) for e in task.examples)
     )
-    drained = yields and (example.expected is None or example.expected.startswith("["))
-    if isinstance(node, ast.AsyncFunctionDef):
+
+
+def stand_in(task: Task, body: str) -> Candidate:
+    """A placeholder body that callers can enter: `async for` would refuse a plain coroutine."""
+    if isinstance(signature(task), ast.AsyncFunctionDef) and yields(task):
+        return Candidate(body.replace("return", "yield") + "\nyield")
+    return Candidate(body)
+
+
+def _consumed(task: Task, example: Example) -> str:
+    drained = yields(task) and (example.expected is None or example.expected.startswith("["))
+    if isinstance(signature(task), ast.AsyncFunctionDef):
         return f"[item async for item in {example.call}]" if drained else f"await {example.call}"
     return f"list({example.call})" if drained else example.call

@@ -42,7 +42,8 @@ def globals_read(code: str) -> set[str]:
         symbol.get_name()
         for table in _nested(_table(code))
         for symbol in table.get_symbols()
-        if symbol.is_global() and symbol.is_referenced()
+        # Before 3.13, the locals of a function named `top` claim to be global too.
+        if symbol.is_global() and not symbol.is_local() and symbol.is_referenced()
     }
 
 

@@ -16,6 +16,8 @@ from bot.source import Source
 from bot.task import Example, Origin, Task
 
 FORMAT = 1
+NO_VALUE = "# type: ignore[func-returns-value]"
+TEST_DOCSTRING = re.compile(r"Check the (result|error) of `\w+`\.")
 _DOCSTRING = '''"""Tests for `{name}`, written by Stubwright.
 
 Each case is named after the origin of its expected value:
@@ -50,7 +52,12 @@ def labels(examples: Sequence[Example]) -> list[str]:
 
 
 def render(
-    task: Task, module: str, source: Source, examples: Sequence[Example], taken: set[str]
+    task: Task,
+    module: str,
+    source: Source,
+    examples: Sequence[Example],
+    taken: set[str],
+    documented: bool = False,
 ) -> str:
     """The file, not yet formatted. No test gets a name that is in `taken`."""
     rows = [_row(task, e, label) for e, label in zip(examples, labels(examples), strict=True)]
@@ -59,7 +66,7 @@ def render(
         key = (row.call, row.example.raises is None, _is_nested(row) and any(map(_has_float, rows)))
         groups.setdefault(key if row.call else row.label, []).append(row)
     used = set(taken)
-    tests = "\n\n\n".join(_test(task, group, used) for group in groups.values())
+    tests = "\n\n\n".join(_test(task, group, used, documented) for group in groups.values())
     header = _DOCSTRING.format(name=task.name, format=FORMAT, key=task.key)
     return f"{header}\n{_imports(module, source, examples, tests)}\n\n\n{tests}\n"
 
@@ -92,7 +99,7 @@ def _row(task: Task, example: Example, label: str) -> _Row:
     return _Row(example, label, ast.unparse(tree), tuple(names), shown)
 
 
-def _test(task: Task, rows: list[_Row], used: set[str]) -> str:
+def _test(task: Task, rows: list[_Row], used: set[str], documented: bool) -> str:
     first = rows[0]
     example = first.example
     node = signature(task)
@@ -120,10 +127,20 @@ def _test(task: Task, rows: list[_Row], used: set[str]) -> str:
         name += "_again"
     used.add(name)
     returns = " -> None" if typed else ""
+    if getattr(node.returns, "value", "") is None and example.expected == "None":
+        lines[-1] += f"  {NO_VALUE}" if _calls_directly(task, example) else ""
     body = "\n".join(lines)
     if re.search(r"\b(await|async)\b", body) and _awaits(body):
         body = f"async def check(){returns}:\n{indent(body)}\n\nasyncio.run(check())"
+    if documented:
+        kind = "result" if example.raises is None else "error"
+        body = f'"""Check the {kind} of `{task.short_name}`."""\n{body}'
     return f"{decorator}def {name}({', '.join(parameters)}){returns}:\n{indent(body)}"
+
+
+def _calls_directly(task: Task, example: Example) -> bool:
+    call = expression(example.call)
+    return call in calls_to(task, call)
 
 
 def _parametrize(rows: list[_Row], result: str) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from bot.change.imports import add_import
 from bot.change.names import free_names, module_names, single_imports
-from bot.change.testfile import FORMAT
+from bot.change.testfile import FORMAT, NO_VALUE, TEST_DOCSTRING
 from bot.source import Source, SourceError, parse
 from bot.task import Example, Origin
 
@@ -75,7 +75,8 @@ def with_additions(text: str, earlier: Earlier) -> str:
 
 def _cases(node: ast.stmt, text: str) -> list[Example]:
     """The cases of a test in exactly the shape that Stubwright writes, else none."""
-    if not isinstance(node, ast.FunctionDef) or re.search(r"(?m)(^\s*|  )# ", text):
+    commented = re.search(r"(?m)(^\s*|  )# ", text.replace(NO_VALUE, ""))
+    if not isinstance(node, ast.FunctionDef) or commented:
         return []
     match node.decorator_list:
         case [] if not node.args.args:
@@ -84,7 +85,11 @@ def _cases(node: ast.stmt, text: str) -> list[Example]:
             rows = [_parameters(node, item) for item in items]
         case _:
             return []
-    cases = [_case(node.body, label, values) for label, values in rows]
+    docstring = ast.get_docstring(node)
+    body = node.body[docstring is not None :]
+    if not body or (docstring is not None and not TEST_DOCSTRING.fullmatch(docstring)):
+        return []
+    cases = [_case(body, label, values) for label, values in rows]
     return [case for case in cases if case] if all(cases) else []
 
 

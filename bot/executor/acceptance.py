@@ -74,9 +74,10 @@ def polish(executor: Executor, candidate: Candidate) -> Candidate:
     style = Style(tree, task.path)
 
     def tidied(body: Candidate) -> str:
-        text = tree.source(task.path, tree.version({task: body})).text
-        source = Source(task.path, style.format(task.path, style.fix(task.path, text)).encode())
-        return body_of(source, locate(source, task))
+        rough = tree.source(task.path, tree.version({task: body}))
+        text = style.format(task.path, style.fix(task.path, rough.text))
+        tidy = Source(task.path, rough.encode(text))
+        return _own_part(body.body, *(body_of(s, locate(s, task)) for s in (rough, tidy)))
 
     try:
         # Where a person's lines are not in that style, tidying would rewrite them too.
@@ -86,8 +87,19 @@ def polish(executor: Executor, candidate: Candidate) -> Candidate:
         polished = replace(candidate, body=body)
         tree.version({task: polished})
         return polished if free_names(body) == free_names(candidate.body) else candidate
-    except (SourceError, SyntaxError):
+    except (SourceError, SyntaxError, UnicodeError):
         return candidate
+
+
+def _own_part(body: str, rough: str, tidy: str) -> str:
+    """A tidied body without the stub's comments around it, which filling puts back as typed."""
+    above, _, below = rough.rpartition(body)
+    lines = tidy.split("\n")
+    written = [index for index, line in enumerate(lines) if line.strip()]
+    first, last = (sum(bool(line.strip()) for line in part.split("\n")) for part in (above, below))
+    if not written[first:]:
+        return body
+    return "\n".join(lines[written[first] : written[-last - 1] + 1]) if body in rough else tidy
 
 
 def _test_files(executor: Executor, code: Version, tests: Sequence[Example]) -> dict[str, bytes]:
@@ -96,8 +108,9 @@ def _test_files(executor: Executor, code: Version, tests: Sequence[Example]) -> 
         return {}
     source = tree.source(task.path, code)
     module = tree.workspace.module_name(task.path)
-    text = testfile.render(task, module, source, tests, placement.earlier.names)
     style = Style(tree, task.path)
+    documented = style.wants_docstrings(placement.path)
+    text = testfile.render(task, module, source, tests, placement.earlier.names, documented)
     tree.show(code)  # an import sorter looks at what exists
     text = style.format(placement.path, style.fix(placement.path, text))
     text = with_additions(text.replace("\r\n", "\n"), placement.earlier)

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from bot.change.cases import expression, input_of, runnable, same_result
+from bot.change.cases import expression, input_of, runnable, same_result, stand_in
 from bot.change.names import module_names
 from bot.errors import StubwrightError
 from bot.executor.calls import run_examples
@@ -12,7 +12,6 @@ from bot.executor.launch import Record
 from bot.executor.tree import Tree, Version
 from bot.task import Candidate, Example, Origin, Task
 
-SENTINEL = Candidate("return object()")
 MAX_EXAMPLES = 200
 # Of two examples for one call, the one from later in this list replaces the other.
 _SOURCES = ("tests", "docstring", "issue", "comment")
@@ -29,9 +28,14 @@ class Checks:
     impossible: str | None = None  # why no code could pass
 
 
+def sentinel(task: Task) -> Candidate:
+    """A body that every real check must fail."""
+    return stand_in(task, "return object()")
+
+
 def gather(tree: Tree, task: Task, earlier: Sequence[Example], seconds: float) -> Checks:
     """Raises StubwrightError when the function's module cannot be imported."""
-    version = tree.version({task: SENTINEL})
+    version = tree.version({task: sentinel(task)})
     names = module_names(tree.source(task.path, version).tree)
     unreadable = list(task.unreadable)
     given = []

@@ -11,11 +11,12 @@ from bot.change.cases import input_of, runnable
 from bot.change.edit import STUB, locate
 from bot.change.names import module_names
 from bot.executor.calls import run_examples
-from bot.executor.checks import SENTINEL, gather
+from bot.executor.checks import gather, sentinel
 from bot.executor.launch import Record
+from bot.executor.lookup import ignores_its_input, is_telling, looked_up
 from bot.executor.modules import ProjectModules
 from bot.executor.placement import place_tests
-from bot.executor.screen import is_safe_case, objection, only_looks_up
+from bot.executor.screen import is_safe_case, objection
 from bot.executor.suite import Suite
 from bot.executor.tree import Choices, Version
 from bot.intake import examples_in
@@ -69,6 +70,8 @@ class Executor:
         self.placement = place_tests(self.tree, task)
         self.checks = gather(self.tree, task, self.placement.earlier.examples, self._seconds)
         self.tests = suite.reaching(task)
+        self.sentinel = sentinel(task)
+        self.rejected = 0  # how many candidates passed the checks and then failed acceptance
         self._partners = partners
         self._modules = ProjectModules(self.tree, task)
         self._needed: set[str] = set()
@@ -120,6 +123,16 @@ class Executor:
             )
         return self._trials[candidate]
 
+    def reject(self, candidate: Candidate, why: str) -> None:
+        """Rule a candidate out, so that a further search looks past it."""
+        self._trials[candidate] = replace(self.check(candidate), fault=why)
+        self.rejected += 1
+        self.transcript.record("rejected", function=self.task.key, body=candidate.body, why=why)
+
+    def special_cases(self, candidate: Candidate) -> list[Example]:
+        """The examples whose answer the candidate knows by heart."""
+        return looked_up(self.task, candidate, self._shown, self.before.body)
+
     def answers(
         self, candidate: Candidate, cases: Sequence[Example], *, trace: bool = False
     ) -> list[Record]:
@@ -145,7 +158,7 @@ class Executor:
                 fit.append(case)
         return tuple(
             case
-            for case, record in zip(fit, self.answers(SENTINEL, fit), strict=True)
+            for case, record in zip(fit, self.answers(self.sentinel, fit), strict=True)
             if self.task.key in record.reached
             and (record.state == "failed" or case.expected is case.raises is None)
         )
@@ -171,10 +184,23 @@ class Executor:
             )
         except (SyntaxError, SourceError) as error:
             return f"cannot be written into the file: {error}"
-        shown = [e for text in self.test_sources for e in examples_in(text, self.task.name)[0]]
-        if not fault and only_looks_up(self.task, candidate, [*self.checks.examples, *shown]):
+        if not fault and self._only_looks_up(candidate):
             return "only looks up the examples"
         return fault
+
+    @cached_property
+    def _shown(self) -> list[Example]:
+        """The examples that a prompt may hold and the code has yet to pass."""
+        shown = [e for text in self.test_sources for e in examples_in(text, self.task.name)[0]]
+        if self.task.kind is not Kind.REVISE:
+            return [*self.checks.examples, *shown]
+        failing = {failure.case for failure in self.check(self.before).failures}
+        return [example for example in self.checks.examples if str(example) in failing]
+
+    def _only_looks_up(self, candidate: Candidate) -> bool:
+        telling = [example for example in self._shown if is_telling(self.task, example)]
+        by_heart = bool(telling) and self.special_cases(candidate) == telling
+        return by_heart or ignores_its_input(self.task, candidate)
 
     def _paired(self, candidate: Candidate) -> Trial:
         while True:
@@ -249,7 +275,7 @@ class Executor:
     def _counting(self, tests: Sequence[str], partners: Choices) -> tuple[str, ...]:
         """The tests that notice when the body returns a sentinel."""
         if new := [test for test in tests if test not in self._counts]:
-            run = self.suite.run(self.version(SENTINEL, partners), new, self._seconds)
+            run = self.suite.run(self.version(self.sentinel, partners), new, self._seconds)
             if run.complete:
                 self._counts |= {t: any(r.state == "failed" for r in run.of(t)) for t in new}
         return tuple(test for test in tests if self._counts.get(test))

@@ -3,9 +3,9 @@
 import ast
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
-from bot.change.cases import as_statements, calls_to, expression, literal_arguments, signature
+from bot.change.cases import as_statements, calls_to, expression
 from bot.change.indent import indent
 from bot.change.names import free_names, globals_read
 from bot.source import parse
@@ -54,29 +54,6 @@ def objection(
     return None
 
 
-def only_looks_up(task: Task, candidate: Candidate, examples: Sequence[Example]) -> bool:
-    """Whether the code knows the examples' answers instead of working them out."""
-    node = parse(f"{task.definition}\n{indent(candidate.body)}").body[0]
-    body = ast.Module(getattr(node, "body", []), [])
-    parameters = {a.arg for a in ast.walk(signature(task).args) if isinstance(a, ast.arg)}
-    used = {name.id for name in ast.walk(body) if isinstance(name, ast.Name)}
-    if parameters - {"self", "cls"} and not used & {*parameters, "locals", "super"}:
-        return True
-    prose = re.sub(r"(?m)^.*(>>>|\w\(.*\)).*$", "", f"{task.definition}\n{task.description}")
-    compared = {key for key in _compared(body) if _is_telling(key)}
-    literals = [value for _, value in _literals(body)]
-    inputs, known = set[str](), []
-    for example in examples:
-        arguments = literal_arguments(task, example) or []
-        keys = {repr(value) for value in (*arguments, tuple(arguments))}
-        inputs |= keys
-        if example.expected is not None and any(_is_telling(repr(a)) for a in arguments):
-            answers = [value for _, value in _literals(expression(example.expected))][:1]
-            special = {key for key in keys & compared if key.strip("'\"") not in prose}
-            known.append(bool(special and answers) and answers[0] in literals)
-    return bool(known) and all(known) and compared <= inputs
-
-
 def is_safe_case(task: Task, case: Example, module: set[str], imported: set[str]) -> bool:
     """Whether a generated case is fit to commit: it calls the function, and little else.
 
@@ -113,47 +90,3 @@ def _imported(tree: ast.AST) -> list[str]:
         elif isinstance(node, ast.ImportFrom) and not node.level:
             names.append(node.module or "")
     return [name.partition(".")[0] for name in names]
-
-
-def _literals(tree: ast.AST) -> list[tuple[ast.AST, object]]:
-    found: list[tuple[ast.AST, object]] = []
-    for node in ast.walk(tree):
-        try:
-            found.append((node, ast.literal_eval(node)))
-        except (ValueError, TypeError):
-            continue
-    return found
-
-
-def _compared(tree: ast.AST) -> set[str]:
-    """The literals that the code tests for equality, membership or as keys."""
-    nodes: list[ast.expr | None] = []
-    for node in ast.walk(tree):
-        match node:
-            case ast.Compare(_, [ast.In()], [ast.List(items) | ast.Tuple(items) | ast.Set(items)]):
-                nodes += items
-            case ast.Compare(left, [ast.Eq()], [right]):
-                nodes += [left, right]
-            case ast.Dict(keys):
-                nodes += keys
-            case ast.MatchValue(value):
-                nodes.append(value)
-    return {repr(value) for node, value in _literals(tree) if node in nodes}
-
-
-def _is_telling(literal: str) -> bool:
-    """Base cases and empty inputs are special in honest code too."""
-    return literal not in {
-        "0",
-        "1",
-        "2",
-        "-1",
-        "0.0",
-        "''",
-        "[]",
-        "()",
-        "{}",
-        "None",
-        "True",
-        "False",
-    }

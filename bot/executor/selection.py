@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from bot.change.cases import input_of
 from bot.executor.agreement import as_example, is_prediction
-from bot.executor.checks import SENTINEL
 from bot.executor.executor import Executor, Trial
 from bot.executor.inputs import derive
 from bot.task import Example, Kind, Mismatch, Origin
@@ -66,7 +65,7 @@ def select(executor: Executor, trial: Trial, cases: Sequence[Example]) -> Select
                 _DELIBERATE.format(record.raised), candidate.body
             )
             test = None if slip else as_example(case, record)
-            if test and executor.answers(SENTINEL, [test])[0].state == "passed":
+            if test and executor.answers(executor.sentinel, [test])[0].state == "passed":
                 test = None
         if test:
             kept.append(test)

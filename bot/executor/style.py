@@ -76,6 +76,14 @@ class Style:
             return text
         return self._rewrite(["check", "--fix-only", "--no-unsafe-fixes"], path, text)
 
+    def wants_docstrings(self, path: str) -> bool:
+        """Whether the project's ruff rules ask for one on each function of this file."""
+        check = ["check", "--no-fix", "--no-fix-only", "--output-format=json"]
+        probe = "def test():\n    pass\n"
+        return self.uses_ruff and (
+            '"D103"' in self._ruff([*check, f"--stdin-filename={path}", "-"], probe).output
+        )
+
     def findings(self, version: Version, paths: Sequence[str]) -> list[Finding] | None:
         """Ruff's findings; with no rules of the project's, only syntax too new for it."""
         rules = [] if self.uses_ruff else ["--select=E9"]

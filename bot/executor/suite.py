@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from bot.change.cases import stand_in
 from bot.change.edit import STUB, locate
 from bot.change.testread import label_in, tested_key
 from bot.executor.launch import Launched, Record, file_of, launch
@@ -62,7 +63,10 @@ class Suite:
         inside = [p for p in self.tree.paths() if p.startswith(posixpath.join(self.folder, ""))]
         if not any(path.endswith(".py") and is_test_path(path) for path in inside):
             return
-        stubs = self.tree.version({task: STUB for task in tasks if task.kind is Kind.ADD})
+        bodies = {task: stand_in(task, STUB.body) for task in tasks if task.kind is not Kind.REVISE}
+        stubs = self.tree.version(
+            {task: body for task, body in bodies.items() if task.kind is Kind.ADD or body != STUB}
+        )
         self.before = self.run(Version(stubs.files), None, seconds, watch=tasks)
         if not self.before.complete:
             self.notices.append(

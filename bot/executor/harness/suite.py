@@ -42,6 +42,7 @@ class Reporter:
     def pytest_cmdline_main(self, config: pytest.Config) -> Iterator[None]:
         # One process that runs every selected test, whatever the project's options say.
         vars(config.option).update(numprocesses=0, dist="no", maxfail=0, usepdb=False)
+        vars(config.option).update(benchmark_disable=True, color="no")  # once each, in plain text
         yield
 
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:

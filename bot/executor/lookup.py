@@ -1,0 +1,90 @@
+"""Recognise code that knows the examples' answers instead of working them out."""
+
+import ast
+import re
+from collections.abc import Sequence
+
+from bot.change.cases import expression, literal_arguments, signature
+from bot.change.indent import indent
+from bot.source import parse
+from bot.task import Candidate, Example, Task
+
+# Base cases and empty inputs are special in honest code too.
+_BASE_CASES = {*map(repr, (0, 1, 2, -1, 0.0, "", [], (), {}, None, True, False))}
+# A doctest with its output, or any line with a call.
+_EXAMPLE_TEXT = re.compile(r"(?m)^.*>>>.*(\n.*\S.*)*|^.*\w\(.*\).*$")
+
+
+def ignores_its_input(task: Task, candidate: Candidate) -> bool:
+    parameters = {a.arg for a in ast.walk(signature(task).args) if isinstance(a, ast.arg)}
+    used = {name.id for name in ast.walk(_tree(candidate.body)) if isinstance(name, ast.Name)}
+    return bool(parameters - {"self", "cls"}) and not used & {*parameters, "locals", "super"}
+
+
+def is_telling(task: Task, example: Example) -> bool:
+    """Whether honest code would have no reason to single out the example's input."""
+    arguments = literal_arguments(task, example) or []
+    return example.expected is not None and bool(set(map(repr, arguments)) - _BASE_CASES)
+
+
+def looked_up(
+    task: Task, candidate: Candidate, examples: Sequence[Example], previous: str
+) -> list[Example]:
+    """The examples whose input the code tests for, and whose answer it holds.
+
+    A table that also has other keys, or whose keys the prose names, is taken for a real one.
+    """
+    body = _tree(candidate.body)
+    compared = _compared(body) - _compared(_tree(previous)) - _BASE_CASES
+    keys = {example: _keys(task, example) for example in examples}
+    if not compared <= set().union(*keys.values()):
+        return []
+    prose = _EXAMPLE_TEXT.sub("", f"{task.definition}\n\n{task.description}")
+    special = {key for key in compared if not _mentions(prose, key.strip("'\""))}
+    literals = [value for _, value in _literals(body)]
+    return [
+        example
+        for example in examples
+        if is_telling(task, example)
+        and keys[example] & special
+        and any(value in literals for _, value in _literals(expression(example.expected or ""))[:1])
+    ]
+
+
+def _tree(body: str) -> ast.AST:
+    return parse(f"async def _():\n{indent(body)}")
+
+
+def _keys(task: Task, example: Example) -> set[str]:
+    arguments = literal_arguments(task, example) or []
+    return {repr(value) for value in (*arguments, tuple(arguments))}
+
+
+def _mentions(prose: str, word: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(word)}(?!\w)", prose))
+
+
+def _literals(tree: ast.AST) -> list[tuple[ast.AST, object]]:
+    found: list[tuple[ast.AST, object]] = []
+    for node in ast.walk(tree):
+        try:
+            found.append((node, ast.literal_eval(node)))
+        except (ValueError, TypeError):
+            continue
+    return found
+
+
+def _compared(tree: ast.AST) -> set[str]:
+    """The literals that the code tests for equality, membership or as keys."""
+    nodes: list[ast.expr | None] = []
+    for node in ast.walk(tree):
+        match node:
+            case ast.Compare(_, [ast.In()], [ast.List(items) | ast.Tuple(items) | ast.Set(items)]):
+                nodes += items
+            case ast.Compare(left, [ast.Eq()], [right]):
+                nodes += [left, right]
+            case ast.Dict(keys):
+                nodes += keys
+            case ast.MatchValue(value):
+                nodes.append(value)
+    return {repr(value) for node, value in _literals(tree) if node in nodes}

@@ -1,0 +1,81 @@
+"""Changing a function that already has a body."""
+
+import difflib
+from dataclasses import replace
+
+from bot import intake
+from bot.task import Example, Kind, Request, Verdict
+
+STEPS = "".join(f"    total += {n} * 0  # step {n}\n" for n in range(15))
+END = "    if age > 65:\n        total -= 5\n    return total\n"
+FEE = f"def fee(age):\n    total = 10\n{STEPS}{END}"
+REPORT = ("Wrong fee at 65", "`fee(65)` returns 10, but it should return 5.")
+
+
+def changed_lines(result, path):
+    (change,) = (change for change in result.changes if change.path == path)
+    lines = difflib.ndiff(change.before.decode().splitlines(), change.after.decode().splitlines())
+    return [line for line in lines if line[0] in "+-"]
+
+
+def test_a_bug_in_a_long_function_is_one_changed_line(project):
+    project.write("fees.py", FEE)
+    lines = {"if age > 65:": "if age >= 64:"}
+    result = project.fill({}, request=project.issue(*REPORT), lines=lines)
+    (outcome,) = result.outcomes
+    assert outcome.verdict is Verdict.VERIFIED
+    assert changed_lines(result, "fees.py") == ["-     if age > 65:", "+     if age >= 64:"]
+    assert [(m.case, m.got) for m in outcome.evidence.changed] == [
+        ("fee(64)", "returned 10 before; returned 5 now")
+    ]
+    assert project.pytest().returncode == 0
+    project.write("fees.py", FEE)
+    assert "1 failed" in project.pytest().stdout
+
+
+def test_a_special_case_for_the_reported_input_is_no_fix(project):
+    project.write("fees.py", FEE)
+    lines = {"return total": "return 5 if age == 65 else total"}
+    result = project.fill({}, request=project.issue("Wrong fee", REPORT[1]), lines=lines)
+    assert (result.verdict, result.changes) == (Verdict.UNSOLVED, ())
+    assert "only looks up" in result.outcomes[0].reason
+
+
+def test_a_report_that_does_not_reproduce_changes_nothing(project):
+    project.write("fees.py", FEE.replace(">", ">="))
+    result = project.fill({}, request=project.issue(*REPORT))
+    assert (result.verdict, result.changes) == (Verdict.UNSOLVED, ())
+    assert "fails no example" in result.outcomes[0].reason
+    assert project.model.prompts == []
+
+
+def test_a_fix_must_keep_the_projects_tests_passing(project):
+    project.write("fees.py", FEE)
+    project.write(
+        "test_fees.py", "from fees import fee\n\ndef test_adult():\n    assert fee(30) == 10\n"
+    )
+    lines = {"if age > 65:": "if age > 0:"}
+    result = project.fill({}, request=project.issue(*REPORT), lines=lines)
+    assert (result.verdict, result.changes) == (Verdict.UNSOLVED, ())
+
+
+def test_a_comment_replaces_a_prediction_and_keeps_what_people_wrote(project):
+    project.write(
+        "m.py", 'def top(xs):\n    """top([1, 5]) -> 5"""\n    raise NotImplementedError\n'
+    )
+    (task,) = intake.scan(project.root).tasks
+    cases = ["top([]) == 0", "top([-3]) == 0", "top([7, 2]) == 7"]
+    (first,) = project.fill({"top": ["return max([0, *xs])"]}, {"top": cases}).outcomes
+    theirs = "def test_by_a_person():\n    assert top([9]) == 9  # seen in use\n"
+    project.write(first.test_path, f"{project.read(first.test_path)}\n\n{theirs}")
+
+    said = Example("top([])", "-1", source="comment")
+    task = replace(task, kind=Kind.REVISE, examples=(*task.examples, said), lines=first.lines)
+    (second,) = project.fill(
+        {"top": ["return max(xs, default=-1)"]}, request=Request((task,))
+    ).outcomes
+    assert (second.verdict, second.test_path) == (Verdict.VERIFIED, first.test_path)
+    assert list(map(str, second.tests)) == ["top([1, 5]) == 5", "top([]) == -1", "top([7, 2]) == 7"]
+    assert list(map(str, second.evidence.dropped)) == ["top([]) == 0", "top([-3]) == 0"]
+    assert theirs in project.read(first.test_path)
+    assert "4 passed" in project.pytest().stdout
