@@ -2,7 +2,6 @@
 
 import json
 import os
-import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from tests.executor.project.making import wheel
 from tests.github.standin import GitHub
 from tests.model.hub import Hub
 
@@ -61,6 +61,7 @@ def run_action(github, event, folder):
         "/github/workspace": folder / "workspace",
         "/var/run/docker.sock": folder / "not-a-socket",
     }
+    wheel(temp / "wheels", "inhouse")
     (folder / "home").mkdir()
     (folder / "workspace").mkdir()
     (folder / "not-a-socket").touch()
@@ -75,6 +76,8 @@ def run_action(github, event, folder):
             "GITHUB_STEP_SUMMARY": "/github/file_commands/summary",
             "ACTIONS_RUNTIME_TOKEN": "runtime-token",
             "HF_ENDPOINT": model_hub.url,
+            "PIP_NO_INDEX": "1",
+            "PIP_FIND_LINKS": "/github/runner_temp/wheels",
         }
         log = in_container(environ=environ, mounts=mounts)
     print(log)
@@ -94,7 +97,8 @@ def test_a_label_becomes_a_tested_commit(tmp_path, topic):
             branch = f"stubwright/issue-{number}"
         else:
             branch = "feature"
-            github.push(branch, {"names.py": f"{SIGNATURE}    raise NotImplementedError\n"})
+            stub = f"import inhouse\n\n\n{SIGNATURE}    raise NotImplementedError\n"
+            github.push(branch, {"names.py": stub, "requirements.txt": "inhouse\n"})
             number = github.open_pull(branch)
 
         outputs = run_action(github, github.label(number), tmp_path)
@@ -108,7 +112,9 @@ def test_a_label_becomes_a_tested_commit(tmp_path, topic):
         }
         assert len(github.comments(number)) == 1
         tree = github.export(branch, tmp_path / "tree")
-    assert runpy.run_path(tree / "names.py")["initials"]("alan m turing") == "AMT"
+    (tree / "inhouse.py").touch()
+    code = "from names import initials; print(initials('alan m turing'))"
+    assert run(sys.executable, "-c", code, cwd=tree) == "AMT"
     assert " passed" in run(sys.executable, "-m", "pytest", "--quiet", cwd=tree)
 
 

@@ -27,7 +27,6 @@ _PRETEND = dict.fromkeys(
     ),
     PRETENDED_VERSION,
 )
-_REMEDY = "Give the command that installs the project in the `setup` setting."
 
 
 def choose_python(
@@ -142,7 +141,12 @@ class Builder:
                 finished = self._try(manifest, kept, pins)
                 if finished.status == 0:
                     self.notice("The locked versions could not be installed, so others were.")
-            self._require(finished, f"Cannot install {kept[0].label}", _REMEDY)
+            self._require(
+                finished,
+                f"Cannot install {kept[0].label}",
+                f"If a package does not support {self.python.label}, name another version in the "
+                "`python` setting. Otherwise give the installing command in the `setup` setting.",
+            )
         for part in (part for part in parts if not part.required):
             finished = self._try(manifest, [*kept, part], pins)
             if finished.status != 0 and pins:  # one stale pin should not cost the whole part

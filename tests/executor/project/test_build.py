@@ -118,7 +118,7 @@ def test_optional_parts_that_fail_leave_notices_and_the_rest(repo):
 
 def test_a_missing_dependency_names_itself_and_the_setup_setting(repo):
     with pytest.raises(
-        StubwrightError, match=r"Cannot install requirements.txt: .*absent.*`setup`"
+        StubwrightError, match=r"Cannot install requirements.txt: .*absent.*`python`.*`setup`"
     ):
         built(repo, {"requirements.txt": "dep\nabsent"})
 
