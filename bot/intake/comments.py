@@ -5,9 +5,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from bot.intake.definition import node_of
 from bot.intake.examples import Subject, read
+from bot.intake.order import callee_first
 from bot.intake.project import Project
-from bot.intake.tasks import MAX_DESCRIPTION_CHARS, Module, callee_first, node_of
+from bot.intake.tasks import MAX_DESCRIPTION_CHARS, Module
 from bot.intake.text import MAX_TEXT_CHARS, clean
 from bot.task import Example, Task
 
@@ -43,7 +45,7 @@ def functions_named(root: Path, paths: Iterable[str], text: str) -> list[Task]:
     """The functions of some files that a comment calls or names."""
     project, text = Project(root), _own_words(text)
     words = set(re.findall(r"\w+", text))
-    tasks = []
+    tasks: list[Task] = []
     for path in dict.fromkeys(paths):
         if source := project.source(path) if path.endswith(".py") else None:
             module = Module(project, source)
@@ -71,7 +73,8 @@ def _names(name: str, text: str) -> bool:
     # A name that is also a word, such as "total", counts only as code or as the whole comment.
     return bool(
         re.search(
-            rf"(?<![A-Za-z\d_]){word}\(|(?:`|[\w)]\.|::){word}\b(?!\.py)|\b{word} (?:function|method)"
+            rf"(?<![A-Za-z\d_]){word}\(|(?:`|[\w)]\.|::){word}\b(?!\.py)"
+            rf"|\b{word} (?:function|method)"
             rf"|\A\s*(?:(?:retry|fix|fill|redo|revise) )?{word}(?:\W*\Z|:| should| must)",
             text,
         )

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bot.intake import outline
+from bot.intake.definition import node_of
 from bot.intake.project import Project, classes, names_of, top_level
 from bot.intake.syntax import last_name, statements, used_names
-from bot.intake.tasks import node_of
 from bot.source import FunctionNode, Source
 from bot.task import Kind, Task
 
@@ -21,9 +21,9 @@ _LIKELY = 3.0  # the task's words cover its name, or nothing else uses it; the l
 _MAX_GUESSES = 4
 _MAX_HOPS = 3
 
-_COMMON = frozenset(
-    "a an and are as at be by def for from get has if in is it its make new no not of on or return "
-    "self cls set that the this to with str int float bool list dict none true false".split()
+_COMMON = re.compile(
+    "a|an|and|are|as|at|be|by|def|for|from|get|has|if|in|is|it|its|make|new|no|not|of|on|or|return"
+    "|self|cls|set|that|the|this|to|with|str|int|float|bool|list|dict|none|true|false|."
 )
 
 
@@ -299,7 +299,7 @@ class _Search:
                 if method.name in ("__init__", "__post_init__"):
                     if method.name not in seen:
                         yield _Piece(_NAMED - depth, order, outline.initialiser(method))
-                    elif lines := [line for line in outline.attributes(method)][:8]:
+                    elif lines := list(outline.attributes(method))[:8]:
                         inherited = "\n".join(f"# {node.name} sets {line}" for line in lines)
                         yield _Piece(_NEEDED, order, inherited)
                 elif method.name not in seen and (is_owner or not re.match("_[^_]", method.name)):
@@ -336,7 +336,7 @@ class _Search:
 
     def _lineage(self, found: _Definition) -> Iterator[ast.ClassDef]:
         """A class, and the project's classes that it inherits from."""
-        pending, seen = [found], set()
+        pending, seen = [found], set[ast.ClassDef]()
         while pending and len(seen) < 6:
             current = pending.pop(0)
             if isinstance(current.node, ast.ClassDef) and current.node not in seen:
@@ -377,5 +377,5 @@ def _users(source: Source) -> set[str]:
 def _words(text: str) -> set[str]:
     """Rough stems, so that `TAX_RATES` meets "taxed at its rate"."""
     words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", text)
-    kept = (word for word in map(str.lower, words) if word not in _COMMON and len(word) > 1)
+    kept = (word for word in map(str.lower, words) if not _COMMON.fullmatch(word))
     return {re.sub(r"(?<=...)(?:ies|ing|ed|es|e|s|y)$", "", word) for word in kept}

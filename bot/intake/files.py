@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from pathspec import GitIgnoreSpec
 
@@ -80,7 +81,7 @@ def _ignore_rules(root: Path, prefix: str) -> _Rules:
         data = read_file(root, f"{prefix}.gitignore") or b""
     except SourceError:
         return ()
-    patterns = []
+    patterns: list[Any] = []
     for line in data.decode("utf-8-sig", "replace").splitlines():
         if len(re.findall(r"\*+", line)) <= _MAX_WILDCARDS:
             with suppress(ValueError, re.error):  # git passes over a malformed pattern too

@@ -5,8 +5,8 @@ import copy
 import textwrap
 from collections.abc import Iterator
 
+from bot.intake.bodies import Body, body_of
 from bot.intake.project import top_level
-from bot.intake.stubs import Body, body_of
 from bot.intake.syntax import is_shallow
 from bot.source import Function, FunctionNode
 

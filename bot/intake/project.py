@@ -13,7 +13,9 @@ from bot.intake.files import is_test_path, python_files
 from bot.intake.syntax import bound_names, last_name
 from bot.source import Function, FunctionNode, Source, SourceError, read_file, read_source
 
+_MAX_SUBCLASSES = 100  # a class with more is taken for a base without looking further
 _CLASS_BASES = re.compile(rb"class +(\w+)(?:\[[^\]\n]{0,200}\])? *\(([^():]{1,400})")
+_ALIAS = re.compile(rb" as (\w+)")
 
 
 class Project:
@@ -74,7 +76,7 @@ class Project:
                 for name, members in self._derived_in(other).get(base, ()):
                     if (other, name) in seen or (other in rivals and name != base):
                         continue
-                    if method in members:
+                    if method in members or len(seen) > _MAX_SUBCLASSES:
                         return True
                     seen.add((other, name))
                     pending.append((other, name))
@@ -86,18 +88,25 @@ class Project:
             found = self._subclasses[path] = defaultdict(list)
             with suppress(SourceError):
                 source = read_source(self.root, path)
-                for node in classes(source.tree) if source else ():
-                    for base in node.bases:
-                        found[last_name(base)].append((node.name, _members(node)))
+                tree = source.tree if source else ast.Pass()
+                imports = (s for s in top_level(tree) if isinstance(s, ast.ImportFrom))
+                real = {alias.asname: alias.name for s in imports for alias in s.names}
+                for node in classes(tree):
+                    for base in map(last_name, node.bases):
+                        found[real.get(base, base)].append((node.name, _members(node)))
         return self._subclasses[path]
 
     @cached_property
     def _files_deriving(self) -> dict[str, list[str]]:
         found = defaultdict(list)
         for path, data in self._contents():
-            bases = b" ".join(match[2] for match in _CLASS_BASES.finditer(data))
-            for base in set(re.findall(r"\w+", bases.decode(errors="replace"))):
-                found[base].append(path)
+            written = b" ".join(match[2] for match in _CLASS_BASES.finditer(data))
+            bases = set(re.findall(rb"\w+", written))
+            for alias in _ALIAS.finditer(data) if bases else ():
+                if alias[1] in bases:
+                    bases |= set(data[max(0, alias.start() - 100) : alias.start()].split()[-1:])
+            for base in bases:
+                found[base.decode(errors="replace")].append(path)
         return found
 
     @cached_property

@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
-from unidiff import Hunk, PatchSet, UnidiffParseError
+from unidiff.errors import UnidiffParseError
+from unidiff.patch import Hunk, PatchSet
 
 from bot.errors import StubwrightError
 from bot.intake.files import is_left_out, python_files
+from bot.intake.order import callee_first
 from bot.intake.project import Project
-from bot.intake.tasks import Module, callee_first
+from bot.intake.tasks import Module
 from bot.source import Function, Source, SourceError, read_source
 from bot.task import Request, Skipped, Task
 

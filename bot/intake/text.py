@@ -19,7 +19,9 @@ _JOINERS = "\u200c\u200d\ufe0e\ufe0f"
 _SELECTOR = re.compile("[\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 _QUOTED_OR_SPACE = re.compile(r"""("[^"\n]{0,200}"|(?<!\w)'[^'\n]{0,200}')|[^\S\t\n ]""")
 _SPAN_OR_COMMENT = re.compile(
-    r"(?<![`\\])(`{1,3})(?!`)[^\n]{1,1000}?(?<!`)\1(?!`)|(?P<comment><!--(?:-?>|.*?-->|.*))", re.S
+    r"(?<![`\\])(`{1,3})(?!`)[^\n]{1,1000}?(?<!`)\1(?!`)"
+    r"|(?P<comment><!--(?:-?>|.*?-->|.*))|(?P<struck>(?<!~)~~(?![\s~])[^\n~]{1,1000}+~~)",
+    re.S,
 )
 # GitHub renders an unused link definition as nothing, so people use one as a comment.
 _LINK_COMMENT = re.compile(r"^ {0,3}\[[^\]\n]{1,200}\]: *(?:#|<>)(?: .*)?$", re.M)
@@ -36,11 +38,11 @@ class Block:
 
 
 def clean(text: str) -> str:
-    """Drop what a reader of the rendered text cannot see, and end lines with LF."""
+    """Drop what a reader of the rendered text cannot see or sees struck out. End lines with LF."""
     text = re.sub("\r\n?|[\x85\u2028\u2029]", "\n", text)
     text = _NOT_PLAIN.sub(_if_visible, text)
     text = _QUOTED_OR_SPACE.sub(lambda match: match[1] or " ", text)
-    if "<!--" not in text and "]:" not in text:
+    if not any(sign in text for sign in ("<!--", "]:", "~~")):
         return text
     # A comment inside code is shown, and may be the very subject of an example.
     lines = text.split("\n")
@@ -114,7 +116,7 @@ def _without_comments(text: str) -> tuple[str, bool]:
     def shown(match: re.Match[str]) -> str:
         nonlocal is_open
         if match["comment"] is None:
-            return match[0]
+            return "" if match["struck"] else match[0]
         is_open = not match[0].endswith("-->")
         return ""
 

@@ -4,14 +4,18 @@ import ast
 import re
 from dataclasses import replace
 
+from bot.intake.examples import phrases
 from bot.intake.examples.code import read_statement
-from bot.intake.examples.results import Mood, Result, as_value, result_after
+from bot.intake.examples.results import Mood, as_value, result_after
 from bot.intake.examples.session import Session
 from bot.intake.examples.tables import call_with
 from bot.intake.syntax import (
+    MAX_EXAMPLE_CHARS,
     atom_end,
     expression,
+    last_name,
     pythonic,
+    segment,
     split_at_semicolons,
     statements,
     used_names,
@@ -19,29 +23,21 @@ from bot.intake.syntax import (
 from bot.intake.text import sentences
 
 _START = re.compile(
-    r"(?P<ticks>(?<!`)`{1,3}(?!`))(?P<span>[^`\n]{1,4000}+)(?P=ticks)|(?<![\w.])[^\W\d]|(?<=[^\x00-\x7f])[A-Za-z_]"
+    r"(?P<ticks>(?<!`)`{1,3}(?!`))(?P<span>[^`\n]{1,4000}+)(?P=ticks)"
+    r"|(?<![\w.])[^\W\d]|(?<=[^\x00-\x7f])[A-Za-z_]|(?<!\S)[\"'\[\u201c]"
 )
 _GIVEN = re.compile(
     r"(?i:for|given|with|if|when)\s(?:the input\s)?(?=`?\w+ ?=[^=]|input\s)(?:input\s)?"
-    r"(?P<inputs>[^\n]{1,2000}?)(?:,? (?:then )?(?=the (?:output|result|answer|function) |it should))"
+    r"(?P<inputs>[^\n]{1,300}?),? (?:then )?(?=the (?:output|result|answer|function) |it should)"
 )
-_OBSERVING = re.compile(
-    r"\b(?:currently|right now|at the moment|at present|today|as it stands|used to|actual(?:ly)?"
-    r"|got|actualmente|actuellement|aktuell|derzeit|сейчас)\b|目前|现在|現在",
-    re.I,
-)
-_WANTING = re.compile(
-    r"\b(?:so that|such that|should|expect(?:ed)?|want|would like|'d like|make sure|ensure"
-    r"|after (?:the|this) (?:fix|change)|keep|still)\b",
-    re.I,
-)
-_FINE = re.compile(
-    r"[^.\n]{0,30}\b(?:as expected|is (?:fine|right|correct)|correctly|as it should)"
-)
+_INTRODUCED = re.compile(r"(?i)(?:\A|\n|e\.g\.|for (?:example|instance)|\bso)[\s,:]*\Z")
+_TURNS_INTO = re.compile(r"`? (?:[-=]>|→|(?:should |must )?(?:give|return|become|yield)s?) ")
+_WITH = re.compile(r"(?:\(\))?`? (?:with|on) `?(?=[-\d\"'\[{\u201c])")
+_JOINER = re.compile(r"`?(?:(?P<word>,? (?:and|or))|,) `?")
+_A_VALUE = re.compile(r"(?<![\w#.])\d|[\"\u201c\[]|\s'|\b(?:True|False|None|\w+Error)\b")
 _BEFORE = re.compile(
     r"(?i)\b(?:should|must|expected|expect|returns?)\b(?=([^\n]{1,200}) (?:for|from) `?$)"
 )
-_CLOSE_VALUE = re.compile(r"` [^`\n.,;]{1,30} `([^`\n]{1,200})`")
 _HOLE = "\x00"
 
 
@@ -50,12 +46,12 @@ def read_prose(session: Session, text: str) -> str:
     spans: list[tuple[int, int]] = []
     at = 0
     while not session.is_full and (start := _START.search(text, at)):
-        if start["span"] is not None:
+        at = start.start()
+        end = _read_bare_input(session, text, at) or _read_with(session, text, at)
+        if end is None and start["span"] is not None:
             end = _read_span(session, text, start)
-        else:
-            end = _read_given(session, text, start.start()) or _read_call(
-                session, text, start.start()
-            )
+        elif end is None:
+            end = _read_given(session, text, at) or _read_call(session, text, at)
         if end:
             spans.append((start.start(), end))
         at = max(end or 0, start.end())
@@ -73,17 +69,18 @@ def _read_span(session: Session, text: str, span: re.Match[str]) -> int | None:
     match statements(code):
         case [ast.Expr(value) as node] if not isinstance(value, ast.Compare):
             known = any(map(session.knows, used_names(value)))
-            if session.concerns(code) and (
-                known or not isinstance(value, ast.Name | ast.Attribute) or "(" in code
+            is_use = known or not isinstance(value, ast.Name | ast.Attribute) or "(" in code
+            if (
+                is_use
+                and session.concerns(code)
+                and (end := _read_result(session, text, span.start(), span.end(), code))
             ):
-                if end := _read_result(session, text, span.start(), span.end(), code):
-                    return end
-                _flag_unknown_wording(session, text, span, value)
+                return end
             if known and isinstance(value, ast.Call):
                 session.run(code)
         case [ast.Assert() | ast.Expr() as node] if session.concerns(code.removeprefix("assert ")):
             mood = session.mood
-            if _OBSERVING.search(_lead_in(text, span.start())) and not session.subject.own:
+            if _mood_of(_lead_in(text, span.start())) is Mood.OBSERVED and not session.subject.own:
                 session.mood = Mood.OBSERVED
             read_statement(session, code, node)
             session.mood = mood
@@ -122,32 +119,83 @@ def _read_call(session: Session, text: str, start: int) -> int | None:
 
 def _read_result(session: Session, text: str, start: int, end: int, call: str) -> int | None:
     subject = session.subject
-    result = result_after(text, end, corrections=not subject.own, faulty=subject.faulty)
     lead = _lead_in(text, start)
+    last = _end_of_list(session, text, end, starts_line=not re.search(r"\w", lead))
+    result = result_after(text, last, corrections=not subject.own, faulty=subject.faulty)
     if result is None and (verb := _BEFORE.search(lead)):
         # "It should return 4 for f(2)."
         result = result_after(lead[verb.start() : verb.end(1)], 0, corrections=False, faulty=False)
         result = replace(result, end=end) if result and result.is_readable else None
     if result and result.mood is not Mood.WANTED and not subject.own:
-        observing = [match.end() for match in _OBSERVING.finditer(lead)]
-        wanting = [match.end() for match in _WANTING.finditer(lead)]
-        if _FINE.match(text, result.end) or max(wanting, default=0) > max(observing, default=0):
-            result = replace(result, mood=Mood.WANTED)
-        elif observing or re.compile(r" (?:today|now|currently|at the moment)\b").match(
-            text, result.end
-        ):
-            result = replace(result, mood=Mood.OBSERVED)
-    said = text[start : max(end, result.end if result else 0) + 200]
+        result = replace(result, mood=_mood_of(lead) or result.mood)
+    if re.search(r"(?i)\b(?:if|unless|whether) $", lead):
+        result = None  # a supposition
+    rest = text[last : last + 200].partition("\n")[0]
+    said = text[start:last] + "".join(sentences(rest)[:1])
     node = expression(call)
-    if (
-        isinstance(node, ast.Call)
-        and getattr(node.func, "id", "") == "print"
-        and len(node.args) == 1
-    ):
-        call = call[len("print(") : -1]
-    if session.claim(call, result, said.partition("\n")[0]) and result and result.is_readable:
-        return max(end, result.end)
+    if isinstance(node, ast.Call) and last_name(node) == "print" and len(node.args) == 1:
+        call = segment(call, node.args[0])
+    has_input = isinstance(node, ast.Call) and bool(node.args)
+    if not (result and result.is_readable) and has_input and _A_VALUE.search(said, last - start):
+        session.suspect(call, said)
+    if session.claim(call, result, said) and result and result.is_readable:
+        return end if last > end else max(end, result.end)
     return None
+
+
+def _end_of_list(session: Session, text: str, end: int, *, starts_line: bool) -> int:
+    """The end of "f(1), f(2) and f(3)", whose calls share the result that follows."""
+    last = at = end
+    for _ in range(10):
+        joiner = _JOINER.match(text, at)
+        if not joiner or not text.startswith(f"{session.subject.short_name}(", joiner.end()):
+            break
+        at = atom_end(text, joiner.end()) or at
+        # A comma alone may end a clause: "unlike f(1), f(2) gives 3".
+        last = at if joiner["word"] or starts_line else last
+    return last
+
+
+def _mood_of(lead: str) -> Mood | None:
+    observing = max((match.end() for match in phrases.OBSERVING.finditer(lead)), default=0)
+    wanting = max((match.end() for match in phrases.WANTING.finditer(lead)), default=0)
+    if observing == wanting:
+        return None
+    return Mood.WANTED if wanting > observing else Mood.OBSERVED
+
+
+def _read_bare_input(session: Session, text: str, start: int) -> int | None:
+    """Read `For example, "a b" becomes "a-b"`. In a bug report the first may be the output."""
+    subject = session.subject
+    first = start + text.startswith("`", start)
+    if subject.faulty or not subject.alone or text[first] not in "\"'[\u201c":
+        return None
+    before = text[max(0, start - 30) : start]
+    if not (_INTRODUCED.search(before) or before.endswith(". ")):
+        return None
+    end = atom_end(text, first)
+    call = end and _TURNS_INTO.match(text, end) and call_with(subject, text[first:end])
+    return _read_result(session, text, start, end, call) if end and call else None
+
+
+def _read_with(session: Session, text: str, start: int) -> int | None:
+    """Read "Calling area with 2 and 3 gives 6"."""
+    name = session.subject.short_name
+    first = start + text.startswith("`", start)
+    word = text.startswith(name, first) and _WITH.match(text, first + len(name))
+    if not word:
+        return None
+    inputs: list[str] = []
+    at = end = word.end()
+    while len(inputs) < 10 and (stop := atom_end(text, at)) and as_value(text[at:stop]):
+        inputs.append(text[at:stop])
+        end = stop
+        if not (joiner := _JOINER.match(text, end)):
+            break
+        at = joiner.end()
+    call = call_with(session.subject, ", ".join(inputs))
+    is_claim = call and result_after(text, end, corrections=False, faulty=False)
+    return _read_result(session, text, start, end, call) if call and is_claim else None
 
 
 def _read_given(session: Session, text: str, start: int) -> int | None:
@@ -168,31 +216,12 @@ def _read_given(session: Session, text: str, start: int) -> int | None:
 
 def _flag_malformed(session: Session, text: str, start: int) -> None:
     """Report `f(1, 2 -> 3` or `f(1 2) == 3`, but not a signature."""
-    line = text[start : start + 400].partition("\n")[0]
+    line = text[start : start + MAX_EXAMPLE_CHARS].partition("\n")[0]
     arguments = line.partition("(")[2]
     if re.match(r"[-\d\"'\[{(\u201c\u2018]", arguments) and re.search(
         r"[-=]>|==|→|➞|returns?|raises?", line
     ):
         session.unreadable(line)
-
-
-def _flag_unknown_wording(session: Session, text: str, span: re.Match[str], call: ast.expr) -> None:
-    """Report a call and a value that are joined by words we do not know."""
-    near = _CLOSE_VALUE.match(text, span.end() - 1)
-    if (
-        not near
-        or not isinstance(call, ast.Call)
-        or not call.args
-        or used_names(ast.Tuple(call.args))
-    ):
-        return
-    value = as_value(near[1])
-    if (
-        value
-        and not session.concerns(value)
-        and not re.search(r"\b(?:not|never|and|or)\b|n't", near[0])
-    ):
-        session.claim(span["span"], Result(Mood.STATED), text[span.start() : near.end()])
 
 
 def _is_concrete(session: Session, node: ast.AST) -> bool:
@@ -214,7 +243,7 @@ def _remainder(text: str, spans: list[tuple[int, int]]) -> str:
     lines = []
     for line in holed.split("\n"):
         kept = []
-        for sentence in sentences(line.replace(f" {_HOLE}", f" {_HOLE}")):
+        for sentence in sentences(line):
             whole = re.sub(_HOLE, lambda _: examples.pop(), sentence)
             if _HOLE not in sentence or len(re.findall(r"[^\W\d]{2,}", sentence)) > 6:
                 kept.append(whole)

@@ -5,9 +5,9 @@ import re
 import textwrap
 from dataclasses import dataclass
 
-from bot.intake.examples import code, tables
+from bot.intake.examples import code, doctests, phrases, tables
 from bot.intake.examples.prose import read_prose
-from bot.intake.examples.results import ARROW, Mood, Result, as_value, result_after, result_at
+from bot.intake.examples.results import Mood, Result, as_value, result_after, result_at
 from bot.intake.examples.session import MAX_EXAMPLES, Session
 from bot.intake.examples.subject import Subject
 from bot.intake.syntax import (
@@ -27,32 +27,16 @@ from bot.task import Example
 _MAX_STATEMENT_LINES = 100
 
 _FENCE = re.compile(r"\s*(?:`{3,}|~{3,})[^`]*")
+_FENCED = re.compile(r"\n?```\w*\n([^`\n]+|[\[{][^`]+)\n```")
 _PROMPT = re.compile(r"(\s*)(?:>>>|In \[\d+\]:) ?(.*)")
 _BULLET = re.compile(r"\s*+(?:> )*(?:/stubwright\s+)?(?:(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\] )?)?")
-_TITLE = re.compile(r"#{1,6} +(.+)|\*\*([^*]+)\*\*:?|([^`]{1,200}):|(Examples?|Expected|Actual)")
-_EXAMPLES = re.compile(
-    r"example|e\.g\.|for instance|such as|like (?:this|so)|cases|tests?\b|beispiel|ejemplo|exempl"
-    r"|esempi|przykład|пример|例|예",
-    re.I,
-)
-_WANTED = re.compile(
-    r"(?<!un)expect|should|desired|want|\bafter\b|correct (?:result|output)|acceptance|done when"
-    r"|propos|working|works|erwartet|esperad|attendu|期望|预期|期待|ожида",
-    re.I,
-)
-_OBSERVED = re.compile(
-    r"actual|current|observed|what happen|\bgot\b|\bI get\b|instead:?$|^before|today|right now"
-    r"|tatsächlich|aktuell|obtenu|obtenido|实际|実際|фактич",
-    re.I,
+_TITLE = re.compile(
+    r"#{1,6} +(?![-=]>)(.+)|\*\*([^*]+)\*\*:?|([^`]{1,200}):|(Examples?|Expected|Actual)"
 )
 _LABEL = re.compile(
     r"(?i)\**(?:(?:example|sample) )?(?P<label>inputs?|call|(?:expected|actual|desired|current)"
     r"(?: (?:output|result|value|behaviou?r))?|output|result|got|want(?:ed)?)"
     r"(?: \d+)?\**\s?:\**\s*(?P<rest>.*)"
-)
-_LONE = re.compile(
-    r"(?i)(?:but )?(?:(?:I|we)(?:'d| would)? (?:expect(?:ed)?|want(?:ed)?)(?: it)?(?: to (?:get|see))?"
-    r"|expected|(?:(?:it|this|that|the (?:\w+ )?(?:result|output|answer|function|call)) )?(?=should|must))"
 )
 
 
@@ -134,24 +118,20 @@ class _Reader:
         if title or line.rstrip().endswith(":"):
             self._flush()
             self._announce(re.split(r"[.!?] ", line[-200:])[-1].strip("#*: "), is_heading)
-        elif _EXAMPLES.match(line.strip()):
+        elif phrases.EXAMPLES_TITLE.match(line.strip()):
             self.announced = True
 
     def _announce(self, title: str, is_heading: bool) -> None:
-        self.announced = bool(_EXAMPLES.search(title)) or (
+        self.announced = bool(phrases.EXAMPLES_TITLE.search(title)) or (
             self.announced and self.headed and not is_heading
         )
         if self.subject.own:
+            self.session.move_on()  # what follows "Raises:" is not about the last example
             return
-        wanted, observed = _WANTED.search(title), _OBSERVED.search(title)
+        wanted, observed = phrases.WANTED_TITLE.search(title), phrases.OBSERVED_TITLE.search(title)
         if wanted and observed:
-            self.session.mood = (
-                None
-                if is_heading
-                else Mood.WANTED
-                if wanted.start() > observed.start() or "expect" in wanted[0].lower()
-                else Mood.OBSERVED
-            )
+            is_wish = wanted.start() > observed.start() or "expect" in wanted[0].lower()
+            self.session.mood = None if is_heading else Mood.WANTED if is_wish else Mood.OBSERVED
         elif wanted or observed:
             self.session.mood = Mood.WANTED if wanted else Mood.OBSERVED
         elif is_heading and title.lower().startswith("example"):
@@ -179,7 +159,8 @@ class _Reader:
         if prompt is None:
             return 0
         self._flush()
-        indent, source, output = prompt[1], [prompt[2]], []
+        indent, source = prompt[1], [prompt[2]]
+        output: list[str] = []
         end = self.at + 1
         while end < len(self.lines) and (
             more := re.fullmatch(r"\s*\.\.\.:?(?: (.*))?", self.lines[end])
@@ -201,7 +182,7 @@ class _Reader:
         shown = "\n".join(output)
         printed = source[0].startswith("print(") or self.subject.prints
         shown = shown if printed else textwrap.dedent(shown)
-        code.read_doctest(self.session, "\n".join(source).strip(), shown)
+        doctests.read_doctest(self.session, "\n".join(source).strip(), shown)
         return end - self.at
 
     def _follows_value(self, output: list[str], line: str) -> bool:
@@ -243,6 +224,8 @@ class _Reader:
         if not rest and not (self.subject.own or self.announced or is_input or label == "output"):
             return 0
         following = self.lines[self.at + 1 : self.at + _MAX_STATEMENT_LINES]
+        if not rest and (block := _FENCED.match("\n".join(following))):
+            rest, taken, following = " ".join(block[1].split("\n")), block[0].count("\n") + 2, []
         for line in following:
             more = (
                 open_brackets(rest) > 0
@@ -265,8 +248,8 @@ class _Reader:
         if not rest or (self.subject.is_named_in(rest) and "(" in rest):
             self._announce(label, is_heading=False)
             return 0
-        mood = Mood.WANTED if _WANTED.search(label) else Mood.REPORTED
-        result = result_at(rest, 0, Mood.OBSERVED if _OBSERVED.search(label) else mood)
+        mood = Mood.WANTED if phrases.WANTED_TITLE.search(label) else Mood.REPORTED
+        result = result_at(rest, 0, Mood.OBSERVED if phrases.OBSERVED_TITLE.search(label) else mood)
         return taken if self.session.lone_result(result, f"{label}: {rest}") else 0
 
     def _read_input(self, text: str, taken: int) -> bool:
@@ -323,13 +306,14 @@ class _Reader:
         lines, depth = [first], open_brackets(first)
         if not opens_block and (depth <= 0 or not re.match(r"assert |[\w.]+(?:\(| = )", first)):
             return first, 1
+        decorated = first.startswith("@")
         for line in self.lines[self.at + 1 : self.at + _MAX_STATEMENT_LINES]:
+            if decorated and len(lines) > 30:
+                return first, 1
             inside = not line[: margin + 1].strip() or re.match(
                 r"\s*(?:else|elif|except|finally)\b", line
             )
-            decorated = lines[0].startswith("@") and not any(
-                re.match(r"(?:async )?def |class ", x) for x in lines
-            )
+            decorated = decorated and not re.match(r"(?:async )?def |class ", lines[-1])
             if _FENCE.fullmatch(line) or not (depth > 0 or (opens_block and (inside or decorated))):
                 break
             lines.append(line[margin:] if not line[:margin].strip() else line)
@@ -340,13 +324,10 @@ class _Reader:
     def _read_statements(self, text: str) -> bool:
         source = pythonic(text)
         if raised := re.fullmatch(r"(.+) raises ((?:\w+\.)*[A-Za-z_]\w*)", source):
-            node = expression(raised[1])
-            if (
-                node
-                and not isinstance(node, ast.Name)
-                and raised[2].rpartition(".")[2][0] not in "a"
-                and self.session.concerns(raised[1])
-            ):
+            call = expression(raised[1])
+            is_class = not raised[2].islower() or "." in raised[2]
+            is_call = call is not None and not isinstance(call, ast.Name)
+            if is_class and is_call and self.session.concerns(raised[1]):
                 self._flush()
                 return self.session.claim(raised[1], Result(Mood.REPORTED, raises=raised[2]), text)
         nodes = statements(source)
@@ -411,10 +392,10 @@ class _Reader:
         return True
 
     def _read_lone_result(self) -> int:
-        """Read a result that stands apart from its call: under "Expected", or after a transcript."""
+        """Read a result apart from its call: under "Expected", or after a transcript."""
         text = self.bare.removeprefix("# ") if self.fenced else self.bare
         mood = self.session.mood
-        said = None if self.subject.own else _LONE.match(text)
+        said = None if self.subject.own else phrases.WISH.match(text)
         if said and not self.subject.is_named_in(text):
             self._flush()
             result = result_at(text, said.end(), Mood.WANTED)
@@ -425,6 +406,9 @@ class _Reader:
             return 0
         text = re.sub(r"(?i)^(?:it|this) ", "", text)
         result = result_at(text, 0, mood or Mood.REPORTED)
+        value = expression(result.expected or "")
+        if value and any(map(self.session.knows, used_names(value))):
+            return 0  # the next statement
         whole = (
             result.raises
             or not re.search(r"\w", text[result.end :])
@@ -433,22 +417,22 @@ class _Reader:
         return int(bool(result.is_readable and whole) and self.session.lone_result(result, text))
 
     def _read_bare_inputs(self) -> int:
-        """Read `"abc" -> "cba"`, once a lead-in has said that these are examples."""
-        if not (self.announced and self.subject.alone) or self.subject.is_named_in(self.bare):
+        """Read `"abc" -> "cba"`. Unless examples were announced, both sides must be values."""
+        if not self.subject.alone or self.subject.is_named_in(self.bare):
             return 0
         text = self.bare
         for arrow in list(
-            re.finditer(rf"\s(?:{ARROW}|becomes|gives|returns|raises|should)\s", text)
+            re.finditer(rf"\s(?:{phrases.ARROW}|becomes|gives|returns|raises|should)\s", text)
         )[:5]:
             inputs = text[: arrow.start()].replace("`", "")
-            if (
-                not re.match(r"[-\d\"'\[({\u201c\u2018]|True|False|None|\w+ ?=[^=>]", inputs)
-                or arrow[0].strip() == "="
+            if not re.match(r"[-\d\"'\[({\u201c\u2018]|True|False|None|\w+ ?=[^=>]", inputs) or (
+                arrow[0].strip() == "=" and not (self.announced and as_value(inputs))
             ):
                 continue
             call = tables.call_with(self.subject, inputs)
             result = result_after(text, arrow.start(), corrections=False, faulty=False)
-            if call and result:
+            is_plain = result and result.is_readable and not self.subject.faulty
+            if call and result and (self.announced or is_plain):
                 self._flush()
                 return int(self.session.claim(call, result, text))
         return 0

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import defaultdict
 from dataclasses import dataclass, replace
 
 from bot.intake.examples.results import Mood, Result
@@ -48,6 +49,7 @@ class Session:
         self._settled = 0  # how many of the claims came before the last lone result
         self._waiting: list[tuple[Result, str]] = []
         self._unreadable: list[str] = []
+        self._suspects: dict[str, str] = {}
 
     @property
     def is_full(self) -> bool:
@@ -86,6 +88,15 @@ class Session:
             text = " ".join(text[:1000].split())
             self._unreadable.append(text if len(text) <= 200 else text[:199] + "…")
 
+    def suspect(self, call: str, text: str) -> None:
+        """Note a call and a value that unknown words join: unreadable, unless more is said."""
+        if not self.subject.faulty:
+            self._suspects[self._qualify(operand(call))] = text
+
+    def move_on(self) -> None:
+        """Stop waiting for the last call's result."""
+        self._settled = len(self._claims)
+
     def claim(self, call: str, result: Result | None, text: str, *, is_code: bool = False) -> bool:
         """Note a call and what is said of it. False when that turns out to be ordinary prose."""
         call = self._qualify(operand(call))
@@ -93,6 +104,8 @@ class Session:
         if node is None:
             self.unreadable(text)
             return True
+        if self._is_namesake(node):
+            return False
         value = expression(result.expected) if result and result.expected else None
         whole = ast.Tuple([node, value] if value else [node])
         setup = self._setup(whole, call)
@@ -104,6 +117,8 @@ class Session:
             odd |= bool(self.subject.owner) and bool(self._receivers(node) & unknown)
             literal = result is not None and result.is_readable and result.expected != "None"
             schematic = value is not None and bool(self._unknown(value, setup))
+            keys = (k for n in ast.walk(node) if isinstance(n, ast.Dict) for k in n.keys)
+            is_code |= any(getattr(key, "id", "") in unknown for key in keys)  # {a: 1}
             if not (is_code and result) and not (odd and literal and not schematic):
                 return False
             self.unreadable(text)
@@ -153,21 +168,34 @@ class Session:
         if len(self._waiting) == len(open_calls) == 1:
             result, text = self._waiting[0]
             self._claims.append(replace(open_calls[0], result=result, text=text))
-        wanted = {_key(c) for c in self._claims if c.result and c.result.mood is Mood.WANTED}
-        examples = []
         self.mood = None
-        for claim in self._claims:
-            result = claim.result
-            if result is None or self._is_complaint(result):
-                continue
-            if self.subject.faulty and result.mood is not Mood.WANTED and _key(claim) in wanted:
-                continue
+        examples = []
+        for claim, result in self._binding():
             if result.is_readable:
                 examples.append(self._example(claim, result))
             else:
                 self.unreadable(claim.text)
-        complaints = [claim.call for claim in self._open(self._claims)]
+        still_open = self._open(self._claims)
+        for claim in still_open:
+            if claim.call in self._suspects:
+                self.unreadable(self._suspects[claim.call])
+        complaints = [claim.call for claim in still_open]
         return list(dict.fromkeys(examples)), list(dict.fromkeys(self._unreadable)), complaints
+
+    def _binding(self) -> list[tuple[_Claim, Result]]:
+        """The claims that say what is right. A bug report also shows what is wrong."""
+        said = [(c, c.result) for c in self._claims if c.result]
+        said = [(claim, result) for claim, result in said if not self._is_complaint(result)]
+        if not self.subject.faulty:
+            return said
+        wanted = {_key(claim) for claim, result in said if result.mood is Mood.WANTED}
+        said = [(c, r) for c, r in said if r.mood is Mood.WANTED or _key(c) not in wanted]
+        answers = defaultdict(set)
+        for claim, result in said:
+            if result.is_readable:
+                answers[_key(claim)].add(_spelling(result.expected or result.raises or ""))
+        # Of two results for one call, nothing says which is the fault.
+        return [(c, r if len(answers[_key(c)]) < 2 else Result(r.mood)) for c, r in said]
 
     def _is_complaint(self, result: Result) -> bool:
         return result.mood is Mood.OBSERVED or (
@@ -264,6 +292,14 @@ class Session:
         bare = not node.args and not node.keywords and not setup
         return bare and (vague or self.subject.required > 0) and "()." not in ast.unparse(node)
 
+    def _is_namesake(self, node: ast.expr) -> bool:
+        """Whether a call is to a library's function of the same name, as `statistics.mean(…)`."""
+        match node:
+            case ast.Call(ast.Attribute(ast.Name(module), name)) if not self.subject.owner:
+                is_library = not self.knows(module) and import_for(module, node)
+                return name == self.subject.short_name and bool(is_library)
+        return False
+
     def _lacks_object(self, node: ast.expr) -> bool:
         name = self.subject.short_name
         known = self.subject.scope.names if self.subject.scope else ()
@@ -290,5 +326,9 @@ class Session:
 
 
 def _key(claim: _Claim) -> str:
-    node = expression(claim.call)
-    return f"{claim.setup}\n{ast.unparse(node) if node else claim.call}"
+    return f"{claim.setup}\n{_spelling(claim.call)}"
+
+
+def _spelling(code: str) -> str:
+    node = expression(code)
+    return ast.unparse(node) if node else code

@@ -44,6 +44,7 @@ class Subject:
     name: str  # qualified
     parameters: tuple[str, ...] | None = None  # without `self`
     required: int = 0
+    takes_collection: bool = False  # as its first parameter
     returns: str = ""
     is_async: bool = False
     is_static: bool = False
@@ -63,8 +64,11 @@ class Subject:
         names = names["." in name and "staticmethod" not in decorators :]
         returns = ast.unparse(node.returns) if node.returns and is_shallow(node.returns) else ""
         doc = ast.get_docstring(node) or ""
+        first = next((a.annotation for a in node.args.args if [a.arg] == names[:1]), None)
         return cls(
             name,
+            takes_collection=last_name(first or ast.Pass()).lower()
+            in ("list", "dict", "set", "tuple"),
             parameters=(*names, *(a.arg for a in node.args.kwonlyargs)),
             required=-1 if node.args.vararg else len(names) - len(node.args.defaults),
             returns=returns,

@@ -3,21 +3,13 @@
 import ast
 import re
 
+from bot.intake.examples import phrases
 from bot.intake.examples.results import Mood, result_at
 from bot.intake.examples.session import Session
 from bot.intake.examples.subject import Subject
 from bot.intake.syntax import expression, pythonic, segment
 
 _RULE = re.compile(r"[\s|+:=-]+")
-_WANTED = re.compile(
-    r"expect|should|want|desired|correct\b|esperad|erwartet|attendu|期望|ожида", re.I
-)
-_RESULT = re.compile(
-    r"output|result|return|gives|answer|^out$|salida|sa[ií]da|ausgabe|ergebnis|sortie|résultat"
-    r"|输出|结果|出力|результат",
-    re.I,
-)
-_OBSERVED = re.compile(r"actual\b|current|\bgot\b|\bnow\b|today|before|observed", re.I)
 _ASIDE = re.compile(
     r"#|no\.?|(?:note|comment|why|reason|description|explanation|remark|case)s?|", re.I
 )
@@ -31,7 +23,8 @@ def cells_of(line: str) -> list[str]:
 def table_at(lines: list[str], start: int) -> tuple[list[list[str]], int] | None:
     """The rows of a Markdown or reStructuredText table, and the line after it."""
     end = start
-    if re.fullmatch(r"\s*={2,}(?: +={2,})+\s*", lines[start]):
+    rule = lines[start + 1] if start + 1 < len(lines) else ""
+    if re.fullmatch(r"\s*={2,}(?: +={2,})+\s*", lines[start]) and not _RULE.fullmatch(rule):
         starts = [match.start() for match in re.finditer("=+", lines[start])]
         spans = list(zip(starts, [*starts[1:], None], strict=True))
         while end < len(lines) and lines[end].strip():
@@ -39,8 +32,8 @@ def table_at(lines: list[str], start: int) -> tuple[list[list[str]], int] | None
         body = (line for line in lines[start:end] if not _RULE.fullmatch(line))
         rows = [[line[a:b].strip() for a, b in spans] for line in body]
         return (rows, end) if rows else None
-    rule = lines[start + 1] if start + 1 < len(lines) else ""
-    if "|" not in lines[start] or not (_RULE.fullmatch(rule) and re.search(r"[|+]", rule)):
+    is_header = "|" in lines[start] and not _RULE.fullmatch(lines[start])
+    if not is_header or not (_RULE.fullmatch(rule) and re.search(r"[|+]", rule)):
         return None
     while end < len(lines) and ("|" in lines[end] or lines[end].lstrip().startswith("+")):
         end += 1
@@ -56,11 +49,13 @@ def read_table(session: Session, rows: list[list[str]], announced: bool) -> bool
     columns = [
         index
         for index, title in enumerate(header)
-        if title in names or not (_ASIDE.fullmatch(title) or _OBSERVED.search(title))
+        if title in names or not (_ASIDE.fullmatch(title) or phrases.OBSERVED_TITLE.search(title))
     ]
     results = [i for i in columns if header[i] not in names]
-    titled = [i for i in results if _WANTED.search(header[i])] or [
-        i for i in results if _RESULT.search(header[i]) or subject.is_named_in(header[i])
+    titled = [i for i in results if phrases.WANTED_TITLE.search(header[i])] or [
+        i
+        for i in results
+        if phrases.RESULT_TITLE.search(header[i]) or subject.is_named_in(header[i])
     ]
     if len(columns) < 2:
         return False
@@ -68,7 +63,7 @@ def read_table(session: Session, rows: list[list[str]], announced: bool) -> bool
     inputs = [index for index in columns if index != last]
     by_name = all(header[index] in names for index in inputs)
     inputs = [index for index in inputs if header[index] in names] or inputs
-    mood = Mood.WANTED if _WANTED.search(header[last]) else Mood.STATED
+    mood = Mood.WANTED if phrases.WANTED_TITLE.search(header[last]) else Mood.STATED
     found = False
     for row in rows[1:]:
         if len(row) < len(header) or session.is_full:
@@ -113,6 +108,11 @@ def call_with(subject: Subject, inputs: str) -> str | None:
             values.append(keywords.pop(names[len(values)]))
         if not subject.required <= len(values) <= len(names) or set(keywords) - set(names):
             return None
+    match values:
+        case [ast.Constant(first), *_] if first is not None and subject.takes_collection:
+            return None  # the text is about one of the items
+        case [ast.BoolOp() | ast.Compare() | ast.BinOp(op=ast.Sub()), *_]:
+            return None  # a range: "90 or more", "80-89"
     parts = [segment(code, value) for value in values]
     parts += [f"{name}={segment(code, value)}" for name, value in keywords.items()]
     return f"{subject.name}({', '.join(parts)})" if parts else None

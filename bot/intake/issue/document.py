@@ -9,13 +9,17 @@ from bot.intake.text import blocks, clean
 _FIELDS = {
     "name": r"(?:function|method)(?: name)?s?|name(?: of the (?:function|method))?",
     "signature": r"(?:function |proposed )?signatures?",
-    "target": r"(?:target )?(?:file|module|path)(?: name| path)?|target|location|where.* (?:go|live)",
+    "target": r"(?:target )?(?:file|module|path)(?: name| path)?|target|location"
+    r"|where.* (?:go|live)",
 }
 _BOILERPLATE = re.compile(
-    r"before (?:you|submitting).*|check ?list|(?:pre-?\w+ )?checks|prerequisites|code of conduct|terms"
+    r"before (?:you|submitting).*|check ?list|(?:pre-?\w+ )?checks|prerequisites"
+    r"|code of conduct|terms|priority"
     r"|(?:your |my )?(?:environment|system(?: info\w*)?|platform|operating system|os|desktop)"
-    r"|(?:\w+ ){0,2}versions?(?: \w+)?|screenshots?|contact.*|priority|(?:relevant )?logs?(?: output)?"
-    r"|.*alternatives.*|(?:are|would) you (?:be )?(?:willing|like).*|is there an existing issue.*",
+    r"|(?:\w+ ){0,2}versions?(?: \w+)?|screenshots?|contact.*"
+    r"|(?:relevant )?logs?(?: output)?"
+    r"|.*alternatives.*|(?:are|would) you (?:be )?(?:willing|like).*"
+    r"|is there an existing issue.*",
     re.I,
 )
 _NOISE = re.compile(

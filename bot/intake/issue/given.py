@@ -6,7 +6,8 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from bot.intake import stubs
+from bot.intake import bodies
+from bot.intake.definition import definition_of, node_of
 from bot.intake.issue.document import Issue
 from bot.intake.syntax import (
     STRING,
@@ -18,7 +19,6 @@ from bot.intake.syntax import (
     pythonic,
     used_names,
 )
-from bot.intake.tasks import definition_of, node_of
 from bot.intake.text import blocks
 from bot.source import Function, Source, SourceError
 
@@ -104,13 +104,13 @@ def _source(text: str) -> Source | None:
 def _given(source: Source, function: Function, imports: list[str], owner: str = "") -> Given:
     first, last = function.lines
     whole = textwrap.dedent("".join(source.lines[first - 1 : last])).rstrip()
-    is_draft = stubs.body_of(function) is None
+    is_draft = bodies.body_of(function) is None
     used = used_names(function.node) | set(re.findall(r"\w+", whole))
     return Given(
         name=owner + function.name,
         definition=definition_of(source, function),
         draft=whole if is_draft else "",
-        notes="" if is_draft else stubs.guidance(source, function),
+        notes="" if is_draft else bodies.guidance(source, function),
         imports=tuple(line for line in imports if _binds(line) & used - {function.node.name}),
     )
 
@@ -126,8 +126,11 @@ def _inline(text: str) -> Iterator[Given]:
     """Signatures in running text, such as `clamp(value, top=10) -> int`."""
     for start in list(_SIGNATURE.finditer(text))[:2000]:
         end = bracket_end(text, start.end() - 1)
-        if end is None or text[start.end() : end - 1] in ("s", "es"):
+        if end is None:
             continue
+        is_word = start[4].isalpha() and not start[2] and not text.endswith("`", 0, start.start())
+        if is_word and text[start.end() : end - 1] in ("s", "es"):
+            continue  # "item(s)"
         parameters = pythonic(text[start.end() - 1 : end])
         returns = _return_type(text, end)
         head = f"{start[1] or ''}def {start[4]}{parameters}{returns and f' -> {returns}'}:"

@@ -12,10 +12,12 @@ from bot.intake.project import Project
 from bot.intake.text import without_tracebacks
 
 _PATH = re.compile(
-    r"(?<![\w./\\:~-])(?:https?://[\w.-]+/[\w.-]+/[\w.-]+/blob/[\w.-]+/)?((?:[A-Z]:|~)?[\w./\\-]{1,300}\.py)(?![\w/]|\.\w)"
+    r"(?<![\w./\\:~-])(?:https?://[\w.-]+/[\w.-]+/[\w.-]+/blob/[\w.-]+/)?"
+    r"((?:[A-Z]:|~)?[\w./\\-]{1,300}\.py)(?![\w/]|\.\w)"
 )
 _MODULE = re.compile(
-    r"`([a-z_]\w*(?:\.[a-z_]\w*)+)`|`?\b([a-z_][\w.]{0,100})`? module\b|\bmodule `([\w.]+)`|^from ([\w.]+) import",
+    r"`([a-z_]\w*(?:\.[a-z_]\w*)+)`|`?\b([a-z_][\w.]{0,100})`? module\b"
+    r"|\bmodule `([\w.]+)`|^from ([\w.]+) import",
     re.M,
 )
 _INTO = re.compile(
@@ -27,8 +29,10 @@ _PUT = re.compile(
     r"\b(?:add|put|place|go(?:es)?|live|belongs?|create|write|implement|target|new file)", re.I
 )
 _ELSEWHERE = re.compile(
-    r"\b(?:see|like|similar|as in|from|used? (?:it |this )?(?:in|by)|call(?:ed|s)? (?:it )?(?:in|from|by)"
-    r"|not|n't|never|instead of|rather than|leave|cop(?:y|ies)|duplicated|tests? (?:in|go|to))\b[^.;,]{0,40}$",
+    r"\b(?:see|like|similar|as in|from|used? (?:it |this )?(?:in|by)"
+    r"|call(?:ed|s)? (?:it )?(?:in|from|by)"
+    r"|not|n't|never|instead of|rather than|leave|cop(?:y|ies)"
+    r"|duplicated|tests? (?:in|go|to))\b[^.;,]{0,40}$",
     re.I,
 )
 _NOT_THE_PROJECT = {"docs", "doc", "examples", "example", "scripts", "tools", "benchmarks", "bin"}
@@ -162,7 +166,7 @@ def _form_target(project: Project, field: str) -> str | None:
 def _locate(project: Project, written: str) -> str:
     """The repository's file for a path that leaves out leading folders, such as `src`."""
     path = str(PurePosixPath(written.replace("\\", "/")))
-    if path in project.paths or path[1:] in project.paths and path[0] == "/":
+    if path in project.paths or (path[1:] in project.paths and path[0] == "/"):
         return path.lstrip("/")
     ending = [known for known in project.paths if known.endswith(f"/{path}")]
     if len(ending) == 1:

@@ -7,11 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from bot.errors import StubwrightError
+from bot.intake.definition import node_of
 from bot.intake.examples import Reading, Scope, Subject, read
 from bot.intake.issue import signature, wording
 from bot.intake.issue.document import Issue, parse_issue
 from bot.intake.issue.place import QuestionError, check_target, default_file, named_files
 from bot.intake.issue.wanted import Wanted, wanted_functions
+from bot.intake.order import callee_first
 from bot.intake.project import Project
 from bot.intake.syntax import (
     BUILTINS,
@@ -22,16 +24,18 @@ from bot.intake.syntax import (
     statements,
     used_names,
 )
-from bot.intake.tasks import Module, callee_first, node_of
+from bot.intake.tasks import Module
 from bot.intake.text import MAX_TEXT_CHARS, check_size, clean
 from bot.source import read_source
 from bot.task import Example, Kind, Request, Task
 
 _FAULT = re.compile(
     r"\b(?:bug|wrong|incorrect|crash|fix|fail|broke|break|blows|instead|actual|currently|unexpected"
-    r"|regression|off.by.one|expected|should|doesn't|does not|traceback|falsch|fehler|error|erreur|ошибк)|错误",
+    r"|regression|off.by.one|expected|should|doesn't|does not|traceback|falsch|fehler|error|erreur"
+    r"|ошибк)|错误",
     re.I,
 )
+_ORDER = re.compile(r"(?i)\b(?:make|change|add|allow|support|extend|let|update|handle|accept)\b")
 
 
 def from_issue(root: Path, title: str, body: str) -> Request:
@@ -153,14 +157,15 @@ class _Builder:
 
     def _changed(self, old: Task) -> Task:
         revising = old.kind is Kind.REVISE
-        faulty = revising and (self.issue.is_labelled_bug or bool(_FAULT.search(self.issue.text)))
+        # Unless the title gives an order, a transcript of finished code shows what it does now.
+        is_order = _ORDER.search(self.issue.title) and not _FAULT.search(self.issue.text)
+        faulty = revising and (self.issue.is_labelled_bug or not is_order)
         reading = self._read(old.definition, faulty=faulty)
         said = self._said(reading)
         if revising and not reading.examples:
             if reading.complaints or reading.unreadable:
                 raise self._ask_for_result(reading)
-            if wording.substance(" ".join([self.issue.title, *said]), self.name) < 6:
-                raise self._ask_for_example(f"What should `{old.name}` do differently?")
+            raise self._ask_for_example(f"What should `{old.name}` do differently?")
         self._check_calls(old, reading.examples)
         newer = set(map(_call_key, reading.examples))
         kept = [e for e in old.examples if not revising or _call_key(e) not in newer]
@@ -214,7 +219,8 @@ class _Builder:
         owner = wanted.name.rpartition(".")[0]
         if not owner and self.name in self.scope.names:
             raise QuestionError(
-                f"`{self.path}` already uses the name `{self.name}`. What should the new function be called?"
+                f"`{self.path}` already uses the name `{self.name}`. "
+                "What should the new function be called?"
             )
         definition = given.definition if given else ""
         if definition and owner:
@@ -249,6 +255,8 @@ class _Builder:
                 not (reading.examples or (given and given.draft))
                 and wording.substance(spoken, self.name) < 3
             ):
+                if reading.unreadable:
+                    raise self._ask_for_result(reading)
                 raise self._ask_for_example(f"What should `{wanted.name}` do?")
             text, used = wording.summary(said, "" if self.others else self.issue.title, self.name)
             definition += "\n" + wording.docstring(text)
@@ -293,8 +301,9 @@ class _Builder:
 
     def _ask_for_result(self, reading: Reading) -> QuestionError:
         if not reading.complaints:
+            text = reading.unreadable[0].replace("`", "")
             return self._ask_for_example(
-                f"I could not read `{reading.unreadable[0].replace('`', '')}`. What is its exact result?"
+                f"I could not read `{text}`. What is that in Python, with any text in quotes?"
             )
         call = reading.complaints[0][:200].replace("`", "")
         return QuestionError(

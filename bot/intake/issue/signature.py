@@ -6,10 +6,10 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
+from bot.intake.definition import node_of
 from bot.intake.examples.subject import import_for
 from bot.intake.project import Project
 from bot.intake.syntax import BUILTINS, last_name, statements, used_names
-from bot.intake.tasks import node_of
 from bot.source import FunctionNode
 from bot.task import Example
 
@@ -128,9 +128,9 @@ def with_imports(
                 if not (used_names(annotation) & unknown) - _TYPE_WORDS.keys()
                 else '"' + text.replace('"', "'") + '"'
             )
-            line = lines[annotation.lineno - 1].encode()
-            line = line[: annotation.col_offset] + text.encode() + line[annotation.end_col_offset :]
-            lines[annotation.lineno - 1] = line.decode()
+            old = lines[annotation.lineno - 1].encode()
+            new = old[: annotation.col_offset] + text.encode() + old[annotation.end_col_offset :]
+            lines[annotation.lineno - 1] = new.decode()
     return "\n".join(lines), imports
 
 
@@ -191,7 +191,8 @@ def _parameter(name: str, kind: str, optional: bool, prose: str) -> str:
     if not optional:
         return f"{name}: {kind}" if kind else name
     said = re.search(
-        rf"\b{name}\b`?[^.\n]{{0,40}}?default(?:s|ing)?(?: to| is|:)? `?(-?\d+(?:\.\d+)?|True|False|\"[^\"\\\n]*\"|'[^'\\\n]*')",
+        rf"\b{name}\b`?[^.\n]{{0,40}}?default(?:s|ing)?(?: to| is|:)? `?"
+        r"(-?\d+(?:\.\d+)?|True|False|\"[^\"\\\n]*\"|'[^'\\\n]*')",
         prose,
     )
     default = said[1] if said and statements(said[1]) else "None"

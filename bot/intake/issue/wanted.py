@@ -21,15 +21,17 @@ from bot.task import Kind, Task
 
 MAX_FUNCTIONS = 20
 _MAX_NAMES = 60
+_SHORT_TEXT = 8_000
 
 _NAME = r"[A-Za-z_][A-Za-z\d_]{0,80}+"
 _MENTION = re.compile(rf"(?<![A-Za-z\d_/\\-])({_NAME})(?![/\\-]|\.py\b)")
 _ADD = re.compile(
-    r"(?:\b(?:add(?:ing)?|implement|write|create|need|want|like to have|get|have|provide|finish|fill in"
-    r"|complete|new|missing|propose|introduce|añadir|agregar|crear|ajouter|adicionar|criar|добавить)\b:?"
-    r"(?: (?:an?|the|new|small|simple|little|helper|utility|python|async|static|class|function|method"
-    r"|property|called|named|two|both)\b)*|\b(?:called|named|call it|name it|funci[oó]n|funktion|fonction"
-    r"|função|функци[юя])|函数|添加|実装)[\s:`*\"']*(?:def )?(?:\w+\.)*$",
+    r"(?:\b(?:add(?:ing)?|implement|write|create|need|want|like to have|get|have|provide|finish"
+    r"|fill(?: in)?|complete|new|missing|propose|introduce|añadir|agregar|crear|ajouter|adicionar"
+    r"|criar|добавить)\b:?(?: (?:an?|the|new|small|simple|little|helper|utility|python|async|static"
+    r"|class|function|method|property|called|named|two|both)\b)*|\b(?:called|named|call it|name it"
+    r"|funci[oó]n|funktion|fonction|função|функци[юя])|函数|添加|実装)"
+    r"[\s:`*\"']*(?:def )?(?:\w+\.)*$",
     re.I,
 )
 _CHANGE = re.compile(
@@ -38,10 +40,14 @@ _CHANGE = re.compile(
     re.I,
 )
 _ASIDE = re.compile(
-    r"\b(?:use[sd]?|using|reuse|(?<!would )(?<!'d )like|unlike|as|than|see|call(?:s|ing)?|via|from|of|by|with|on"
-    r"|(?:similar|next|analogous|compared|opposed) to|beside|alongside|after|before|mirrors?|wraps?|not"
-    r"|already have|leave|touch|existing)(?: (?:the|our|existing|function|helper|method))*[\s`*]*(?:\w+\.)*$",
+    r"\b(?:use[sd]?|using|reuse|(?<!would )(?<!'d )like|unlike|as|than|see|call(?:s|ing)?|via|from"
+    r"|of|by|with|on|(?:similar|next|analogous|compared|opposed) to|beside|alongside|after|before"
+    r"|mirrors?|wraps?|not|already have|leave|touch|existing)"
+    r"(?: (?:the|our|existing|function|helper|method))*[\s`*]*(?:\w+\.)*$",
     re.I,
+)
+_BEFORE_SUBJECT = re.compile(
+    r"(?i)\W*(?:(?:please|bug|fix|implement|finish|fill|complete|make|change|update|in|the)\W+)*"
 )
 _BUILTIN_METHODS = {name for kind in (str, list, dict, set, bytes, int) for name in dir(kind)}
 
@@ -129,8 +135,23 @@ class _Finder:
             for g in self.given
             if not g.name.isascii() and re.match("[a-z]", g.name)
         ]
-        usable = [n for n in dict.fromkeys(names) if not keyword.iskeyword(n) and not n.isupper()]
+        defined = {g.name for g in self.given if not g.is_inline}
+        usable = [
+            name
+            for name in dict.fromkeys(names)
+            if not (keyword.iskeyword(name) or name.isupper())
+            and (name in defined or not self._is_bystander(name))
+        ]
         return sorted(usable[:_MAX_NAMES], key=lambda name: self.places.get(name, [0])[0])
+
+    def _is_bystander(self, name: str) -> bool:
+        """Whether a name is a pasted test's, a class's, or the original of a ported function."""
+        ported = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
+        return (
+            (name.startswith("test_") and f"def {name}" in self.text)
+            or ("_" in ported and ported != name and ported in self.places)
+            or any(self.project.defining("class", name))
+        )
 
     def _is_code(self, name: str) -> bool:
         for at in self.places[name][:50]:
@@ -143,7 +164,7 @@ class _Finder:
                 return True
         return bool(re.search(r"[a-z\d]_[a-z\d]|^_+[a-z]|^[a-z]+[A-Z]", name)) or (
             self._in_title(name)
-            and not self.issue.title.partition(name)[0].lower().strip("fix :")
+            and bool(_BEFORE_SUBJECT.fullmatch(self.issue.title.partition(name)[0]))
             and any(self.project.defining("def", name))
         )
 
@@ -199,9 +220,11 @@ class _Finder:
 
     def _has_examples(self, name: str) -> bool:
         """Whether it is what some example is about, and not a part of the input."""
-        reading = read(self.text, Subject(name, alone=False))
-        calls = [*(example.call for example in reading.examples), *reading.complaints[:0]]
-        if any(self._principal(call) == name for call in calls):
+        text = self.text
+        if len(text) > _SHORT_TEXT:  # it is read once for each name
+            text = "\n".join([line for line in text.split("\n") if name in line][:20])
+        reading = read(text, Subject(name, alone=False))
+        if any(self._principal(example.call) == name for example in reading.examples):
             return True
         return any(re.match(rf"\W*(?:assert )?{name}\(", text) for text in reading.unreadable)
 
@@ -212,7 +235,7 @@ class _Finder:
             if (
                 name
                 and not self._is_foreign(name)
-                and (not name[0].isupper() or call.startswith(name) and ")." not in call)
+                and (not name[0].isupper() or (call.startswith(name) and ")." not in call))
             ):
                 return name
         return None

@@ -8,26 +8,33 @@ from bot.intake.text import sentences
 
 _MAX_DOCSTRING_CHARS = 240
 
+_GREETING = re.compile(
+    r"(?i)^(?:hi|hello|hey|hola|hallo|bonjour)(?: (?:there|all|team|folks|everyone))?[,!.] *"
+)
 _COURTESY = re.compile(
-    r"(?:hi|hello|hey|dear|hola|hallo|bonjour|(?:many )?thanks?|thx|cheers|(?:best )?regards|gracias|danke"
-    r"|merci|obrigad[oa]|спасибо|谢谢|cc|(?:I'm |I am )?happy to|let me know|(?:I )?love th|great (?:lib|pro|work)"
-    r"|sorry|/stubwright)\b.{0,80}|.{0,30}\bplease\W*|(?:closes|fixes|see|related to) #\d+\W*",
+    r"(?:hi|hello|hey|dear|hola|hallo|bonjour|(?:many )?thanks?|thx|cheers|(?:best )?regards"
+    r"|gracias|danke|merci|obrigad[oa]|спасибо|谢谢|cc|sorry|/stubwright)\b.{0,25}"
+    r"|(?:(?:I'm |I am )?happy to|let me know|(?:I )?love th|great (?:lib|pro|work)).{0,60}"
+    r"|.{0,30}\bplease\W*|(?:closes|fixes|see|related to) #\d+\W*",
     re.I,
 )
 _REQUEST = re.compile(
-    r"^(?:(?:please|so|also|and),? )?(?:(?:could|can|would) (?:we|you|someone)(?: please)? \w+"
-    r"|(?:it would be|it'd be) \w+ to have|(?:we|I)(?: also| would|'d)? (?:need|want|like)|add|implement|write"
-    r"|create|provide|need|new)\b",
+    r"^(?:(?:please|so|also|and),? )?(?:(?:could|can|would) (?:we|you|u|someone)(?: please)? \w+"
+    r"|(?:it would be|it'd be) \w+ to have|(?:we|I)(?: also| would|'d)? (?:need|want|like)|add"
+    r"|implement|write|create|provide|need|new)\b",
     re.I,
 )
-_THING = r"(?:(?:an?|the|this|new|small|simple|python|helper|utility|async) )*(?:function|helper|method|property|utility)"
+_THING = (
+    r"(?:(?:an?|the|this|new|small|simple|python|helper|utility|async) ){0,5}"
+    r"(?:function|helper|method|property|utility)"
+)
 _FILLER_WORDS = re.compile(
-    r"(?i)\b(?:please|add|implement|write|create|need|want|we|i|a|an|the|new|function|helper|method|to|in"
-    r"|for|of|it|is|this|could|can|get|small|fix|bug|stub|finish|fill|would|like|and|called|named|put)\b"
+    r"(?i)\b(?:please|add|implement|write|create|need|want|we|i|a|an|the|new|function|helper|method"
+    r"|to|in|for|of|it|is|this|could|can|get|small|fix|bug|stub|finish|fill|would|like|and|called"
+    r"|named|put)\b"
 )
 _ACTION = re.compile(
-    r"(?:returns?|takes?|gives?|yields?|computes?|calculates?|counts?|converts?|checks?|finds?|given)\b",
-    re.I,
+    r"(?i)(?:(?:return|take|give|yield|compute|calculate|count|convert|check|find)s?|given)\b"
 )
 
 
@@ -42,13 +49,13 @@ def statements_in(prose: str) -> list[str]:
     found = []
     for paragraph in re.split(r"\n\s*\n|\n(?=[ \t]*(?:[-*+|]|\d+[.)]) )", prose):
         paragraph = re.sub(r"^(\s*[-*] )\[[ xX]\] |(?m:^> ?)", r"\1", paragraph)
-        found += [" ".join(sentence.split()) for sentence in sentences(paragraph)]
+        found += [_GREETING.sub("", " ".join(s.split())) for s in sentences(paragraph)]
     kept = []
     for sentence, following in zip(found, [*found[1:], ""], strict=False):
         leads_nowhere = sentence.endswith((":", "\uff1a")) and not re.match(r"[-*+|]|\d", following)
-        if re.search(r"\w", sentence) and not _COURTESY.fullmatch(sentence):
-            if not (leads_nowhere and len(sentence.split()) < 8):
-                kept.append(sentence)
+        is_lead_in = leads_nowhere and len(sentence.split()) < 8
+        if re.search(r"\w", sentence) and not (is_lead_in or _COURTESY.fullmatch(sentence)):
+            kept.append(sentence)
     return list(dict.fromkeys(kept))
 
 
@@ -66,11 +73,7 @@ def description(said: list[str], name: str) -> str:
     """Whole sentences up to the limit, without those that only ask."""
     text = ""
     for sentence in said:
-        if (
-            _REQUEST.match(sentence)
-            and substance(sentence, name) < 2
-            or not substance(sentence, name)
-        ):
+        if substance(sentence, name) < (2 if _REQUEST.match(sentence) else 1):
             continue
         if len(text) + len(sentence) >= MAX_DESCRIPTION_CHARS:
             return text or sentence[:MAX_DESCRIPTION_CHARS]
@@ -97,7 +100,8 @@ def summary(said: list[str], title: str, name: str) -> tuple[str, str]:
         for s in said
         if len(s) <= _MAX_DOCSTRING_CHARS and not _REQUEST.match(s) and substance(s, name) > 2
     ]
-    if plain and name not in plain[0] and not re.search(r"\b(?:I|[Ww]e|[Oo]ur|[Mm]y)\b", plain[0]):
+    aside = r"\b(?:I|[Ww]e|[Oo]ur|[Mm]y)\b|^(?:If|When|Note|Don't|Do not|Like)\b|->"
+    if plain and name not in plain[0] and not re.search(aside, plain[0]):
         return _imperative(plain[0].lstrip("-* ")), plain[0]
     return _imperative(name.replace("_", " ").strip() or name), ""
 
@@ -115,12 +119,18 @@ def docstring(text: str) -> str:
 def _what_it_does(sentence: str, name: str) -> str | None:
     """ "returns the sum" from "Please add `f(xs)`, which returns the sum"."""
     sentence = re.sub(r"^[-*+] |^\d+[.)] ", "", sentence)
-    called = rf"`?(?:\w+\.)?{re.escape(name)}(?:\([^`]{{0,200}}?\))?(?: -> [^`]{{1,60}}(?=`))?`?"
-    where = r"(?: (?:method|function|helper|property))?(?: (?:to|in|on) (?:the )?\S+(?: class| module)?)?"
+    parameters = r"\((?![-\d\"'\[{])[^`]{0,200}?\)"
+    called = rf"`?(?:\w+\.)?{re.escape(name)}(?:{parameters})?(?: -> [^`]{{1,60}}(?=`))?`?"
+    where = (
+        r"(?: (?:method|function|helper|property))?"
+        r"(?: (?:to|in|on) (?:the )?\S+(?: class| module)?)?"
+    )
     forms = (
         rf"(?:{called}|{_THING}){where},? (?:that|which) (?:should |will |would )?(.+)",
         rf"{_THING}(?: {called})? to (?!`)(.+)",
-        rf"^(?:it|{_THING}|(?:the )?{called}(?: function| method)?) (?:(?:should|must|will|would) (?!be|go|live)|(?=[a-z]+s\b)(?!is|was|has|goes|belongs|lives|crashes|fails|does))(.+)",
+        rf"^(?:it|{_THING}|(?:the )?{called}(?: function| method)?) "
+        r"(?:(?:should|must|will|would) (?!be|go|live|not)"
+        r"|(?=[a-z]+s\b)(?!is|was|has|goes|belongs|lives|crashes|fails|does))(.+)",
         rf"{called} ?[:\u2014\u2013-] (.+)",
     )
     for form in forms:
