@@ -81,7 +81,9 @@ def _cases(node: ast.stmt, text: str) -> list[Example]:
     match node.decorator_list:
         case [] if not node.args.args:
             rows: list[tuple[str, dict[str, ast.expr]]] = [(node.name, {})]
-        case [ast.Call(ast.Attribute(attr="parametrize"), [_, ast.List(items)], [])]:
+        case [
+            ast.Call(ast.Attribute(attr="parametrize"), [_, ast.List(items) | ast.Tuple(items)], [])
+        ]:
             rows = [_parameters(node, item) for item in items]
         case _:
             return []

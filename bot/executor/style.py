@@ -74,7 +74,9 @@ class Style:
         """Apply the safe fixes of the project's ruff rules."""
         if not self.uses_ruff:
             return text
-        return self._rewrite(["check", "--fix-only", "--no-unsafe-fixes"], path, text)
+        # The two that respell a parametrize table are unsafe only for tables built at run time.
+        tables = "--config=lint.extend-safe-fixes = ['PT006', 'PT007']"
+        return self._rewrite(["check", "--fix-only", "--no-unsafe-fixes", tables], path, text)
 
     def wants_docstrings(self, path: str) -> bool:
         """Whether the project's ruff rules ask for one on each function of this file."""

@@ -2,9 +2,10 @@
 
 import re
 
+_SLACK = 10  # times the limit that is read, since squeezing white space shortens a text
 _JOINER = "\u2060"  # invisible; breaks up what GitHub would act on
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_ACTIVE = re.compile(r"(?i)(@|#|\bgh-|:(?=//)|\bwww(?=\.))")
+_ACTIVE = re.compile(r"(?i)(@|#|gh-|:(?=//)|\bwww(?=\.))")
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$!]")
 
 
@@ -15,7 +16,7 @@ def printable(text: str) -> str:
 
 def log_line(text: str) -> str:
     """Make text safe for a runner's log, where `::` and `##[` start workflow commands."""
-    return re.sub(r"(?m)^(\s*):(?=:)", r"\1: ", printable(text)).replace("##[", "## [")
+    return re.sub(r"(?m)^([^\S\n]*):(?=:)", r"\1: ", printable(text)).replace("##[", "## [")
 
 
 def shorten(text: str, limit: int) -> str:
@@ -25,7 +26,8 @@ def shorten(text: str, limit: int) -> str:
 
 def inline_code(text: str, limit: int = 300) -> str:
     """A code span on one line."""
-    text = shorten(re.sub(r"\s*\n\s*", "; ", printable(text).strip()), limit) or " "
+    lines = printable(text[: limit * _SLACK]).split("\n")
+    text = shorten("; ".join(filter(None, map(str.strip, lines))), limit) or " "
     ticks = "`" * (_longest_ticks(text) + 1)
     pad = " " if "`" in text else ""
     return f"{ticks}{pad}{text}{pad}{ticks}"
@@ -33,14 +35,16 @@ def inline_code(text: str, limit: int = 300) -> str:
 
 def code_block(text: str, language: str = "", limit: int = 6000) -> str:
     """A fenced block that its content cannot close. It must start a line."""
-    text = shorten(printable(text).rstrip("\n"), limit)
+    text = shorten(printable(text[: limit * _SLACK]).rstrip("\n"), limit)
     fence = "`" * max(3, _longest_ticks(text) + 1)
     return f"{fence}{language}\n{text}\n{fence}"
 
 
 def prose(text: str, limit: int = 1000) -> str:
     """One line of Markdown with no mention, reference, link or markup but `code spans`."""
-    parts = re.split(r"`([^`]+)`", shorten(" ".join(printable(text).split()), limit))
+    parts = re.split(
+        r"`([^`]+)`", shorten(" ".join(printable(text[: limit * _SLACK]).split()), limit)
+    )
     # Touching spans would merge their backticks into a longer run, which opens no span.
     return "".join(
         inline_code(part, limit) if index % 2 else _plain(part) or _between(index, len(parts))

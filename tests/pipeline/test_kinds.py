@@ -103,6 +103,7 @@ def test_new_code_follows_ruff_and_what_remains_is_listed(project):
         """
         [tool.ruff.lint]
         select = ["E", "F", "I", "PT", "C4", "T20", "D103"]
+        flake8-pytest-style.parametrize-names-type = "csv"
         [tool.ruff.format]
         quote-style = "single"
         """,
@@ -113,7 +114,7 @@ def test_new_code_follows_ruff_and_what_remains_is_listed(project):
     )
     project.write("words.py", f"{untidy}\n\n{stub}")
     body = 'print(text)\nreturn   "-".join( text )'
-    (outcome,) = project.fill({"dashed": [body]}).outcomes
+    (outcome,) = project.fill({"dashed": [body]}, {"dashed": ["dashed('x') == 'x'"]}).outcomes
     assert project.read("words.py").startswith(untidy)
     assert project.read("words.py").endswith("    return '-'.join(text)\n")
     assert [w for w in outcome.warnings if "finding" in w] == [

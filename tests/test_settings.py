@@ -1,0 +1,40 @@
+import pytest
+
+from bot.errors import StubwrightError
+from bot.settings import load_settings
+
+TABLE = b"[tool.stubwright]\n"
+
+
+def test_a_flag_or_input_wins_unless_it_is_blank():
+    stored = b"\xef\xbb\xbf[tool.stubwright]\r\ntime-limit = 60\r\npush = 'never'\r\n"
+    settings = load_settings(stored, {"time-limit": " 90 ", "push": "", "seed": None})
+    assert (settings.time_limit, settings.push, settings.seed) == (90, "never", 0)
+
+
+def test_the_environment_is_no_setting(monkeypatch):
+    monkeypatch.setenv("MODEL", "other")
+    assert load_settings(None, {}).model == "auto"
+
+
+@pytest.mark.parametrize(
+    ("stored", "given", "message"),
+    [
+        (None, {"time-limit": "soon"}, "time-limit is 'soon'. It should be a valid number"),
+        (None, {"time-limit": "nan"}, "time-limit is 'nan'"),
+        (None, {"push": "always"}, "'plausible', 'verified' or 'never'"),
+        (TABLE + b"time-limit = 0", {}, "time-limit in pyproject.toml is 0"),
+        (TABLE + b"seed = true", {}, "should be a number"),
+        (TABLE + b"python = 3.10", {}, "in quotes"),
+        (TABLE + b"time_limit = 5", {}, "Did you mean time-limit"),
+        (TABLE + b"model = 'https://a.example'", {}, "decide where source is sent"),
+        (TABLE + b"model =", {}, "not valid TOML"),
+        (b"tool = 1", {}, "must be a table"),
+        (b"a = " + b"[" * 5000, {}, "not valid TOML"),
+        (TABLE.decode().encode("utf-16"), {}, "not UTF-8"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_a_bad_setting_names_itself_and_the_fix(stored, given, message):
+    with pytest.raises(StubwrightError, match=message):
+        load_settings(stored, given)
