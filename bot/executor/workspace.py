@@ -151,7 +151,7 @@ class Workspace:
             [str(binary), *argv[1:]],
             cwd=cwd or scratch,
             env=self._variables(scratch) | {"RUFF_NO_CACHE": "true"},
-            read=[binary, self.root],
+            read=[binary, self.root.parent],
             write=[scratch],
             stdin=scratch / ".stdin",
             limits=limits,

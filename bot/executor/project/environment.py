@@ -1,5 +1,6 @@
 """Put together what sandboxed code runs in: an interpreter, its packages and a view of them."""
 
+import os
 import sys
 import time
 from collections.abc import Sequence
@@ -17,6 +18,20 @@ from bot.executor.sandbox import folders
 from bot.executor.sandbox.runner import Sandbox
 from bot.progress import Progress
 from bot.settings import Settings
+
+# Empty settings, each with the files that its tool would otherwise look for further up.
+_FENCES = {
+    "pytest.ini": (
+        "pyproject.toml",
+        "pytest.ini",
+        ".pytest.ini",
+        "pytest.toml",
+        ".pytest.toml",
+        "setup.cfg",
+        "tox.ini",
+    ),
+    "ruff.toml": ("pyproject.toml", "ruff.toml", ".ruff.toml"),
+}
 
 
 class Environment:
@@ -115,6 +130,7 @@ class Environment:
         view.arrange([self.root / root for root in roots], self._originals())
         self._sandbox.seal(view.folder)
         self._report_shadows(roots)
+        self._fence()
         return view
 
     def _restore(self) -> None:
@@ -161,6 +177,13 @@ class Environment:
                 for path in (f"{root}/{name}.py", f"{root}/{name}/__init__.py"):
                     if path.lstrip("/") in files:
                         self.notice(f"{path.lstrip('/')} has the name of a standard module.")
+
+    def _fence(self) -> None:
+        """Keep tools from finding a stray /tmp/pyproject.toml, which they could not read."""
+        above = self._sandbox.home.parents
+        for fence, names in _FENCES.items():
+            if any(os.path.isfile(folder / name) for folder in above for name in names):
+                tree.write(self.copies, fence, b"")
 
     def _seconds_left(self) -> float:
         return self._deadline - time.monotonic()

@@ -62,7 +62,8 @@ def parts(manifest: Manifest) -> list[Part]:
     found = list(_dependencies(manifest))
     if file := next(filter(manifest.has, _MAIN_FILES), None):
         found += _file(manifest, file, required=not found)
-    return found + (list(_for(manifest, _TEST)) or list(_for(manifest, _DEVELOPMENT)))
+    sources = (_for(manifest, _TEST), _for(manifest, _DEVELOPMENT), _tox(manifest))
+    return found + next(filter(None, map(list, sources)), [])
 
 
 def needs_building(manifest: Manifest) -> bool:
@@ -133,15 +134,19 @@ def _for(manifest: Manifest, purposes: tuple[str, ...]) -> Iterator[Part]:
     dynamic = "optional-dependencies" in manifest.strings("project.dynamic")
     for name in purposes:
         extra, group = f"the extra {name}", f"the dependency group {name}"
-        if _wanted(manifest.items(f"project.optional-dependencies.{name}")):
+        if _wanted(manifest.strings(f"project.optional-dependencies.{name}")):
             yield Part(extra, ("-r", "pyproject.toml", "--extra", name))
         elif (dynamic and name in _TEST) or (
             "extras_require" in legacy and re.search(rf"""['"\s({{]{name}['"]?\s*[:=]""", legacy)
         ):
             yield Part(extra, ("-e", f".[{name}]"), builds=True)
-        if _wanted(manifest.items(f"dependency-groups.{name}")):
-            yield Part(group, ("--group", name))
+        members = _group(manifest, name)
+        if not _own_extras(manifest, members):
+            if _wanted(members):
+                yield Part(group, ("--group", name))
+            members = []
         listed = [
+            *members,
             *poetry.requirements(manifest.table(f"tool.poetry.group.{name}.dependencies")),
             *poetry.requirements(manifest.table(f"tool.poetry.{name}-dependencies")),
             *manifest.strings(f"tool.uv.{name}-dependencies"),
@@ -150,9 +155,42 @@ def _for(manifest: Manifest, purposes: tuple[str, ...]) -> Iterator[Part]:
             *manifest.strings(f"tool.hatch.envs.hatch-{name}.extra-dependencies"),
             *_pipfile(manifest, f"{name}-packages"),
         ]
-        yield from _listed(group, listed)
+        # uv would take `shop[cli]` from the index, where the name may even be a stranger's.
+        own = _own_extras(manifest, listed)
+        for wanted in sorted(set().union(*own.values())):
+            yield Part(f"the extra {wanted}", ("-r", "pyproject.toml", "--extra", wanted))
+        yield from _listed(group, [line for line in listed if line not in own])
         for file in filter(manifest.has, (form.format(name) for form in _FILE_FORMS)):
             yield from _file(manifest, file)
+
+
+def _group(manifest: Manifest, name: str) -> list[str]:
+    """The requirements of a dependency group and of the groups that it includes."""
+    table = manifest.table("dependency-groups")
+    groups = {canonicalize_name(key): entries for key, entries in table.items()}
+    lines, pending = [], [name]
+    while pending:
+        entries = groups.pop(canonicalize_name(pending.pop()), None)
+        for entry in entries if isinstance(entries, list) else []:
+            if isinstance(entry, dict):
+                pending.append(str(entry.get("include-group")))
+            else:
+                lines.append(str(entry))
+    return lines
+
+
+def _own_extras(manifest: Manifest, lines: list[str]) -> dict[str, set[str]]:
+    """The lines that name the project itself, each with the extras that it asks for."""
+    name = canonicalize_name(manifest.name)
+    parsed = {line: _parse(line) for line in lines}
+    return {line: r.extras for line, r in parsed.items() if r and canonicalize_name(r.name) == name}
+
+
+def _tox(manifest: Manifest) -> Iterator[Part]:
+    """What tox installs for every test environment: lines with a condition do not parse."""
+    lines = _lines(manifest.option("tox.ini", "testenv", "deps"))
+    plain = [line for line in lines if _parse(line) and not _own_extras(manifest, [line])]
+    yield from _listed("the list in tox.ini", plain)
 
 
 def _file(manifest: Manifest, file: str, *, required: bool = False) -> Iterator[Part]:
@@ -177,10 +215,10 @@ def _pipfile(manifest: Manifest, section: str) -> list[str]:
     return poetry.requirements(locked or (table if isinstance(table, dict) else {}))
 
 
-def _wanted(entries: Iterable[object]) -> bool:
+def _wanted(entries: Iterable[str]) -> bool:
     """Whether a list asks for more than the tools that we lend anyway."""
     for entry in entries:
-        requirement = _parse(entry) if isinstance(entry, str) else None
+        requirement = _parse(entry)
         if not requirement or requirement.name.lower() not in TOOLS:
             return True
         if any(limit.operator not in (">", ">=") for limit in requirement.specifier):

@@ -6,10 +6,14 @@ import re
 import shutil
 import stat
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
+from pathspec import GitIgnoreSpec
+
 from bot.errors import StubwrightError
+from bot.executor.project.manifest import Manifest
 from bot.executor.sandbox import folders
 
 MAX_ENTRIES = 100_000
@@ -26,6 +30,10 @@ _LEFT_OUT = re.compile(
 _NOT_SOURCE = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")  # marks of a folder to leave out
 
 
+class _TooLargeError(StubwrightError):
+    pass
+
+
 @dataclass
 class Listing:
     """Root-relative paths, each folder before what it holds."""
@@ -38,6 +46,19 @@ class Listing:
 
 def survey(root: Path) -> Listing:
     """List what belongs in a copy, and refuse a tree past the limits before copying any."""
+    try:
+        return _survey(root, lambda folder: False)
+    except _TooLargeError:
+        # Only now, because tests may need what git ignores, such as generated modules.
+        lines = Manifest(root, "").read(".gitignore").splitlines()
+        try:
+            ignored = GitIgnoreSpec.from_lines(lines)
+        except (ValueError, re.error):
+            ignored = GitIgnoreSpec.from_lines([])
+        return _survey(root, lambda folder: ignored.match_file(f"{folder}/"))
+
+
+def _survey(root: Path, is_ignored: Callable[[str], bool]) -> Listing:
     listing = Listing()
     weights: Counter[str] = Counter()
     total = 0
@@ -51,7 +72,11 @@ def survey(root: Path) -> Listing:
             if entry.is_symlink():
                 _add_link(root, path, listing)
             elif entry.is_dir():
-                if not any(os.path.lexists(f"{entry.path}/{mark}") for mark in _NOT_SOURCE):
+                if any(os.path.lexists(f"{entry.path}/{mark}") for mark in _NOT_SOURCE):
+                    continue
+                if is_ignored(path):
+                    listing.omitted.append(path)
+                else:
                     listing.folders.append(path)
                     pending.append(path)
             elif entry.is_file():
@@ -168,7 +193,7 @@ def _copy_file(source: str, target: Path) -> bool:
 
 
 def _too_large(fault: str, culprit: str) -> StubwrightError:
-    return StubwrightError(
+    return _TooLargeError(
         f"The repository {fault}, too much to copy for testing; most of it is in "
-        f"{culprit.partition('/')[0]}. To leave a folder out, put a file named CACHEDIR.TAG in it."
+        f"{culprit.partition('/')[0]}. To leave a folder out, list it in .gitignore."
     )

@@ -59,6 +59,22 @@ def test_a_project_gets_dependencies_test_tools_and_generated_files(repo):
     assert not (repo / "backend/src/shop/_version.py").exists()
 
 
+@pytest.mark.parametrize(
+    "tools",
+    [
+        'optional-dependencies.test = ["shop[cli]", "grouped"]',
+        '[dependency-groups]\ntest = ["Shop[cli]", "grouped"]',
+        '[dependency-groups]\ndev = [{include-group = "a_b"}, "grouped"]\na-b = ["shop[cli]"]',
+        '[tool.uv]\ndev-dependencies = ["shop[cli]", "grouped"]',
+    ],
+)
+def test_a_project_that_names_itself_gets_its_extras_and_no_namesake(repo, wheels, tools):
+    wheel(wheels, "shop", "9.0")
+    pyproject = f'{PROJECT}optional-dependencies.cli = ["extra"]\n{tools}'
+    with built(repo, {"pyproject.toml": pyproject}) as space:
+        assert importable(space, "shop", "extra", "grouped") == ["extra", "grouped"]
+
+
 def test_a_poetry_application_is_installed_from_its_tables(repo):
     pyproject = """
         [tool.poetry]

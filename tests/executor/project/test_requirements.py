@@ -103,3 +103,16 @@ def test_index_variables_pass_without_credentials_and_nothing_else_does():
     }
     assert found.stripped == ("PIP_INDEX_URL", "HTTPS_PROXY")
     assert list(map(str, found.readable)) == ["/opt/a@b", "/opt/c d"]
+
+
+def test_tox_is_asked_only_where_nothing_else_lists_test_tools(repo):
+    tox = "[testenv]\ndeps =\n  freezegun>=1  # why\n  py38: mock\n  -r{toxinidir}/x.txt\n"
+    assert plan(repo, {"tox.ini": tox}) == [(False, "freezegun>=1")]
+    assert plan(repo, {"requirements-dev.txt": "a"}) == [(False, "-r", "requirements-dev.txt")]
+
+
+def test_groups_that_include_each_other_are_left_for_uv_to_refuse(repo):
+    groups = 'test = [{include-group = "b"}]\nb = ["a", {include-group = "test"}]'
+    assert plan(repo, {"pyproject.toml": f"[dependency-groups]\n{groups}"}) == [
+        (False, "--group", "test")
+    ]

@@ -70,10 +70,16 @@ def test_one_large_data_file_is_left_out(repo):
 
 def test_too_many_bytes_are_refused_with_the_folder_to_blame(repo):
     sparse(repo / "videos", 33, tree.MAX_DATA_BYTES)
-    with pytest.raises(StubwrightError, match=r"over 1 GiB.*in videos.*CACHEDIR.TAG"):
+    with pytest.raises(StubwrightError, match=r"over 1 GiB.*in videos.*gitignore"):
         tree.survey(repo)
-    (repo / "videos/CACHEDIR.TAG").touch()
-    assert tree.survey(repo).files == []
+    lay(repo, {".gitignore": "\ufeff/videos/\r\n_version.py\r\n", "_version.py": ""})
+    listing = tree.survey(repo)
+    assert (listing.files, listing.omitted) == ([".gitignore", "_version.py"], ["videos"])
+
+
+def test_a_small_repository_is_copied_with_what_git_ignores_but_without_tagged_caches(repo):
+    lay(repo, {".gitignore": "generated/", "generated/a.py": "", "target/CACHEDIR.TAG": ""})
+    assert tree.survey(repo).files == [".gitignore", "generated/a.py"]
 
 
 def test_too_many_files_or_levels_are_refused(repo, monkeypatch):

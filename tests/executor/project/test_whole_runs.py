@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -56,6 +57,17 @@ def test_a_project_pins_its_own_version_of_a_library_that_we_use(repo, wheels):
     model = ScriptedModel({"label": ['return f"{name} {pydantic.version}"']})
 
     assert run(repo, model, build=True).verdict is Verdict.VERIFIED
+
+
+def test_settings_that_lie_in_the_temporary_folder_play_no_part(repo, tmp_path, monkeypatch):
+    strays = {"pyproject.toml": "[tool.ruff]\nline-length = 10", "conftest.py": "1 / 0"}
+    monkeypatch.setattr(tempfile, "tempdir", str(lay(tmp_path / "temporary", strays)))
+    lay(repo, {"labels.py": STUB.format("os")})
+
+    result = run(repo, ScriptedModel({"label": ['return name+" 1.0"']}), build=False)
+
+    assert (result.verdict, result.notices) == (Verdict.VERIFIED, ())
+    assert "name + " in result.outcomes[0].attempt.code
 
 
 @pytest.mark.real_model
