@@ -56,6 +56,8 @@ def _scan_target(project: Project, target: str) -> Iterator[Request]:
         yield from (_scan_file(project, file) for file in python_files(project.root, path))
         return
     if inside and pure.suffix != ".py" and place.is_file():
+        if pure.suffix.lower() == ".py":
+            raise StubwrightError(f"Python cannot import {path}. Rename it to end in `.py`.")
         raise StubwrightError(f"{path} is not a Python file. Name a .py file or a folder.")
     source = read_source(project.root, path)
     if source is None:

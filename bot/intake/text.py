@@ -18,13 +18,24 @@ _BLANK_LETTERS = "\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0"
 _JOINERS = "\u200c\u200d\ufe0e\ufe0f"
 _SELECTOR = re.compile("[\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 _QUOTED_OR_SPACE = re.compile(r"""("[^"\n]{0,200}"|(?<!\w)'[^'\n]{0,200}')|[^\S\t\n ]""")
-_SPAN_OR_COMMENT = re.compile(
+_SPAN_OR_HIDDEN = re.compile(
     r"(?<![`\\])(`{1,3})(?!`)[^\n]{1,1000}?(?<!`)\1(?!`)"
-    r"|(?P<comment><!--(?:-?>|.*?-->|.*))|(?P<struck>(?<!~)~~(?![\s~])[^\n~]{1,1000}+~~)",
+    r"|(?P<comment><!--(?:-?>|.*?-->|.*))"
+    r"|(?P<unseen>(?<!~)~~(?![\s~])[^\n~]{1,1000}+~~"  # struck out
+    r"|(?<![\"'])!\[[^\[\]]*+\]\([^()]*+\))"  # an image and its description
+    r"|(?P<link>\]\([^\s()]++)\s++(?:\"[^\"]*+\"|'[^']*+')(?=\))"  # a link's title
+    r"|(?P<tag><[a-zA-Z]++\s[^<>]*+>)",
     re.S,
 )
-# GitHub renders an unused link definition as nothing, so people use one as a comment.
-_LINK_COMMENT = re.compile(r"^ {0,3}\[[^\]\n]{1,200}\]: *(?:#|<>)(?: .*)?$", re.M)
+# Other attributes stay, since an example may be about HTML.
+_WORDY_ATTRIBUTE = re.compile(
+    r"""(?<!\s)\s++(?:(?:title|alt)=(?:"[^"]*"|'[^']*')"""
+    r"""|[\w-]++=(?:"[^"\s]*+\s[^"]*"|'[^'\s]*+\s[^']*'))"""
+)
+# GitHub renders a link definition as nothing, so people use one as a comment.
+_LINK_DEFINITION = re.compile(
+    r"^ {0,3}\[[^\]\n]{1,1000}\]: *(?:(?:#|<>)(?: .*)?|(?:https?:|/)\S*(?: +[\"'(].*)?)$", re.M
+)
 _FRAME = re.compile(r'^([ \t]{0,40})File "[^\n]*, line \d+.*\n(?:\1[ \t]+\S.*\n)*', re.M)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+(?![a-z]+\b(?![(_]))|(?<=[。])")
 
@@ -42,7 +53,7 @@ def clean(text: str) -> str:
     text = re.sub("\r\n?|[\x85\u2028\u2029]", "\n", text)
     text = _NOT_PLAIN.sub(_if_visible, text)
     text = _QUOTED_OR_SPACE.sub(lambda match: match[1] or " ", text)
-    if not any(sign in text for sign in ("<!--", "]:", "~~")):
+    if not any(sign in text for sign in ("<", "]:", "](", "~~")):
         return text
     # A comment inside code is shown, and may be the very subject of an example.
     lines = text.split("\n")
@@ -59,9 +70,9 @@ def clean(text: str) -> str:
         if not piece or (hidden and "-->" not in part):
             continue
         if hidden:
-            part, hidden = _without_comments(part.partition("-->")[2])
+            part, hidden = _without_hidden(part.partition("-->")[2])
         elif not is_code:
-            part, hidden = _without_comments(part)
+            part, hidden = _without_hidden(part)
         kept.append(part)
     return "\n".join(kept)
 
@@ -109,15 +120,17 @@ def _if_visible(match: re.Match[str]) -> str:
     return "" if hidden or char in _BLANK_LETTERS or _SELECTOR.match(char) else char
 
 
-def _without_comments(text: str) -> tuple[str, bool]:
+def _without_hidden(text: str) -> tuple[str, bool]:
     """The text that is shown, and whether a comment is still open at its end."""
     is_open = False
 
     def shown(match: re.Match[str]) -> str:
         nonlocal is_open
+        if match["tag"]:
+            return _WORDY_ATTRIBUTE.sub("", match[0])
         if match["comment"] is None:
-            return "" if match["struck"] else match[0]
+            return "" if match["unseen"] else match["link"] or match[0]
         is_open = not match[0].endswith("-->")
         return ""
 
-    return _LINK_COMMENT.sub("", _SPAN_OR_COMMENT.sub(shown, text)), is_open
+    return _LINK_DEFINITION.sub("", _SPAN_OR_HIDDEN.sub(shown, text)), is_open

@@ -42,7 +42,7 @@ _NOW = r"(?:currently|actually|wrongly|incorrectly|erroneously|today|actualmente
 
 # Between a call and its result.
 LEAD = _pattern(
-    rf"{_GAP}(?P<comment>(?:#|//){_GAP})?(?:[,:(，—–]{_GAP}|- )?"
+    rf"{_GAP}(?P<comment>(?:#|//){_GAP})?(?:(?!:raises|:return)[,:(，—–]{_GAP}|- )?"
     rf"(?:(?:which|it|that|this|both|all|each) )?(?P<arrow>{ARROW}{_GAP})?"
     rf"(?:the (?:output|result|answer|function) )?(?P<now>{_NOW} ?)?"
     rf"(?:(?P<modal>{_MODAL})\s{{0,40}}+|(?:will|would) )?(?P<adverbs>{_ADVERBS})"

@@ -69,7 +69,8 @@ def _read_span(session: Session, text: str, span: re.Match[str]) -> int | None:
     match statements(code):
         case [ast.Expr(value) as node] if not isinstance(value, ast.Compare):
             known = any(map(session.knows, used_names(value)))
-            is_use = known or not isinstance(value, ast.Name | ast.Attribute) or "(" in code
+            is_name = isinstance(value, ast.Name | ast.Attribute) and "(" not in code
+            is_use = known or (used_names(value) and not is_name)
             if (
                 is_use
                 and session.concerns(code)

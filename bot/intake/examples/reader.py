@@ -400,7 +400,8 @@ class _Reader:
             self._flush()
             result = result_at(text, said.end(), Mood.WANTED)
             return int(result.is_readable and self.session.lone_result(result, text))
-        if self.paragraph or self.subject.is_named_in(text):
+        is_apart = self.subject.own and not self.lines[self.at - 1].strip()
+        if self.paragraph or is_apart or text.startswith(":") or self.subject.is_named_in(text):
             return 0
         if not (mood in (Mood.WANTED, Mood.OBSERVED) or self.session.awaits_result):
             return 0

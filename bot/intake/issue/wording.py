@@ -40,7 +40,7 @@ _ACTION = re.compile(
 
 def statements_in(prose: str) -> list[str]:
     """The sentences and list items that say something, without Markdown's decoration."""
-    prose = re.sub(r"!\[[^\]\n]{0,200}\]\([^)\n]{0,500}\)|<img [^>\n]{0,500}>", "", prose)
+    prose = re.sub(r"<img [^>\n]{0,500}>", "", prose)
     prose = re.sub(r"(?<![\w\])])\[([^\]\n]{1,200})\]\(http[^)\n]{0,500}\)", r"\1", prose)
     prose = re.sub(
         r"(?m)^(?:#{1,6} .*|\*\*[^*\n]+\*\*:?|[ \t]*(?:async )?def .*|\$ .*|[=-]{3,})$", "", prose
