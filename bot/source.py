@@ -89,7 +89,11 @@ class Source:
         return found
 
     def find(self, name: str, ordinal: int = 0) -> Function | None:
-        return next((f for f in self.functions if (f.name, f.ordinal) == (name, ordinal)), None)
+        return self._by_name.get((name, ordinal))
+
+    @cached_property
+    def _by_name(self) -> dict[tuple[str, int], Function]:
+        return {(function.name, function.ordinal): function for function in self.functions}
 
     def offset(self, line: int, column: int = 0) -> int:
         """Turn an `ast` position, whose column counts UTF-8 bytes, into an index of `text`."""

@@ -175,7 +175,7 @@ class Mismatch:
 
 @dataclass(frozen=True)
 class Disagreement:
-    """An input on which surviving candidates differ. The chosen one's answer comes first."""
+    """An input with several answers: the chosen code's, then a rival's or the designer's."""
 
     answers: tuple[Example, ...]
 

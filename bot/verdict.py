@@ -20,6 +20,7 @@ MIN_AGREEING = 3
 MIN_CONFIRMED_SHARE = 0.5
 MIN_ANSWERED = 3  # agreement on fewer inputs is too easy
 MAX_TRIES = 3  # of acceptance, which is the slow part
+_CHANGED = "The result also changed for inputs that no example covers."
 
 
 def grade(executor: Executor, standing: Standing) -> Verdict:
@@ -49,19 +50,23 @@ def judge(executor: Executor, proposal: Proposal) -> tuple[Outcome, Version | No
             rejections.append(f"The code {rejection}.")
             executor.reject(standing.candidate, str(rejection))
             continue
+        evidence = _evidence(executor, standing, standings, proposal.cases)
+        warnings = _warnings(executor, standing.trial, evidence, accepted)
+        changed = changed_results(executor, standing.trial, proposal.cases)
         evidence = replace(
-            _evidence(executor, standing, standings, proposal.cases),
+            evidence,
+            disagreement=evidence.disagreement or selection.dispute,
             other_tests=accepted.other_tests,
             contradicted=selection.contradicted,
             dropped=selection.dropped,
-            changed=changed_results(executor, standing.trial, proposal.cases),
+            changed=changed,
         )
         outcome = Outcome(
             executor.task,
             grade(executor, standing),
             attempt=_attempt(executor, accepted.candidate),
             evidence=evidence,
-            warnings=_warnings(executor, standing.trial, evidence, accepted),
+            warnings=(*warnings, *([_CHANGED] if changed else [])),
             tests=accepted.tests,
             test_path=executor.placement.path if accepted.tests else None,
             coverage=accepted.coverage,
@@ -189,15 +194,16 @@ def _warnings(
     if coverage is None:
         warnings.append("Coverage was not measured.")
     elif coverage.missed_lines or coverage.missed_branches:
-        warnings.append("The tests miss part of the code.")
+        lines = executor.tree.source(executor.task.path, accepted.version).lines
+        number = (coverage.missed_lines or coverage.missed_branches[0])[0]
+        what = "reaches" if coverage.missed_lines else "takes both ways out of"
+        warnings.append(f"No test {what} `{lines[number - 1].strip()}`.")
     elif not accepted.checked_everywhere and trial.passed:
         warnings.append("People's checks miss a branch, which only generated tests reach.")
     for example in executor.special_cases(trial.candidate)[:1]:
         warnings.append(f"The code singles out the input of `{example}`, so that proves little.")
     if evidence.disagreement:
         warnings.append("Other candidates pass the same checks but give different answers.")
-    if evidence.changed:
-        warnings.append("The result also changed for inputs that no example covers.")
     if any(example.source == "docstring" for example in evidence.replaced):
         warnings.append("The docstring still shows an example that was replaced. Update it.")
     before = executor.suite.before.tests
@@ -216,5 +222,5 @@ def _check_warnings(executor: Executor, trial: Trial) -> tuple[str, ...]:
             f"A check did not count because `{key}` is still a stub."
             for key in sorted(trial.blocked_by)
         ),
-        *(f"`{test.case}` did not count: it `{test.got}`" for test in trial.excused[:3]),
+        *(f"`{test.case}` did not count: it `{test.got}`." for test in trial.excused[:3]),
     )

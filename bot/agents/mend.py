@@ -2,6 +2,7 @@
 
 import ast
 import itertools
+import re
 import sys
 import warnings
 from dataclasses import replace
@@ -10,7 +11,7 @@ from bot.agents.conversation import Brief
 from bot.change.indent import UNIT, dedent, indent, margin
 from bot.change.names import free_names, globals_read, single_imports, standard_import
 from bot.source import FunctionNode, parse, split_lines
-from bot.task import Candidate
+from bot.task import Candidate, Kind
 
 MAX_BODY_LINES = 400
 
@@ -49,6 +50,33 @@ def compiles(brief: Brief, body: str) -> bool:
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return False
     return True
+
+
+def without_type_guards(brief: Brief, body: str) -> str:
+    """Drop an opening `if not isinstance(…): raise` that nobody asked for.
+
+    A small model adds these by habit, and they refuse values that would have worked.
+    """
+    task = brief.task
+    asked = "\n".join([task.definition, task.description, *map(str, brief.examples), *brief.tests])
+    if task.kind is Kind.REVISE or re.search(
+        r"(?i)raise|error|exception|valid", asked + task.draft
+    ):
+        return body
+    done = 0
+    for node in _statements(body)[:-1]:
+        match node:
+            case ast.If(test, [ast.Raise()], []) if _checks_only_types(test):
+                done = node.end_lineno or done
+            case _:
+                break
+    return "\n".join(body.split("\n")[done:]).strip("\n")
+
+
+def _checks_only_types(test: ast.expr) -> bool:
+    if isinstance(test, ast.BoolOp):
+        return all(map(_checks_only_types, test.values))
+    return bool(re.match(r"not (all\(\()?isinstance\(", ast.unparse(test)))
 
 
 def with_imports(brief: Brief, candidate: Candidate) -> Candidate:

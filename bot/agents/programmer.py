@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from bot.agents.conversation import Conversation
-from bot.agents.mend import body_in, with_imports
+from bot.agents.mend import body_in, with_imports, without_type_guards
 from bot.change.cases import signature
 from bot.change.indent import UNIT, indent
 from bot.task import Candidate, Mismatch, Sample, Task
@@ -96,4 +96,5 @@ def _candidate(
     body = body_in(talk.brief, text, prefix)
     if body is None:
         return None
+    body = without_type_guards(talk.brief, body)
     return with_imports(talk.brief, Candidate(body, logprob=sample.logprob, method=method))

@@ -74,9 +74,14 @@ def _header(source: Source) -> list[ImportNode]:
         if isinstance(node, ImportNode):
             if node.col_offset == 0 and (following is None or following.col_offset == 0):
                 header.append(node)
-        elif header or hasattr(node, "body"):
+        elif hasattr(node, "body") or (header and not _is_metadata(node)):
             break
     return header
+
+
+def _is_metadata(node: ast.stmt) -> bool:
+    """Such as `__all__ = …`, which may stand between the imports."""
+    return isinstance(node, ast.Assign) and ast.unparse(node.targets[0]).startswith("__")
 
 
 def _first_import(source: Source, statement: str) -> str:

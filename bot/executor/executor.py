@@ -92,11 +92,9 @@ class Executor:
         """What the function's module defines."""
         return module_names(self.tree.source(self.task.path, self.version(STUB)).tree)
 
-    @property
+    @cached_property
     def test_sources(self) -> list[str]:
-        return list(
-            filter(None, dict.fromkeys(self.suite.before.tests[t].source for t in self.tests))
-        )
+        return self.suite.sources(self.task, self.tests)
 
     @property
     def _seconds(self) -> float:
@@ -112,6 +110,8 @@ class Executor:
         if candidate not in self._trials:
             fault = self._objection(candidate)
             trial = Trial(candidate, fault) if fault else self._paired(candidate)
+            if trial.viable and candidate != self.before and self._only_looks_up(candidate):
+                trial = Trial(candidate, "only looks up the examples")
             self._trials[candidate] = trial
             self.transcript.record(
                 "check",
@@ -175,7 +175,7 @@ class Executor:
             return None
         try:
             self.version(candidate)
-            fault = objection(
+            return objection(
                 self.task,
                 candidate,
                 previous=self.before.body,
@@ -184,9 +184,6 @@ class Executor:
             )
         except (SyntaxError, SourceError) as error:
             return f"cannot be written into the file: {error}"
-        if not fault and self._only_looks_up(candidate):
-            return "only looks up the examples"
-        return fault
 
     @cached_property
     def _shown(self) -> list[Example]:
@@ -254,7 +251,7 @@ class Executor:
                 self.suite.before.tests[selector].state != "passed"
             )
             for record in run.of(selector):
-                mismatch = Mismatch(record.id or "", f"failed with {record.message}")
+                mismatch = Mismatch(record.id or "", f"ended in {record.message}")
                 if self.blockers(record):
                     blocked |= self.blockers(record)
                 elif record.state == "passed":

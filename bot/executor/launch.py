@@ -39,6 +39,7 @@ class Record(BaseModel, frozen=True):
     id: str | None = Field(default=None, max_length=10_000)
     message: str = Field(default="", max_length=2000)
     source: str = Field(default="", max_length=4000)
+    parameters: str = Field(default="", max_length=300)
     xfail: bool = False
     # The run
     imported: bool = False

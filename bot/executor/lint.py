@@ -28,7 +28,7 @@ def lint(
         if style.uses_mypy:
             results["mypy"] = style.type_errors(tree.accepted, paths, min(seconds, _MYPY_SECONDS))
         notices += [
-            f"The change was not checked with {tool}, which could not run on this project."
+            f"The change was not checked with {tool}: it is not installed, or it failed."
             for tool, found in results.items()
             if found is None
         ]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from bot.change.cases import expression, literal_arguments, signature
 from bot.change.indent import indent
+from bot.change.names import free_names
 from bot.source import parse
 from bot.task import Candidate, Example, Task
 
@@ -16,9 +17,11 @@ _EXAMPLE_TEXT = re.compile(r"(?m)^.*>>>.*(\n.*\S.*)*|^.*\w\(.*\).*$")
 
 
 def ignores_its_input(task: Task, candidate: Candidate) -> bool:
+    """Whether it is given values, yet reads neither them nor anything else."""
     parameters = {a.arg for a in ast.walk(signature(task).args) if isinstance(a, ast.arg)}
     used = {name.id for name in ast.walk(_tree(candidate.body)) if isinstance(name, ast.Name)}
-    return bool(parameters - {"self", "cls"}) and not used & {*parameters, "locals", "super"}
+    reads = used & {*parameters, "locals", "super"} or free_names(candidate.body)
+    return bool(parameters - {"self", "cls"}) and not reads
 
 
 def is_telling(task: Task, example: Example) -> bool:

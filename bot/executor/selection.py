@@ -8,15 +8,14 @@ from bot.change.cases import input_of
 from bot.executor.agreement import as_example, is_prediction
 from bot.executor.executor import Executor, Trial
 from bot.executor.inputs import derive
-from bot.task import Example, Kind, Mismatch, Origin
+from bot.executor.launch import Record
+from bot.task import Candidate, Disagreement, Example, Kind, Mismatch, Origin
 
 MAX_PREDICTED = 6  # more only lengthen the review
 # What such code returns today is no guide to tomorrow.
 _UNSTABLE = re.compile(
     r"\b(random|secrets|uuid\d?|time|now|utcnow|today|os|sys|platform|id|hash)\b"
 )
-# An exception that the body does not raise itself is a slip, not behaviour to keep.
-_DELIBERATE = r"\braise {}\b"
 
 
 @dataclass(frozen=True)
@@ -24,6 +23,7 @@ class Selection:
     tests: tuple[Example, ...]
     contradicted: tuple[Mismatch, ...]
     dropped: tuple[Example, ...]
+    dispute: Disagreement | None  # a contradicted prediction about code that no other test reaches
 
 
 def select(executor: Executor, trial: Trial, cases: Sequence[Example]) -> Selection:
@@ -48,29 +48,37 @@ def select(executor: Executor, trial: Trial, cases: Sequence[Example]) -> Select
         zip(everything, executor.answers(candidate, everything, trace=True), strict=True)
     )
     reached = {arc for case in known for arc in records[case].arcs}
-    contradicted = []
+    contradicted, disputes = [], []
     predicted = sum(case.origin is Origin.PREDICTED for case in kept)
-    for case in everything[len(known) :]:
+    fresh = [case for case in everything[len(known) :] if not executor.blockers(records[case])]
+    # Confirmed predictions come first, so that a recording is only made where none reaches.
+    for case in sorted(fresh, key=lambda c: not is_prediction(c) or records[c].state != "passed"):
         record = records[case]
-        if executor.blockers(record):
-            continue
-        test = None
-        if is_prediction(case) and record.state != "passed":
-            contradicted.append(Mismatch(str(case), record.got))
-        elif is_prediction(case):
-            test = case if predicted < MAX_PREDICTED or record.arcs - reached else None
+        adds = record.arcs - reached
+        if is_prediction(case) and record.state == "passed":
+            test = case if predicted < MAX_PREDICTED or adds else None
             predicted += test is not None
-        elif record.arcs - reached and record.state != "timeout":
-            slip = record.raised and not re.search(
-                _DELIBERATE.format(record.raised), candidate.body
-            )
-            test = None if slip else as_example(case, record)
-            if test and executor.answers(executor.sentinel, [test])[0].state == "passed":
-                test = None
+        else:
+            test = _recording(executor, candidate, case, record) if adds else None
+            if is_prediction(case):
+                contradicted.append(Mismatch(str(case), record.got))
+                disputes += [Disagreement((test, case))] if test else []
         if test:
             kept.append(test)
             reached |= record.arcs
-    return Selection((*trial.examples, *kept), tuple(contradicted), tuple(dropped))
+    tests = (*trial.examples, *kept)
+    return Selection(tests, tuple(contradicted), tuple(dropped), next(iter(disputes), None))
+
+
+def _recording(
+    executor: Executor, candidate: Candidate, case: Example, record: Record
+) -> Example | None:
+    # An exception that the body does not raise itself is a slip, not behaviour to keep.
+    slip = record.raised and not re.search(rf"\braise {record.raised}\b", candidate.body)
+    test = None if slip or record.state == "timeout" else as_example(case, record)
+    return (
+        test if test and executor.answers(executor.sentinel, [test])[0].state != "passed" else None
+    )
 
 
 def changed_results(

@@ -1,6 +1,7 @@
 """Run a project's tests with real pytest, and know how they fared before any change."""
 
 import json
+import math
 import posixpath
 import re
 from collections.abc import Collection, Sequence
@@ -16,6 +17,7 @@ from bot.source import SourceError
 from bot.task import Coverage, Kind, Task
 
 TEST_SECONDS = 10
+_SHOWN_ROWS = 6
 _CANNOT_START = (3, 4)  # pytest's internal and usage errors
 # When pytest cannot start as the project configures it, do without more and more of that.
 _FALLBACKS = (
@@ -90,6 +92,18 @@ class Suite:
             for test, record in self.before.tests.items()
             if (task.key in record.reached or _may_go_on_to(record, task))
             and self._is_a_persons(test, task)
+        ]
+
+    def sources(self, task: Task, tests: Sequence[str]) -> list[str]:
+        """The tests that would teach a programmer something, each with a few of its parameters."""
+        rows: dict[str, list[str]] = {}
+        for record in (self.before.tests[test] for test in tests):
+            if re.search("assert|raises", record.source):
+                rows.setdefault(record.source, []).extend(filter(None, [record.parameters]))
+        direct = [source for source in rows if task.short_name in re.findall(r"\w+", source)]
+        return [
+            "".join(f"# {row}\n" for row in _spread(rows[source])) + source
+            for source in direct or rows
         ]
 
     def learn(self, run: TestRun) -> None:
@@ -195,6 +209,10 @@ class Suite:
         if not run:
             return None
         return Coverage(len(run + missed), tuple(missed), len(taken + untaken), tuple(untaken))
+
+
+def _spread(rows: list[str]) -> list[str]:
+    return rows[:: math.ceil(len(rows) / _SHOWN_ROWS) or 1]
 
 
 def _may_go_on_to(record: Record, task: Task) -> bool:

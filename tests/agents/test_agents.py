@@ -23,8 +23,8 @@ class Saying:
         return Completion((self.sample,), 1)
 
 
-def talk(model, name="f", module=""):
-    task = Task(name, "m.py", Kind.FILL, f'def {name}(n):\n    """Do it."""')
+def talk(model, name="f", module="", doc="Do it."):
+    task = Task(name, "m.py", Kind.FILL, f'def {name}(n):\n    """{doc}"""')
     brief = Brief(task, Context(module, ""), module_names=frozenset({"floor"}))
     return Conversation(model, brief, Budget(600), 0, Transcript(None), Silent())
 
@@ -54,6 +54,13 @@ def talk(model, name="f", module=""):
 def test_rules_repair_what_needs_no_model(answer, body, imports):
     (candidate,) = programmer.write(talk(Saying(answer)))
     assert (candidate.body, candidate.imports) == (body, imports)
+
+
+@pytest.mark.parametrize(("doc", "lines"), [("Do it.", 1), ("Raise TypeError for text.", 3)])
+def test_a_type_guard_stays_only_if_it_was_asked_for(doc, lines):
+    answer = "if not isinstance(n, int):\n        raise TypeError(n)\n    return n"
+    (candidate,) = programmer.write(talk(Saying(answer), doc=doc))
+    assert len(candidate.body.splitlines()) == lines
 
 
 def test_a_line_cut_off_by_the_token_cap_is_dropped():

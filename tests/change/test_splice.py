@@ -122,6 +122,11 @@ def test_markers_go_and_other_comments_stay(before, after):
             "import re",
             "from __future__ import annotations\n\nimport re\n",
         ),
+        (
+            "from __future__ import annotations\n__all__ = []\nimport abc\n",
+            "import re",
+            "from __future__ import annotations\n__all__ = []\nimport abc\nimport re\n",
+        ),
         ('"""Doc."""\n', "import re", '"""Doc."""\n\nimport re\n'),
     ],
 )

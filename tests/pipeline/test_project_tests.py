@@ -53,6 +53,29 @@ def test_a_test_with_a_fixture_verifies_a_method(shop):
     assert "2 passed" in shop.pytest("-o", "pythonpath=src").stdout
 
 
+def test_the_programmer_sees_the_tests_that_teach_something(shop):
+    shop.write(
+        "tests/test_cart.py",
+        """
+        import pytest
+
+        TABLE = [(n, n + 7) for n in range(60)]
+
+        @pytest.mark.parametrize(("price", "total"), TABLE)
+        def test_pay(cart, price, total):
+            cart.add(price)
+            assert cart.total() == total
+
+        def test_speed(cart):
+            cart.total()
+        """,
+    )
+    assert shop.fill({"total": [SUM]}).outcomes[0].evidence.project_tests == 60
+    prompt = shop.model.prompts[0]
+    assert (prompt.count("# price="), "# price=50, total=57" in prompt) == (6, True)
+    assert "test_speed" not in prompt
+
+
 def test_contradictory_tests_leave_it_unsolved(shop):
     shop.write(
         "tests/test_cart.py",

@@ -133,6 +133,18 @@ def test_survivors_that_disagree_lead_to_a_question(project):
     assert "/stubwright clamp(-3, 0, 10) == 0" in summary(result)
 
 
+def test_a_disputed_branch_is_recorded_and_asked_about(project):
+    project.write("numbers_.py", CLAMP)
+    body = "if low > high:\n    raise ValueError(low)\nreturn min(value, high)"
+    result = project.fill({"clamp": [body]}, {"clamp": ["clamp(1, 9, 0) == 1"]})
+    (outcome,) = result.outcomes
+    assert (str(outcome.tests[-1]), outcome.tests[-1].origin) == (
+        *("clamp(1, 9, 0) raises ValueError", Origin.RECORDED),
+    )
+    assert outcome.question == "What should `clamp(1, 9, 0)` give?"
+    assert "/stubwright clamp(1, 9, 0) == 1" in summary(result)
+
+
 def test_examples_that_no_code_could_pass_cost_no_token(project):
     project.write(
         "m.py",
@@ -168,7 +180,7 @@ def test_a_missed_branch_matches_coverage_py(project):
     (outcome,) = project.fill({"clamp": [body]}).outcomes
     assert (outcome.coverage.lines, outcome.coverage.missed_lines) == (3, (10,))
     assert (outcome.coverage.branches, outcome.coverage.missed_branches) == (2, ((9, 10),))
-    assert "The tests miss part of the code." in outcome.warnings
+    assert "No test reaches `return low  # pragma: no cover`." in outcome.warnings
 
 
 def test_coverage_that_crashed_is_not_measured(project):

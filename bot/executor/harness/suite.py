@@ -18,6 +18,7 @@ from typing import Any
 
 import pytest
 
+from . import values
 from .job import Job, describe, reached, take_reached
 
 # A test that dies of these outside the function under test is broken, or needs what the
@@ -125,7 +126,7 @@ class Reporter:
         with _time_limit(self.job.spec["seconds"]):
             yield
         if reached and self.selected is None:
-            self.record["source"] = _source(item)
+            self.record.update(source=_source(item), parameters=_parameters(item))
 
     def pytest_runtest_logfinish(self) -> None:
         self.job.report(**self.record, reached=take_reached())
@@ -148,18 +149,29 @@ class Reporter:
 
 def _source(item: Any) -> str:
     """The test as written, below the project's own fixtures that it names."""
-    fixtures = getattr(getattr(item, "_fixtureinfo", None), "name2fixturedefs", {})
-    functions = [definitions[-1].func for definitions in fixtures.values() if definitions]
-    functions += [
-        getattr(getattr(item, "cls", None), "setUp", None),
-        getattr(item, "function", None),
+    info = getattr(item, "_fixtureinfo", None)
+    fixtures = getattr(info, "name2fixturedefs", {})
+    named = [
+        fixtures[name][-1].func for name in getattr(info, "argnames", ()) if fixtures.get(name)
     ]
-    texts = []
-    for function in functions:
-        with contextlib.suppress(OSError, TypeError):
-            if inspect.getfile(inspect.unwrap(function)).startswith(os.getcwd() + os.sep):
-                texts.append(textwrap.dedent(inspect.getsource(function)))
-    return "\n".join(texts)[-4000:]
+    set_up = getattr(getattr(item, "cls", None), "setUp", None)
+    test = _text(getattr(item, "function", None))
+    # Its decorators hold marks, and a table that may be long or just a name.
+    test = re.sub(r"(?sm)\A.*?^(?=(async )?def )", "", test, count=1)
+    return "\n".join(filter(None, [*map(_text, [*named, set_up]), test]))[-4000:]
+
+
+def _text(function: Any) -> str:
+    with contextlib.suppress(OSError, TypeError):
+        if inspect.getfile(inspect.unwrap(function)).startswith(os.getcwd() + os.sep):
+            return textwrap.dedent(inspect.getsource(function))
+    return ""
+
+
+def _parameters(item: Any) -> str:
+    with contextlib.suppress(Exception):
+        return ", ".join(f"{k}={values.show(v)}" for k, v in item.callspec.params.items())[:300]
+    return ""
 
 
 def _chain(error: BaseException | None) -> Iterator[BaseException]:
