@@ -139,7 +139,9 @@ class Scheduler:
 
     def _generate(self, work: _Work, executor: Executor, model: Model) -> None:
         task, tree = work.task, self._tree
-        tree.show(tree.accepted)
+        # A method must use the fields that its waiting `__init__` is likely to set.
+        waiting = {w.task: w.offered[0] for w in self._work.values() if w.offered and w is not work}
+        tree.show(tree.version(waiting))
         brief = Brief(
             task,
             context_for(tree.workspace.root, task),

@@ -190,7 +190,7 @@ def _warnings(
     executor: Executor, trial: Trial, evidence: Evidence, accepted: Accepted
 ) -> tuple[str, ...]:
     warnings = []
-    coverage = accepted.coverage
+    coverage, lends_pytest = accepted.coverage, "pytest" in executor.tree.workspace.lent
     if coverage is None:
         warnings.append("Coverage was not measured.")
     elif coverage.missed_lines or coverage.missed_branches:
@@ -206,6 +206,8 @@ def _warnings(
         warnings.append("Other candidates pass the same checks but give different answers.")
     if any(example.source == "docstring" for example in evidence.replaced):
         warnings.append("The docstring still shows an example that was replaced. Update it.")
+    if accepted.tests and executor.suite.before.config.only_unittest and lends_pytest:
+        warnings.append("The new tests need pytest. Install it: it runs unittest's tests too.")
     before = executor.suite.before.tests
     if marked := [test for test in trial.tests if test in before and before[test].xfail]:
         warnings.append(

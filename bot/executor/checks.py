@@ -83,8 +83,8 @@ def _on_sentinel(
             "it as a dependency or install it with the setup setting."
         )
     raise StubwrightError(
-        f"{task.path} cannot be imported: {failure.import_error}. Make it importable without "
-        "the network or environment variables, and run again."
+        f"{task.path} cannot be imported: {failure.import_error}. Move what needs input, the "
+        'network or environment variables into a function or under `if __name__ == "__main__":`.'
     )
 
 

@@ -67,7 +67,7 @@ class Executor:
         self._later = later
         self.suite, self.tree, self.task, self.budget = suite, suite.tree, task, budget
         self.transcript = transcript
-        self.placement = place_tests(self.tree, task)
+        self.placement = place_tests(suite, task)
         self.checks = gather(self.tree, task, self.placement.earlier.examples, self._seconds)
         self.tests = suite.reaching(task)
         self.sentinel = sentinel(task)

@@ -45,7 +45,9 @@ class Record(BaseModel, frozen=True):
     imported: bool = False
     import_error: str | None = Field(default=None, max_length=2000)
     missing: str | None = Field(default=None, max_length=200)
-    collected: int | None = None
+    patterns: tuple[str, ...] = ()  # the names of the files that pytest collects
+    paths: tuple[str, ...] = ()  # and where it looks
+    only_unittest: bool = False
     status: int | None = None
 
 

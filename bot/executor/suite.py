@@ -5,7 +5,8 @@ import math
 import posixpath
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from fnmatch import fnmatch
 
 from bot.change.cases import stand_in
 from bot.change.edit import STUB, locate
@@ -18,6 +19,8 @@ from bot.task import Coverage, Kind, Task
 
 TEST_SECONDS = 10
 _SHOWN_ROWS = 6
+_SETTINGS = ("pyproject.toml", "pytest.toml", "pytest.ini", "setup.cfg", "tox.ini")
+_SECTION = re.compile(rb"\[(tool[.:])?pytest\b")
 _CANNOT_START = (3, 4)  # pytest's internal and usage errors
 # When pytest cannot start as the project configures it, do without more and more of that.
 _FALLBACKS = (
@@ -37,6 +40,7 @@ class TestRun:
     ending: str
     seconds: float
     coverage: Coverage | None = None
+    config: Record = field(default_factory=Record)  # what pytest says that it collects
 
     def of(self, selector: str) -> list[Record]:
         """The results for a test or a whole file. A test that did not run has failed."""
@@ -62,8 +66,7 @@ class Suite:
 
     def survey(self, tasks: Sequence[Task], seconds: float) -> None:
         """Run everything once, to learn what passes and which tests reach which function."""
-        inside = [p for p in self.tree.paths() if p.startswith(posixpath.join(self.folder, ""))]
-        if not any(path.endswith(".py") and is_test_path(path) for path in inside):
+        if not self._may_have_tests():
             return
         bodies = {task: stand_in(task, STUB.body) for task in tasks if task.kind is not Kind.REVISE}
         stubs = self.tree.version(
@@ -115,8 +118,8 @@ class Suite:
 
     def passing(self) -> list[str]:
         """What must keep passing: the tests that did, and the files accepted since."""
-        accepted = [self.selector(path) for path in self.tree.accepted.files if is_test_path(path)]
-        files = [path for path in accepted if not path.startswith("../") and "__init__" not in path]
+        accepted = (path for path, data in self.tree.accepted.files.items() if tested_key(data))
+        files = [path for path in map(self.selector, accepted) if not path.startswith("../")]
         return files + [
             test
             for test, record in self.before.tests.items()
@@ -138,7 +141,7 @@ class Suite:
     ) -> TestRun:
         files = sorted({selector.partition("::")[0] for selector in select or ()})
         # Naming a source file, for its doctests, would make pytest import it its own way.
-        targets = {f"./{f if is_test_path(f) else posixpath.dirname(f)}" for f in files}
+        targets = {f"./{f if self._is_test_file(f) else posixpath.dirname(f)}" for f in files}
         complaint = ""
         for level in range(self._fallback, len(_FALLBACKS)):
             job = {
@@ -176,6 +179,18 @@ class Suite:
             run.ending,
             run.finished.seconds,
             self._coverage(run.coverage, version, cover) if cover else None,
+            next((record for record in run.records if record.patterns), Record()),
+        )
+
+    def _is_test_file(self, path: str) -> bool:
+        name = posixpath.basename(path)
+        return is_test_path(path) or any(fnmatch(name, p) for p in self.before.config.patterns)
+
+    def _may_have_tests(self) -> bool:
+        inside = [p for p in self.tree.paths() if p.startswith(posixpath.join(self.folder, ""))]
+        settings = (posixpath.join(self.folder, name) for name in _SETTINGS)
+        return any(path.endswith(".py") and is_test_path(path) for path in inside) or any(
+            _SECTION.search(self.tree.read(path) or b"") for path in settings if path in inside
         )
 
     def _is_a_persons(self, test: str, task: Task) -> bool:

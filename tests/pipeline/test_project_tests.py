@@ -127,7 +127,10 @@ def test_unittest_files_count(shop):
                         self.assertEqual(self.cart.total(), total)
         """,
     )
-    result = shop.fill({"total": ["return self.prices[0]", SUM]})
+    result = shop.fill(
+        {"total": ["return self.prices[0]", SUM]}, {"total": ["Cart().total() == 0"]}
+    )
+    assert "The new tests need pytest" in result.outcomes[0].warnings[-1]
     assert result.verdict is Verdict.VERIFIED
     assert SUM in shop.read("src/shop/cart.py")
 
@@ -243,6 +246,29 @@ def test_callees_come_first_and_one_failure_does_not_lose_the_rest(project):
     result = project.fill(bodies | {"hard": ["return n"]})
     kept = {outcome.task.name: outcome.kept for outcome in result.outcomes}
     assert kept == {"double": True, "quadruple": True, "hard": False}
+    assert "2 passed" in project.pytest().stdout
+
+
+def test_a_method_is_written_with_the_waiting_constructor_in_view(project):
+    stub = "        raise NotImplementedError\n"
+    project.write(
+        "m.py", f"class Pile:\n    def __init__(self):\n{stub}    def size(self):\n{stub}"
+    )
+    project.write(
+        "test_m.py", "from m import Pile\ndef test_new():\n    assert Pile().size() == 0\n"
+    )
+    project.fill({"__init__": ["self.cards = []"], "size": ["return len(self.cards)"]})
+    assert "self.cards" in next(p for p in project.model.prompts if "Implement `size`" in p)
+    assert "1 passed" in project.pytest().stdout
+
+
+def test_tests_are_found_and_put_where_pytest_is_told_to_look(project):
+    settings = "python_files = check_*.py\ntestpaths = checks\npythonpath = .\n"
+    project.write("pytest.ini", f"[pytest]\n{settings}")
+    project.write("checks/check_all.py", "from m import f\ndef test_f():\n    assert f(2) == 4\n")
+    project.write("m.py", 'def f(n):\n    """f(3) -> 9"""\n    raise NotImplementedError\n')
+    (outcome,) = project.fill({"f": ["return n * 3", "return n * n"]}).outcomes
+    assert (outcome.evidence.project_tests, outcome.test_path) == (1, "checks/check_m_f.py")
     assert "2 passed" in project.pytest().stdout
 
 

@@ -78,14 +78,20 @@ class Reporter:
             )
 
     @pytest.hookimpl(trylast=True)
-    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+    def pytest_collection_modifyitems(
+        self, config: pytest.Config, items: list[pytest.Item]
+    ) -> None:
         if self.selected is not None:
             wanted = set(self.selected)
             items[:] = [i for i in items if {i.nodeid, i.nodeid.partition("::")[0]} & wanted]
         # When time runs out, the tests that name the function should have had their turn.
         mentions = {path: self._mentions(path) for path in {item.path for item in items}}
         items.sort(key=lambda item: not mentions[item.path])
-        self.job.report(collected=len(items))
+        self.job.report(
+            patterns=config.getini("python_files"),
+            paths=config.getini("testpaths"),
+            only_unittest={type(item).__name__ for item in items} == {"TestCaseFunction"},
+        )
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         reached.clear()
