@@ -167,22 +167,14 @@ class _Search:
             if self.task.short_name in _names_in(node):
                 return 0.0  # a caller: calling it back would never end
             helper = spare and name.startswith("_")
-            likely = (share == 1 and len(words) > 1) or (
-                helper and (share > 0 or self._is_only_stub())
-            )
+            is_stem = len(name) > 3 and name in self.task.short_name  # `ordinal` in `ordinalize`
+            likely = share == 1 or is_stem or (helper and (share > 0 or self._is_only_stub()))
             return _LIKELY * likely + share
         if isinstance(node, ast.ClassDef):
             error = name.endswith(("Error", "Exception")) and "rais" in self.words
             return _LIKELY * (share == 1 or (error and (spare or share > 0))) + share
-        return (
-            _LIKELY
-            * (
-                share > 0.5
-                or (spare and (share > 0 or self._is_only_stub()))
-                or (share == 0.5 and name.isupper())
-            )
-            + share
-        )
+        waiting = spare and (share > 0 or self._is_only_stub())
+        return _LIKELY * (share > 0.5 or waiting or (share == 0.5 and name.isupper())) + share
 
     def _is_only_stub(self) -> bool:
         """Whether a definition that nothing uses can only be meant for this function."""

@@ -214,7 +214,7 @@ def _doubt(function: Function, body: Body, doc: str) -> str | None:
 
 
 def _promises_value(function: Function, doc: str) -> bool:
-    if (returns := function.node.returns) is not None:
+    if (returns := function.node.returns) is not None and last_name(returns) != "Any":
         return not _is_nothing(returns)
     if function.node.name == "__init__":
         return False

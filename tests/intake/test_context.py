@@ -59,3 +59,11 @@ def test_inherited_fields_are_shown(shop):
     code = "from shop.cart import Cart\n"
     code += "class Basket(Cart):\n    def size(self):\n        pass  # TODO\n"
     assert "self.items = []" in context(shop, code).enclosing
+
+
+@pytest.mark.parametrize(
+    ("name", "doc"), [("ordinalize", "Give 1st."), ("rank", "Add its ordinal.")]
+)
+def test_a_helper_that_the_name_or_the_docstring_suggests_is_shown(shop, name, doc):
+    code = f'def ordinal(n):\n    return "th"\ndef {name}(n):\n    "{doc}"\n    pass  # TODO\n'
+    assert "def ordinal(n):" in context(shop, code).module

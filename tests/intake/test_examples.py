@@ -80,6 +80,7 @@ def test_each_form_of_raising_gives_the_same_example(text):
         ('f({"null": true}) -> null', ['f({"null": True}) == None']),
         ("f(3) -> 1, 3", ["f(3) == (1, 3)"]),
         ("f(3) returns an empty list", ["f(3) == []"]),
+        ("f(-1) should fail.", ["f(-1) raises Exception"]),
         ("f(3) is about 1.73", ["round(f(3), 2) == 1.73"]),
         ("`f(0)` and `f(1)` both return `False`", ["f(0) == False", "f(1) == False"]),
         ('f(1) -> "a" / f(2) -> "b"', ['f(1) == "a"', 'f(2) == "b"']),

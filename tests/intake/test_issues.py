@@ -72,7 +72,7 @@ def test_the_form_with_only_its_required_fields_gets_a_question(shop):
         ("Masks", "Put in shop/p.py\nhide(1) -> 0\nshow(0) -> 1", ["p.py::hide", "p.py::show"]),
         (
             "Two",
-            "- `up(x)` adds one and so on\n- `down(x)` takes one off",
+            "`up(x)` adds one and so on\n`down(x)` takes one off",
             ["up.py::up", "up.py::down"],
         ),
         (
@@ -100,6 +100,13 @@ def test_a_greeting_does_not_take_the_request_with_it(shop):
 def test_a_signature_is_inferred_from_the_examples(shop):
     (task,) = shop.issue("Add pad", 'pad("a", width=3) -> "a  "\npad("b") -> "b"').tasks
     assert task.definition.startswith("def pad(text: str, width: int | None = None) -> str:")
+
+
+def test_a_generators_examples_compare_its_items(shop):
+    body = "evens(5) yields 0, 2, 4\nevens(0) -> []\nevens(3) yields (0, 2)"
+    (task,) = shop.issue("Add evens(n: int) -> Iterator[int]", body).tasks
+    assert examples(task) == ["list(evens(5)) == [0, 2, 4]", "list(evens(0)) == []"]
+    assert task.unreadable == ("evens(3) yields (0, 2)",)
 
 
 def test_a_pasted_draft_is_kept_with_its_imports(shop):

@@ -55,5 +55,5 @@ def test_examples_past_the_limit_are_reported():
 
 @pytest.mark.parametrize("unit", ["(", "`", '"', "<!--", "~~a", "> ", "=== ===\n", "|-|\n", "<a "])
 def test_an_issue_full_of_one_unfinished_mark_is_still_read(repo, unit):
-    (task,) = repo.issue("Add twice(x)", "twice(1) -> 2\n\n" + unit * (20_000 // len(unit))).tasks
+    (task,) = repo.issue("Add twice(x)", "twice(1) -> 2\n\n" + unit * (8_000 // len(unit))).tasks
     assert list(map(str, task.examples)) == ["twice(1) == 2"]

@@ -60,6 +60,7 @@ def test_a_method_that_only_resembles_a_base_is_filled(repo, code):
     ("code", "reason"),
     [
         (function("pass"), "nothing says"),
+        (function("pass", "def f(x) -> Any:"), "nothing says"),
         (function(f'{RAISE}("Windows only")'), "its own explanation"),
         (function(f'{RAISE}("not supported here")'), "not supported"),
         (function("return 30  # TODO: make this configurable"), "finished code"),

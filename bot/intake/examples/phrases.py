@@ -18,7 +18,8 @@ _MODAL = (
     r"|powinien|должн[ао]|должен)\b|应该|应当|应|應該"
 )
 _ADVERBS = (
-    r"(?:(?:still|also|now|just|simply|always|then|instead|really|only|correctly|both|all) ){0,2}"
+    r"(?:(?:still|also|now|just|simply|always|then|instead|really|only|correctly|both|all"
+    r"|silently) ){0,2}"
 )
 _BARE_VERB = (
     r"(?:return|give(?: back)?|yield|produce|output|be(?: equal to)?|equal|become|evaluate to"
@@ -65,6 +66,7 @@ EXCEPTION = re.compile(
     r"(?:(?:an?|the|une?|um|eine?n?)\s)?[`*]{0,3}((?:\w{1,60}\.){0,5}[A-Z][A-Za-z\d_]*+)[`*]{0,3}"
 )
 ANY_ERROR = _pattern(r"an? (?:error|exception)\b(?! (?:if|when|for|unless))")
+FAILING = re.compile(r"(?:fail|error(?: out)?|raise|throw)(?=[.,;]|\s*$)", re.M)
 EMPTY = _pattern(r"(?:an? |the )?empty (list|string|dict(?:ionary)?|tuple|set)\b")
 
 # After a result.

@@ -246,7 +246,10 @@ def _remainder(text: str, spans: list[tuple[int, int]]) -> str:
         kept = []
         for sentence in sentences(line):
             whole = re.sub(_HOLE, lambda _: examples.pop(), sentence)
-            if _HOLE not in sentence or len(re.findall(r"[^\W\d]{2,}", sentence)) > 6:
+            says_more = len(re.findall(r"[^\W\d]{2,}", sentence)) > 6 or re.search(
+                r"`\w+ ?=", sentence
+            )
+            if _HOLE not in sentence or says_more:
                 kept.append(whole)
         if kept:
             lines.append(" ".join(kept))

@@ -102,6 +102,8 @@ def _claim(text: str, start: int) -> Result | None:
         found = _value(text, at + (text[at : at + 1] == " "), mood) if marked else None
         is_one_word = lead["comment"] and re.compile(r"\S+ *(?:\n|\Z)").match(text, at, at + 80)
         return found if found and (found.is_readable or is_one_word) else None
+    if lead["modal"] and (failing := phrases.FAILING.match(text, lead.end("adverbs"))):
+        return Result(mood, raises="Exception", end=failing.end())
     at = _before_backticks(text, start, at)
     if lead["raise"]:
         if named := phrases.EXCEPTION.match(text, at):

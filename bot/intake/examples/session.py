@@ -170,7 +170,8 @@ class Session:
             self._claims.append(replace(open_calls[0], result=result, text=text))
         self.mood = None
         examples = []
-        for claim, result in self._binding():
+        for claim, said in self._binding():
+            result = self._as_items(claim, said)
             if result.is_readable:
                 examples.append(self._example(claim, result))
             else:
@@ -197,6 +198,16 @@ class Session:
         # Of two results for one call, nothing says which is the fault.
         return [(c, r if len(answers[_key(c)]) < 2 else Result(r.mood)) for c, r in said]
 
+    def _as_items(self, claim: _Claim, result: Result) -> Result:
+        """A generator's result as a list. `(0, 2)` could be one item or two; `0, 2` is two."""
+        value = expression(result.expected or "")
+        is_direct = self.subject.is_lazy and self.subject.is_called_by(expression(claim.call))
+        if not is_direct or value is None or (result.expected or "").startswith("["):
+            return result
+        if isinstance(value, ast.Tuple) and result.expected and result.expected not in claim.text:
+            return replace(result, expected=f"[{result.expected[1:-1]}]")
+        return Result(result.mood)
+
     def _is_complaint(self, result: Result) -> bool:
         return result.mood is Mood.OBSERVED or (
             result.mood is Mood.REPORTED and self.subject.faulty
@@ -214,8 +225,7 @@ class Session:
     def _example(self, claim: _Claim, result: Result) -> Example:
         subject, call, setup = self.subject, claim.call, claim.setup
         if subject.is_called_by(expression(call)):
-            listed = subject.is_lazy and (result.raises or (result.expected or "").startswith("["))
-            if listed:
+            if subject.is_lazy:
                 call = f"[item async for item in {call}]" if subject.is_async else f"list({call})"
             elif subject.is_async:
                 call = f"await {call}"

@@ -43,7 +43,7 @@ _ASIDE = re.compile(
     r"\b(?:use[sd]?|using|reuse|(?<!would )(?<!'d )like|unlike|as|than|see|call(?:s|ing)?|via|from"
     r"|of|by|with|on|(?:similar|next|analogous|compared|opposed) to|beside|alongside|after|before"
     r"|mirrors?|wraps?|not|already have|leave|touch|existing)"
-    r"(?: (?:the|our|existing|function|helper|method))*[ `*]*(?:\w+\.)*$",
+    r"(?: (?:the|our|existing|function|helper|method))*[ `*]*(?:\w+\.)*\Z",
     re.I,
 )
 _BEFORE_SUBJECT = re.compile(
