@@ -26,6 +26,7 @@ class Checkout:
     def __init__(self, root: Path, url: str, token: str, sleep: Callable[[float], None]) -> None:
         self.root = root
         self.commit = ""
+        self._fetched: set[str] = set()
         self._url = url
         self._token = token
         self._sleep = sleep
@@ -47,8 +48,7 @@ class Checkout:
     def read_at(self, commit: str, path: str) -> bytes | None:
         """A file as it was in another commit; None when either is gone."""
         try:
-            if commit != self.commit:
-                self._fetch(commit)
+            self._fetch(commit)
             return self._git("cat-file", "blob", f"{commit}:{path}")
         except GitError:
             return None
@@ -63,6 +63,8 @@ class Checkout:
         return {path: details.split()[0] for details, _, path in entries}
 
     def _fetch(self, commit: str) -> None:
+        if commit in self._fetched:
+            return
         if not (self.root / ".git").exists():
             self.root.mkdir(exist_ok=True)
             self._git("init", "--quiet", "--template=")
@@ -77,6 +79,7 @@ class Checkout:
             GIT_CONFIG_KEY_0=f"http.{self._url}.extraHeader",
             GIT_CONFIG_VALUE_0=f"Authorization: Basic {secret}",
         )
+        self._fetched.add(commit)
 
     def _git(self, *arguments: str, **variables: str) -> bytes:
         environ = {name: os.environ[name] for name in _PASSED_ON if name in os.environ} | {

@@ -1,7 +1,6 @@
 """Requests through PyGithub, retried so that no write happens twice."""
 
 import itertools
-import json
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -11,9 +10,9 @@ from github import Auth, Github, GithubException
 from requests import RequestException
 
 from bot.errors import StubwrightError
+from bot.github.secret import conceal
 from bot.progress import Progress
 
-SHORTEST_SECRET = 8  # hiding anything shorter would garble ordinary text
 _ATTEMPTS = 5
 _LONGEST_WAIT = 600  # seconds; a runner is paid for while it waits
 
@@ -84,9 +83,7 @@ class Client:
         After a failure that leaves the outcome open, `look` returns the thing written, which
         becomes the answer, or None.
         """
-        if len(self._token) >= SHORTEST_SECRET:  # even if someone pasted it into an example
-            body = json.loads(json.dumps(body).replace(json.dumps(self._token)[1:-1], "***"))
-        return self._request(verb, path, None, body, look)[1]
+        return self._request(verb, path, None, conceal(body, self._token), look)[1]
 
     def viewer(self) -> str | None:
         """The login of an app's token, which the REST API does not tell."""
@@ -149,4 +146,4 @@ def _reason(error: GithubException) -> str:
         for item in data.get("errors") or ()
     ]
     parts = [str(data.get("message", "no reason given")), *details]
-    return " ".join(": ".join(parts).split()).rstrip(".")
+    return ": ".join(filter(None, "\n".join(parts).splitlines())).rstrip(".")

@@ -52,9 +52,9 @@ def create_commit(api: Api, checkout: Checkout, result: Result) -> tuple[str, st
     return api.add_commit(checkout.commit, tree, _message(result)), tree
 
 
-def title(outcomes: list[Outcome]) -> str:
+def title(outcomes: list[Outcome], verb: str | None = None) -> str:
     """Made of identifiers alone, so it can neither mention anyone nor close an issue."""
-    verbs = {_VERBS[outcome.task.kind] for outcome in outcomes}
+    verbs = {verb or _VERBS[outcome.task.kind] for outcome in outcomes}
     names = [outcome.task.name for outcome in outcomes]
     shown = names if len(names) <= 3 else [*names[:2], f"{len(names) - 2} more functions"]
     listed = " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
@@ -79,7 +79,8 @@ def _message(result: Result) -> str:
     kept = [outcome for outcome in result.outcomes if outcome.kept]
     verdicts = [f"- {outcome.task.name}: {outcome.verdict}" for outcome in kept]
     trailers = [f"{_TRAILER}: {found}" for o in kept if (found := _rewritten(o, result.changes))]
-    return "\n\n".join(filter(None, [title(kept), "\n".join(verdicts), "\n".join(trailers)]))
+    subject = title(kept, None if trailers else "Test")
+    return "\n\n".join(filter(None, [subject, "\n".join(verdicts), "\n".join(trailers)]))
 
 
 def _rewritten(outcome: Outcome, changes: Iterable[FileChange]) -> str | None:

@@ -20,7 +20,7 @@ from bot.github.payloads import (
 )
 
 _PULL_ACTIONS = {"labeled", "synchronize", "reopened"}
-_ACTIONS = {
+ACTIONS = {
     "issues": {"labeled"},
     "issue_comment": {"created"},
     "pull_request": _PULL_ACTIONS,
@@ -73,7 +73,7 @@ def read_event(name: str, path: Path) -> Event | None:
 
 
 def parse_event(name: str, payload: object) -> Event | None:
-    if not isinstance(payload, dict) or str(payload.get("action")) not in _ACTIONS.get(name, ()):
+    if not isinstance(payload, dict) or str(payload.get("action")) not in ACTIONS.get(name, ()):
         return None
     try:
         envelope = _Envelope.model_validate(payload)
@@ -93,7 +93,7 @@ def parse_event(name: str, payload: object) -> Event | None:
         problem = error.errors()[0]
         field = ".".join(map(str, problem["loc"])) or error.title.lower()
         raise StubwrightError(
-            f"This is not a {name} event as GitHub sends it ({field}: {problem['msg']}). "
+            f"The payload does not fit the event {name} ({field}: {problem['msg']}). "
             "Check GITHUB_EVENT_NAME and GITHUB_EVENT_PATH."
         ) from None
     if payload["action"] == "labeled" and envelope.label is None:

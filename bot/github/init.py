@@ -4,6 +4,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from bot.errors import StubwrightError
+from bot.settings import load_settings
 from bot.source import read_file
 
 _TEMPLATES = {
@@ -13,7 +14,7 @@ _TEMPLATES = {
 _NEXT_STEPS = (
     "Next:",
     "  1. In the workflow, replace OWNER with the account that hosts your copy of Stubwright.",
-    "  2. Commit both files to the default branch, and create a label named stubwright.",
+    "  2. Commit both files to the default branch, and create a label named {label}.",
     "  3. For issues, tick 'Allow GitHub Actions to create and approve pull requests' under",
     "     Settings > Actions > General.",
 )
@@ -22,17 +23,21 @@ _NEXT_STEPS = (
 def write_templates(root: Path) -> list[str]:
     """Returns the lines to print. A file that exists is never changed."""
     present = {path: read_file(root, path) for path in _TEMPLATES}  # refuses links, before writing
+    label = " ".join(load_settings(read_file(root, "pyproject.toml"), {}).label.split())
+    literal = "'" + label.replace("'", "''") + "'"  # in the workflow's `if`
     lines = []
     for path, name in _TEMPLATES.items():
-        template = (files("bot.github") / "templates" / name).read_bytes()
+        template = (files("bot.github") / "templates" / name).read_text()
+        template = template.replace("'stubwright'", literal)
         if (data := present[path]) is None:
-            _create(root, path, template)
+            _create(root, path, template.encode())
             lines.append(f"Wrote {path}")
-        elif data.decode("utf-8-sig", "replace").splitlines() == template.decode().splitlines():
+        elif data.decode("utf-8-sig", "replace").splitlines() == template.splitlines():
             lines.append(f"{path} is up to date")
         else:
             lines.append(f"Kept {path}, which differs from the template. Delete it to get that.")
-    return [*lines, *_NEXT_STEPS] if None in present.values() else lines
+    steps = [step.format(label=label) for step in _NEXT_STEPS]
+    return [*lines, *steps] if None in present.values() else lines
 
 
 def _create(root: Path, path: str, data: bytes) -> None:

@@ -1,10 +1,13 @@
 """An issue as the subject of a run."""
 
 import itertools
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from bot import intake
 from bot.github import messages
+from bot.github.checkout import GitError
 from bot.github.commands import Command
 from bot.github.commits import title
 from bot.github.job import Job
@@ -12,6 +15,7 @@ from bot.github.landing import Hold
 from bot.github.payloads import Pull
 from bot.github.planning import Scope, exemplified
 from bot.github.state import Offer, digest
+from bot.source import read_source
 from bot.task import Kind, Request, Result, Task, Verdict
 
 
@@ -46,7 +50,7 @@ class IssueSubject:
         return head or api.require_head(self._base)
 
     def scope(self) -> Scope:
-        self._request = request = self._read()
+        self._request = request = self._read_again(self._earlier) if self._earlier else self._read()
         own = tuple(filter(self._is_written, request.tasks))
         waiting = tuple(task for task in request.tasks if task not in own)
         return Scope(replace(request, tasks=waiting), own, self._named_by)
@@ -73,6 +77,7 @@ class IssueSubject:
         return Offer(
             base=self._base,
             title=title(kept),
+            origin=earlier.origin if earlier else self._job.checkout.commit,
             written=written,
             complete=complete,
             draft=not (complete and sure),
@@ -87,6 +92,17 @@ class IssueSubject:
         return set(_digests(task)) <= set(passed) or (
             unchanged and task.key not in self._job.thread.memory.left
         )
+
+    def _read_again(self, earlier: Offer) -> Request:
+        """Read it as at first: beside our own code, "add this" would read as a bug report."""
+        checkout = self._job.checkout
+        head = checkout.commit
+        with suppress(GitError):  # history was rewritten
+            checkout.switch(earlier.origin)
+        request = self._read()
+        checkout.switch(head)
+        tasks = (_as_it_stands(checkout.root, task) for task in request.tasks)
+        return replace(request, tasks=tuple(filter(None, tasks)))
 
     def _read(self) -> Request:
         """Read the issue. Where it says too little, read it with the answers to our question."""
@@ -114,6 +130,24 @@ class IssueSubject:
         meant = exemplified(named, command.text) or named
         # The first pull request is for the whole issue, whichever function an answer was about.
         return meant if self.branch_exists or not meant else list(self._request.tasks)
+
+
+def _as_it_stands(root: Path, task: Task) -> Task | None:
+    """A task that was read at another commit; None if its function has since been removed."""
+    source = read_source(root, task.path)
+    function = source and source.find(task.name, task.ordinal)
+    now = intake.function_at(root, task.path, function.node.lineno) if function else None
+    if now is None:
+        return task if task.kind is Kind.ADD else None
+    given = [example for example in task.examples if example.source != "docstring"]
+    calls = {example.call for example in given}
+    return replace(
+        now,
+        examples=(*(example for example in now.examples if example.call not in calls), *given),
+        unreadable=task.unreadable,
+        description=task.description,
+        draft=task.draft if now.kind is task.kind else "",
+    )
 
 
 def _digests(task: Task) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from bot.errors import Cancelled, StubwrightError
-from bot.github.client import SHORTEST_SECRET
+from bot.github.secret import conceal
 from bot.report.escape import log_line, shorten
 from bot.settings import NAMES
 
@@ -57,8 +57,7 @@ class Runner:
         return Path(folder, name) if folder and Path(folder).is_dir() else None
 
     def _redact(self, text: str) -> str:
-        token = self._environ.get(TOKEN_VARIABLE, "").strip()
-        return text.replace(token, "***") if len(token) >= SHORTEST_SECRET else text
+        return str(conceal(text, self._environ.get(TOKEN_VARIABLE, "").strip()))
 
     def step(self, text: str) -> None:
         if text != self._last_line:

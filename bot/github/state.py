@@ -46,6 +46,7 @@ class Offer(Stored):
 
     base: str
     title: str
+    origin: str  # the commit that the issue was first read against
     # The functions written so far, by name, each with digests of the examples that it passed.
     written: dict[str, tuple[str, ...]]
     complete: bool  # whether merging it should close the issue

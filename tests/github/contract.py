@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 from jsonschema import Draft4Validator
+from jsonschema.exceptions import best_match
 
 PACKAGES = {
     "@octokit/openapi@24.0.0": "generated/api.github.com.json",
@@ -97,7 +98,8 @@ class Contract:
         return self._api["components"][kind][name]
 
     def _validate(self, value, schema):
-        self._validator.evolve(schema=schema).validate(value)
+        error = best_match(self._validator.evolve(schema=schema).iter_errors(value))
+        assert error is None, f"{error.json_path}: {error.message}"
 
 
 def _schema(message):

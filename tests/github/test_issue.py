@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from tests.github.world import DOUBLE, ISSUE, LARGEST, RIGHT, run_pytest
+from tests.github.world import AGREEING, BARE, DOUBLE, ISSUE, LARGEST, PREDICTED, RIGHT, run_pytest
 from tests.scripted import ScriptedModel
 
 BRANCH = "stubwright/issue-1"
@@ -194,3 +194,18 @@ def test_a_closed_issue_is_not_worked_on(world, hub):
 
     assert world.run(hub.label(number)).solved == []
     assert "Reopen it" in world.status(number)
+
+
+def test_an_issue_without_examples_goes_from_plausible_to_verified(world, hub):
+    body = f"In `prices.py`:\n\n```python\n{(DOUBLE + BARE).strip()}\n```\n"
+    number = hub.open_issue("Two helpers", body)
+    world.run(hub.label(number), AGREEING | {"double": ["return n + 1"]}, PREDICTED)
+    assert "| `largest` | plausible" in hub.pulls[0].body
+
+    assert world.run(hub.comment(number, "/stubwright retry")).names == ["double"]
+    run = world.run(hub.comment(number, "/stubwright largest([]) == 0"))
+
+    assert (run.names, run.outputs["verdict"]) == (["largest"], "verified")
+    assert "Closes #1." in hub.pulls[0].body
+    assert world.run(hub.label(number)).outputs["commit"] == ""
+    assert "Question" not in world.status(number)

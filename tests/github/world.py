@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bot import pipeline
+from bot.change import testread
 from bot.github import action
 from bot.github.state import STATUS
+from bot.source import Source
 from tests.scripted import ScriptedModel
 
 BASE = {"README.md": "A shop.\n", "prices.py": '"""Prices."""\n'}
@@ -41,6 +43,28 @@ def halve(n):
 """
 ISSUE = f"Please add this to `prices.py`:\n\n```python\n{DOUBLE.strip()}\n```\n"
 RIGHT = {"double": ["return n * 2"], "largest": ["return max(items)"]}
+BARE = '''
+
+def largest(items: list[int]) -> int:
+    """Return the largest item."""
+    raise NotImplementedError
+'''
+AGREEING = {
+    "largest": [
+        "return max(items, default=0)",
+        "return sorted(items)[-1] if items else 0",
+        "return max(items or [0])",
+        "return max(items, default=-1)",
+    ]
+}
+PREDICTED = {
+    "largest": [
+        "largest([1, 2]) == 2",
+        "largest([7]) == 7",
+        "largest([4, 9, 5]) == 9",
+        "largest([]) == 0",
+    ]
+}
 COMMAND = (Path(sys.executable).with_name("stubwright"), "action")
 
 _results = {}
@@ -76,30 +100,32 @@ class World:
         return number
 
     def run(self, event, bodies=RIGHT, cases=None, model=None, during=None, **inputs):
-        """`during` is called while the first result is being made.
-
-        Unless the test brings its own `model`, the real pipeline runs once for each distinct
-        question, and the tests share its answer.
-        """
+        """`during` is called while the first result is being made."""
         solved, sleeps = [], []
 
         def solve(root, request, settings, progress, **options):
             solved.append((request, settings))
             if during and len(solved) == 1:
                 during()
-            scripted = model or ScriptedModel(copy.deepcopy(bodies), cases)
-            files = [(p.relative_to(root), p.read_bytes()) for p in _files(root)]
-            key = repr((files, request, settings, bodies, cases, options["earlier"]))
-            if model or key not in _results:
-                result = pipeline.run(
-                    root, request, settings, progress, open_model=scripted.open, **options
+            if model:
+                return pipeline.run(
+                    root, request, settings, progress, open_model=model.open, **options
                 )
-                if model:
-                    return result
-                _results[key] = result
-            return _results[key]
+            return self.result(root, request, settings, progress, bodies, cases, **options)
 
         return self.run_with(solve, event, solved, sleeps, **inputs)
+
+    @staticmethod
+    def result(root, request, settings, progress, bodies=RIGHT, cases=None, **options):
+        """The real pipeline's result with a scripted model, made once for each question."""
+        files = [(path.relative_to(root), path.read_bytes()) for path in _files(root)]
+        key = repr((files, request, settings, bodies, cases, options["earlier"]))
+        if key not in _results:
+            model = ScriptedModel(bodies, cases)
+            _results[key] = pipeline.run(
+                root, request, settings, progress, open_model=model.open, **options
+            )
+        return _results[key]
 
     def run_with(self, solve, event, solved=(), sleeps=None, **inputs):
         sleeps = [] if sleeps is None else sleeps
@@ -107,10 +133,10 @@ class World:
         status = action.main(environ, solve=solve, sleep=sleeps.append)
         return self._ended(status, "".join(self.capsys.readouterr()), solved, sleeps)
 
-    def start(self, event, command=COMMAND, variables=None, **inputs):
+    def start(self, event, command=COMMAND, **inputs):
         """Start the action as a process of its own."""
         environ = {name: value for name, value in os.environ.items() if "GITHUB_" not in name}
-        environ |= self.hub.environ(event, self.temp, **inputs) | (variables or {})
+        environ |= self.hub.environ(event, self.temp, **inputs)
         output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         return subprocess.Popen(command, env=environ, cwd=self.temp, **output)
 
@@ -148,16 +174,21 @@ class World:
         return [message for _, message in log if not message.startswith("A person's")]
 
     def tests(self, branch="feature"):
-        """The text of the branch's test files."""
+        """The cases in the branch's test files, each as `call == value`."""
         paths = self.hub.git.text("ls-tree", "-r", "--name-only", branch, "tests").split()
-        return "".join(self.hub.read(branch, path) for path in paths)
+        sources = [Source(path, self.hub.git.read(branch, path)) for path in paths]
+        return [
+            str(case) for source in sources for case in testread.read(source, "prices").examples
+        ]
 
     def line_of(self, text, path="prices.py"):
         lines = self.hub.read("feature", path).splitlines()
         return next(number for number, line in enumerate(lines, 1) if text in line)
 
     def snapshot(self):
-        return copy.deepcopy((self.hub.posts, self.hub.topics)), self.hub.git.text("show-ref")
+        return copy.deepcopy((self.hub.posts, self.hub.topics)), self.hub.git.text(
+            "show-ref", "--heads"
+        )
 
 
 def run_pytest(folder):

@@ -1,8 +1,10 @@
 """What the stand-in holds, and what people can do on it. Each deed returns its event."""
 
+import copy
 import itertools
 import json
 import re
+import shutil
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
@@ -77,6 +79,7 @@ class GitHub:
         self.page_size = 100
         self.file_limit = 3000
         self.faults = []
+        self.before = {}  # part of a call's "METHOD path": a deed to do before each next such call
         self.calls = []
         self.topics = {}
         self.posts = {}
@@ -120,6 +123,18 @@ class GitHub:
         text, entry = (temp / "output").read_text(), r"(?s)([\w-]+)<<(\S+)\n(.*?)\n\2\n"
         assert not re.sub(entry, "", text), "the runner refuses a malformed output"
         return {name: value for name, _, value in re.findall(entry, text)}
+
+    def save(self):
+        """Returns a function that puts the threads and branches back as they are now."""
+        threads, refs = copy.deepcopy((self.topics, self.posts)), self.git.path / "refs"
+        saved = shutil.copytree(refs, self.folder / "saved-refs")
+
+        def restore():
+            self.topics, self.posts = copy.deepcopy(threads)
+            shutil.rmtree(refs)
+            shutil.copytree(saved, refs)
+
+        return restore
 
     # What people do
 

@@ -3,6 +3,7 @@
 import base64
 import json
 import subprocess
+import sys
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -54,6 +55,10 @@ class Server(ThreadingHTTPServer):
         self.lock = threading.Lock()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
+    def handle_error(self, request, address):
+        if not isinstance(sys.exception(), ConnectionError):  # else the client was cancelled
+            super().handle_error(request, address)
+
 
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
@@ -79,6 +84,9 @@ class Handler(BaseHTTPRequestHandler):
 
     def api(self, hub, call):
         name = f"{call.method} {call.path}"
+        for part, deeds in hub.before.items():
+            if part in name and deeds:
+                deeds.pop(0)()
         fault = next((f for f in hub.faults if f.strikes(len(hub.calls), name)), None)
         kind = fault and fault.kind
         hub.calls.append(call)

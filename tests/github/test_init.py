@@ -1,0 +1,105 @@
+import subprocess
+
+import pytest
+import yaml
+
+from bot.github.events import ACTIONS
+from bot.task import Result
+from tests.github.world import COMMAND
+
+WORKFLOW = ".github/workflows/stubwright.yml"
+FORM = ".github/ISSUE_TEMPLATE/function.yml"
+
+
+@pytest.fixture
+def root(tmp_path):
+    (tmp_path / "repository/.git").mkdir(parents=True)
+    return tmp_path / "repository"
+
+
+def init(folder):
+    return subprocess.run([COMMAND[0], "init"], cwd=folder, capture_output=True, text=True)
+
+
+def test_it_writes_a_workflow_with_least_permissions_a_filter_and_a_group(root):
+    (root / "src").mkdir()
+
+    done = init(root / "src")
+
+    assert (done.returncode, done.stderr) == (0, "")
+    assert f"Wrote {WORKFLOW}\nWrote {FORM}\nNext:" in done.stdout
+    workflow = yaml.safe_load((root / WORKFLOW).read_text())
+    (job,) = workflow["jobs"].values()
+    assert workflow["permissions"] == {}
+    assert job["permissions"] == dict.fromkeys(("contents", "issues", "pull-requests"), "write")
+    assert "label.name == 'stubwright'" in job["if"]
+    assert "issue.number" in job["concurrency"]["group"]
+    assert job["concurrency"]["cancel-in-progress"] is False
+    events = {name: set(on["types"]) for name, on in workflow[True].items()}  # YAML's `on`
+    assert events == {n: types for n, types in ACTIONS.items() if n != "pull_request_target"}
+
+
+def test_the_workflow_filters_by_the_projects_own_label(root):
+    (root / "pyproject.toml").write_text('[tool.stubwright]\nlabel = "bot: #1\'s job"\n')
+
+    done = init(root)
+
+    condition = yaml.safe_load((root / WORKFLOW).read_text())["jobs"]["stubwright"]["if"]
+    assert condition.count("'bot: #1''s job'") == 2
+    assert "'stubwright'" not in condition
+    assert "a label named bot: #1's job" in done.stdout
+
+
+def test_a_file_that_exists_is_never_changed(root):
+    init(root)
+    (root / WORKFLOW).write_text("name: Mine\n")
+    saved = b"\xef\xbb\xbf" + (root / FORM).read_bytes().replace(b"\n", b"\r\n")
+    (root / FORM).write_bytes(saved)
+
+    kept, current = init(root).stdout.splitlines()
+
+    assert kept.startswith(f"Kept {WORKFLOW}")
+    assert current == f"{FORM} is up to date"
+    assert ((root / WORKFLOW).read_text(), (root / FORM).read_bytes()) == ("name: Mine\n", saved)
+
+
+@pytest.mark.parametrize("obstacle", ["link", "file"])
+def test_what_is_in_the_way_gives_one_message(root, tmp_path, obstacle):
+    (tmp_path / "elsewhere").mkdir()
+    if obstacle == "link":
+        (root / ".github").symlink_to(tmp_path / "elsewhere")
+    else:
+        (root / ".github").touch()
+
+    done = init(root)
+
+    assert (done.returncode, list((tmp_path / "elsewhere").iterdir())) == (2, [])
+    assert ".github" in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize("blank", [(), ("signature", "file")])
+def test_an_issue_made_with_the_form_is_read_whole(root, world, hub, blank):
+    init(root)
+    answers, sections = {"description": "Add up the seconds and return whole minutes."}, []
+    for field in yaml.safe_load((root / FORM).read_text())["body"]:
+        shown = field["attributes"]
+        text = answers.get(field["id"]) or shown["placeholder"].strip()
+        if "render" in shown:
+            text = f"```{shown['render']}\n{text}\n```"
+        sections += [f"### {shown['label']}", "_No response_" if field["id"] in blank else text]
+    number = hub.open_issue("Length of a playlist", "\n\n".join(sections))
+    seen = []
+
+    def solve(root, request, *arguments, **options):
+        seen.extend(request.tasks)
+        return Result(None, "auto")
+
+    world.run_with(solve, hub.label(number))
+
+    (task,) = seen
+    assert (task.name, task.path == "src/playlist/length.py") == ("total_minutes", not blank)
+    assert list(map(str, task.examples)) == [
+        "total_minutes([60, 120]) == 3",
+        "total_minutes([-1]) raises ValueError",
+    ]
