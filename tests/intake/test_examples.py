@@ -163,6 +163,12 @@ def test_a_docstrings_raises_section_is_not_the_last_calls_result(repo, section)
     assert task.examples == ()
 
 
+def test_every_row_of_a_long_parametrized_test_is_read():
+    rows = "".join(f"    ({n}, 0),\n" for n in range(50))
+    text = f"@parametrize('a,b', [\n{rows}])\ndef test_f(a, b):\n    assert f(a) == b"
+    assert read(text) == ([f"f({n}) == 0" for n in range(50)], [])
+
+
 def literal(rng, depth=0):
     words = [
         "",

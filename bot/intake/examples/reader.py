@@ -25,6 +25,7 @@ from bot.intake.text import MAX_TEXT_CHARS
 from bot.task import Example
 
 _MAX_STATEMENT_LINES = 100
+_MAX_DECORATORS = 5
 
 _FENCE = re.compile(r"\s*(?:`{3,}|~{3,})[^`]*")
 _FENCED = re.compile(r"\n?```\w*\n([^`\n]+|[\[{][^`]+)\n```")
@@ -306,9 +307,10 @@ class _Reader:
         lines, depth = [first], open_brackets(first)
         if not opens_block and (depth <= 0 or not re.match(r"assert |[\w.]+(?:\(| = )", first)):
             return first, 1
-        decorated = first.startswith("@")
+        decorated, decorators = first.startswith("@"), 1
         for line in self.lines[self.at + 1 : self.at + _MAX_STATEMENT_LINES]:
-            if decorated and len(lines) > 30:
+            decorators += decorated and line.lstrip().startswith("@")
+            if decorators > _MAX_DECORATORS:
                 return first, 1
             inside = not line[: margin + 1].strip() or re.match(
                 r"\s*(?:else|elif|except|finally)\b", line
