@@ -8,8 +8,9 @@ from bot.change.edit import apply, locate
 from bot.change.indent import indent
 from bot.executor.acceptance import Accepted, Rejected, accept
 from bot.executor.agreement import Standing, as_example, disagreement, rank
+from bot.executor.drift import changed_results
 from bot.executor.executor import Executor, Trial
-from bot.executor.selection import changed_results, select
+from bot.executor.selection import select
 from bot.executor.tree import Version
 from bot.source import Source, SourceError
 from bot.task import Attempt, Candidate, Evidence, Example, Kind, Outcome, Proposal, Verdict
@@ -52,7 +53,7 @@ def judge(executor: Executor, proposal: Proposal) -> tuple[Outcome, Version | No
             continue
         evidence = _evidence(executor, standing, standings, proposal.cases)
         warnings = _warnings(executor, standing.trial, evidence, accepted)
-        changed = changed_results(executor, standing.trial, proposal.cases)
+        changed = changed_results(executor, standing.candidate, proposal.cases)
         evidence = replace(
             evidence,
             disagreement=evidence.disagreement or selection.dispute,

@@ -1,16 +1,31 @@
 """The editor: changes one line of an existing body, or adds a guard, without retyping it."""
 
 import difflib
+import tokenize
 from collections.abc import Sequence
 
 from bot.agents.conversation import Conversation
 from bot.agents.mend import body_in, compiles, with_imports
 from bot.agents.programmer import TEMPERATURE, bug_report, opening_of
-from bot.change.indent import dedent, indent, margin
+from bot.change.indent import dedent, indent, margin, tokens
 from bot.task import Candidate, Mismatch
 
 _BLAME = "The bug is in this line:\n```python\n"
 _LINE_TOKENS = 64
+_BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
+
+
+def move_boundaries(old: Candidate, indexes: Sequence[int]) -> list[Candidate]:
+    """Bodies in which one `<` or `>` on these lines gains or loses its `=`. Needs no model."""
+    lines = old.body.split("\n")
+    candidates = []
+    for token in tokens(lines):
+        (row, start), (_, end) = token.start, token.end
+        if token.type == tokenize.OP and token.string in _BOUNDARIES and row - 1 in indexes:
+            line = lines[row - 1][:start] + _BOUNDARIES[token.string] + lines[row - 1][end:]
+            body = "\n".join([*lines[: row - 1], line, *lines[row:]])
+            candidates.append(Candidate(body, method="edit"))
+    return candidates
 
 
 def blame(talk: Conversation, old: Candidate, failures: Sequence[Mismatch], n: int) -> list[int]:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bot.change.indent import indent
+from bot.executor.drift import changed_results
 from bot.executor.executor import Executor, Trial
 from bot.executor.launch import Record
 from bot.source import parse
@@ -63,7 +64,7 @@ def rank(
                 predictions=sum(map(is_prediction, cases)),
             )
         )
-    return sorted(standings, key=lambda standing: _order(standing, executor))
+    return sorted(standings, key=lambda standing: _order(standing, executor, cases))
 
 
 def is_prediction(case: Example) -> bool:
@@ -118,15 +119,17 @@ def _behaviour(records: Sequence[Record]) -> tuple[str, ...]:
     return tuple(record.print or record.got for record in records)
 
 
-def _order(standing: Standing, executor: Executor) -> tuple[float, ...]:
+def _order(standing: Standing, executor: Executor, cases: Sequence[Example]) -> tuple[float, ...]:
     trial, candidate = standing.trial, standing.candidate
     # As a tie-break after people's checks, generated tests pick worse code than likelihood does.
     settled = trial.passed and not executor.checks.unreadable
     support = 0 if settled else standing.agreeing * (standing.confirmed + 0.1)
-    edit = 0
+    drift = edit = 0
     if executor.task.kind is Kind.REVISE:
+        # The old body is mostly right, so the best fix is the one that disturbs it least.
+        drift = len(changed_results(executor, candidate, cases)) if trial.viable else 0
         lines = difflib.ndiff(executor.before.body.split("\n"), candidate.body.split("\n"))
         edit = sum(line[0] in "+-" for line in lines)
     likelihood = 0.0 if candidate.method == "greedy" else candidate.logprob
     checks = (trial.fault is not None, not trial.viable, -trial.passed, len(trial.failures))
-    return (*checks, -support, edit, -likelihood)
+    return (*checks, -support, drift, edit, -likelihood)

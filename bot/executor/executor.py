@@ -96,6 +96,11 @@ class Executor:
     def test_sources(self) -> list[str]:
         return self.suite.sources(self.task, self.tests)
 
+    @cached_property
+    def test_examples(self) -> list[Example]:
+        """The plain assertions of those tests. They may name fixtures, and so not run alone."""
+        return [e for text in self.test_sources for e in examples_in(text, self.task.name)[0]]
+
     @property
     def _seconds(self) -> float:
         return max(min(self.budget.left, _RUN_SECONDS), 0.1)
@@ -148,7 +153,7 @@ class Executor:
 
     def admit(self, cases: Sequence[Example]) -> tuple[Example, ...]:
         """The generated cases that are safe and new, reach the function and could fail."""
-        seen = {input_of(example) for example in self.checks.examples}
+        seen = {input_of(example) for example in (*self.checks.examples, *self.test_examples)}
         fit = []
         for case in cases:
             case = runnable(self.task, case, self.names)
@@ -188,9 +193,8 @@ class Executor:
     @cached_property
     def _shown(self) -> list[Example]:
         """The examples that a prompt may hold and the code has yet to pass."""
-        shown = [e for text in self.test_sources for e in examples_in(text, self.task.name)[0]]
         if self.task.kind is not Kind.REVISE:
-            return [*self.checks.examples, *shown]
+            return [*self.checks.examples, *self.test_examples]
         failing = {failure.case for failure in self.check(self.before).failures}
         return [example for example in self.checks.examples if str(example) in failing]
 

@@ -4,7 +4,7 @@ import ast
 import itertools
 from collections.abc import Iterator, Sequence
 
-from bot.change.cases import calls_to, expression, input_of
+from bot.change.cases import calls_to, expression, input_of, signature
 from bot.change.indent import indent
 from bot.source import parse
 from bot.task import Example, Origin, Task
@@ -28,13 +28,15 @@ def derive(task: Task, known: Sequence[Example], body: str) -> list[Example]:
 
 def _variants(task: Task, example: Example, constants: Sequence[object]) -> Iterator[Example]:
     tree = expression(example.call)
+    real = "float" in ast.unparse(signature(task).args)
     for call in calls_to(task, tree)[:1]:
         for node in [*call.args, *(keyword.value for keyword in call.keywords)]:
             try:
                 value = ast.literal_eval(node)
             except (ValueError, TypeError):
                 continue
-            for other in _nearby(value, constants):
+            fractions = [value - 0.5, value + 0.5] if real and type(value) in (int, float) else []
+            for other in [*fractions, *_nearby(value, constants)]:
                 text = _replaced(tree, node, expression(repr(other)))
                 yield Example(text, setup=example.setup, origin=Origin.RECORDED, source="tests")
 
@@ -59,7 +61,7 @@ def _nearby(value: object, constants: Sequence[object]) -> list[object]:
     if isinstance(value, int | float):
         numbers = [c for c in constants if type(c) in (int, float) and isinstance(c, int | float)]
         edges = [int(c) + step for c in numbers if abs(c) < 10**6 for step in (0, 1, -1)]
-        return [type(value)(n) for n in (0, 1, value + 1, -value, *edges, value * 2)]
+        return [type(value)(n) for n in (0, 1, value + 1, value - 1, -value, *edges, value * 2)]
     if isinstance(value, str):
         words = [c for c in constants if isinstance(c, str) and 0 < len(c) < 20]
         return ["", value[:1], value.upper(), value[::-1], *words, f"{value} {value}"]

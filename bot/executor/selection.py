@@ -62,12 +62,18 @@ def select(executor: Executor, trial: Trial, cases: Sequence[Example]) -> Select
             test = _recording(executor, candidate, case, record) if adds else None
             if is_prediction(case):
                 contradicted.append(Mismatch(str(case), record.got))
-                disputes += [Disagreement((test, case))] if test else []
+                if test and not _was_so_before(executor, test):
+                    disputes.append(Disagreement((test, case)))
         if test:
             kept.append(test)
             reached |= record.arcs
     tests = (*trial.examples, *kept)
     return Selection(tests, tuple(contradicted), tuple(dropped), next(iter(disputes), None))
+
+
+def _was_so_before(executor: Executor, test: Example) -> bool:
+    revised = executor.task.kind is Kind.REVISE
+    return revised and executor.answers(executor.before, [test])[0].state == "passed"
 
 
 def _recording(
@@ -78,20 +84,4 @@ def _recording(
     test = None if slip or record.state == "timeout" else as_example(case, record)
     return (
         test if test and executor.answers(executor.sentinel, [test])[0].state != "passed" else None
-    )
-
-
-def changed_results(
-    executor: Executor, trial: Trial, cases: Sequence[Example]
-) -> tuple[Mismatch, ...]:
-    """In a revision: inputs beyond people's examples for which the result is now different."""
-    if executor.task.kind is not Kind.REVISE or trial.candidate == executor.before:
-        return ()
-    known = [*executor.checks.examples, *cases]
-    inputs = [*cases, *derive(executor.task, known, executor.before.body)]
-    old, new = (executor.answers(body, inputs) for body in (executor.before, trial.candidate))
-    return tuple(
-        Mismatch(str(Example(case.call, setup=case.setup)), f"{was.got} before; {now.got} now")
-        for case, was, now in zip(inputs, old, new, strict=True)
-        if was.print != now.print
     )

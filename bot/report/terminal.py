@@ -13,7 +13,7 @@ from rich.text import Text
 from bot.report import words
 from bot.report.diff import unified
 from bot.report.escape import log_line
-from bot.task import FileChange, Mismatch, Outcome, Request, Result, Verdict
+from bot.task import FileChange, Mismatch, Origin, Outcome, Request, Result, Verdict
 
 _COLOURS = {Verdict.VERIFIED: "green", Verdict.PLAUSIBLE: "yellow", Verdict.UNSOLVED: "red"}
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan", "d": "bold"}
@@ -121,7 +121,8 @@ def _lines(outcome: Outcome) -> Iterator[tuple[str, str]]:
             "bold",
         )
     for index, answer in enumerate(evidence.disagreement.answers if evidence.disagreement else ()):
-        yield f"  {'another candidate' if index else 'this code'}: {answer}", ""
+        rival = "the test designer" if answer.origin is Origin.PREDICTED else "another candidate"
+        yield f"  {rival if index else 'this code'}: {answer}", ""
     if outcome.verdict is not Verdict.UNSOLVED:
         missed = words.missed(outcome)
         yield f"Coverage: {words.coverage(outcome)}" + (missed and f"; missed: {missed}"), ""

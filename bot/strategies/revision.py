@@ -8,6 +8,7 @@ from dataclasses import replace
 from bot.agents import designer, editor, programmer
 from bot.agents.conversation import Conversation
 from bot.agents.mend import compiles
+from bot.executor.drift import changed_results
 from bot.executor.executor import Executor
 from bot.executor.inputs import derive
 from bot.executor.suspects import suspect_lines
@@ -26,14 +27,23 @@ def revise(talk: Conversation, pool: Pool) -> None:
     if not failures:
         pool.add([executor.before])
         return
-    for batch in itertools.islice(_attempts(talk, executor, failures), ROUNDS):
+
+    def fixes() -> list[Candidate]:
+        return [s.candidate for s in pool.viable if s.trial.passed > old.passed or old.failures]
+
+    attempts = itertools.islice(_attempts(talk, executor, failures), ROUNDS)
+    for batch in attempts:
         pool.add(batch)
-        fixes = [s.candidate for s in pool.viable if s.trial.passed > old.passed or old.failures]
-        if fixes or not talk.budget.left:
-            pool.add_cases(designer.design(talk, 2) if fixes else ())
-            for fix in fixes:
-                pool.respell(fix, _shrunk(talk, pool, fix))
+        if fixes() or not talk.budget.left:
             break
+    if not fixes():
+        return
+    pool.add_cases(designer.design(talk, 2))
+    # A fix that changes other results may have overreached; one more round can show a better one.
+    if changed_results(executor, fixes()[0], pool.cases):
+        pool.add(next(attempts, ()))
+    for fix in fixes()[:2]:
+        pool.respell(fix, _shrunk(talk, pool, fix))
 
 
 def _attempts(
@@ -41,9 +51,11 @@ def _attempts(
 ) -> Iterator[list[Candidate]]:
     old = executor.before
     short = old.body.count("\n") < RETYPE_LINES
+    suspects = suspect_lines(executor)
+    yield editor.move_boundaries(old, suspects)
     if short:
         yield programmer.repair(talk, old, failures, 1)
-    suspects = suspect_lines(executor)
+        yield programmer.repair(talk, old, failures, BATCH)
     blamed = [line for line in editor.blame(talk, old, failures, BATCH) if line in suspects]
     for turn, line in enumerate(itertools.cycle(dict.fromkeys([*blamed, *suspects]))):
         yield editor.rewrite_line(talk, old, failures, line, BATCH)

@@ -9,7 +9,7 @@ from bot.task import Example, Kind, Request, Verdict
 STEPS = "".join(f"    total += {n} * 0  # step {n}\n" for n in range(15))
 END = "    if age > 65:\n        total -= 5\n    return total\n"
 FEE = f"def fee(age):\n    total = 10\n{STEPS}{END}"
-REPORT = ("Wrong fee at 65", "`fee(65)` returns 10, but it should return 5.")
+REPORT = ("Wrong fee at 60", "`fee(60)` returns 10, but it should return 5.")
 
 
 def changed_lines(result, path):
@@ -20,29 +20,44 @@ def changed_lines(result, path):
 
 def test_a_bug_in_a_long_function_is_one_changed_line(project):
     project.write("fees.py", FEE)
-    lines = {"if age > 65:": "if age >= 64:"}
+    lines = {"if age > 65:": "if age > 59:"}
     result = project.fill({}, request=project.issue(*REPORT), lines=lines)
     (outcome,) = result.outcomes
     assert outcome.verdict is Verdict.VERIFIED
-    assert changed_lines(result, "fees.py") == ["-     if age > 65:", "+     if age >= 64:"]
-    assert [(m.case, m.got) for m in outcome.evidence.changed] == [
-        ("fee(64)", "returned 10 before; returned 5 now")
-    ]
+    assert changed_lines(result, "fees.py") == ["-     if age > 65:", "+     if age > 59:"]
+    changed = {m.case: m.got for m in outcome.evidence.changed}
+    assert changed["fee(64)"] == "returned 10 before; returned 5 now"
+    assert "fee(66)" not in changed
     assert project.pytest().returncode == 0
     project.write("fees.py", FEE)
     assert "1 failed" in project.pytest().stdout
 
 
+def test_a_boundary_is_moved_by_rule(project):
+    project.write("fees.py", FEE)
+    result = project.fill({}, request=project.issue("Fee", "`fee(65)` should return 5."))
+    assert changed_lines(result, "fees.py") == ["-     if age > 65:", "+     if age >= 65:"]
+    assert result.outcomes[0].evidence.changed == ()
+
+
+def test_the_fix_that_disturbs_least_wins(project):
+    project.write("m.py", "def mean(xs):\n    return sum(xs) / len(xs)\n")
+    bodies = ["return sum(set(xs)) / max(len(xs), 1)", "return sum(xs) / len(xs) if xs else 0"]
+    request = project.issue("Crash", "`mean([])` should return 0.")
+    project.fill({"mean": bodies}, {"mean": ["mean([2, 4]) == 3"]}, request=request)
+    assert project.read("m.py") == f"def mean(xs):\n    {bodies[1]}\n"
+
+
 def test_a_special_case_for_the_reported_input_is_no_fix(project):
     project.write("fees.py", FEE)
-    lines = {"return total": "return 5 if age == 65 else total"}
+    lines = {"return total": "return 5 if age == 60 else total"}
     result = project.fill({}, request=project.issue("Wrong fee", REPORT[1]), lines=lines)
     assert (result.verdict, result.changes) == (Verdict.UNSOLVED, ())
-    assert "only looks up" in result.outcomes[0].reason
+    assert any("age == 60" in c.body for c in result.outcomes[0].proposal.candidates)
 
 
 def test_a_report_that_does_not_reproduce_changes_nothing(project):
-    project.write("fees.py", FEE.replace(">", ">="))
+    project.write("fees.py", FEE.replace("65", "59"))
     result = project.fill({}, request=project.issue(*REPORT))
     assert (result.verdict, result.changes) == (Verdict.UNSOLVED, ())
     assert "fails no example" in result.outcomes[0].reason
