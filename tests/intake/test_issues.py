@@ -91,6 +91,12 @@ def test_the_functions_asked_for_and_not_those_mentioned(shop, title, body, keys
     assert [t.key.removeprefix("src/shop/") for t in shop.issue(title, body).tasks] == keys
 
 
+def test_a_capitalised_function_is_read_and_a_fences_language_is_not(shop):
+    body = "```python\nassert Odd_Ones([1, 2, 3]) == [1, 3]\n```"
+    (task,) = shop.issue("Write a python function to find the odd numbers", body).tasks
+    assert task.name == "Odd_Ones"
+
+
 def test_a_greeting_does_not_take_the_request_with_it(shop):
     (task,) = shop.issue("Mirror", "hi, can u add is_mirror(s) pls. ignores case and spaces").tasks
     assert task.definition.startswith("def is_mirror(s):")

@@ -156,6 +156,8 @@ class _Finder:
     def _is_code(self, name: str) -> bool:
         for at in self.places[name][:50]:
             before, after = self.text[max(0, at - 12) : at], self.text[at + len(name) :][:12]
+            if before.endswith("```") and after.startswith("\n"):  # a fence's language
+                continue
             if after.startswith("(") or re.search(r"(?:`|[\w)]\.|::|called |named )$", before):
                 return True
             if re.match(r" (?:function|method|property)", after) and any(
@@ -187,7 +189,8 @@ class _Finder:
         if not exists and not called and (name in parameters or self._is_module(name)):
             return 0
         if name[0].isupper() and not exists and not (asked and called):
-            return 0
+            # Likely a class, but it will do when the examples are about nothing else.
+            return int(called and not self._is_foreign(name) and self._has_examples(name))
         if self._is_foreign(name) and not (asked and (given or self._in_title(name))):
             return 0
         if called and self._has_examples(name):
