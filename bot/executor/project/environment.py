@@ -114,7 +114,12 @@ class Environment:
             ) from None
 
     def view(
-        self, python: Interpreter, manifests: Sequence[Manifest], roots: Sequence[str]
+        self,
+        python: Interpreter,
+        manifests: Sequence[Manifest],
+        roots: Sequence[str],
+        *,
+        built: bool,
     ) -> View:
         view = View(self._sandbox.home / "view", python)
         present = python.distributions().keys()
@@ -124,6 +129,9 @@ class Environment:
         unsuited = [t for t in lacking if not lending.lend(t, view.side, python.version, present)]
         if unsuited:
             self._fetch(unsuited, view, python)
+        configured = (Manifest(self.root, ""), *manifests)
+        if built and "mypy" not in present and any(m.configures_mypy for m in configured):
+            self._install_aside(["mypy"], view, python)  # if it fails, the report says so
         for manifest in manifests:
             if canonicalize_name(manifest.name) not in present:
                 view.announce(manifest, manifest.version or build.PRETENDED_VERSION)
@@ -155,20 +163,24 @@ class Environment:
 
     def _fetch(self, tools: list[str], view: View, python: Interpreter) -> None:
         """Install the releases of our tools that suit an older Python."""
-        names = " and ".join(tools)
-        self._progress.step(f"Installing {names} for {python.label}")
+        if cause := self._install_aside(tools, view, python):
+            names = " and ".join(tools)
+            problem = f"{names} could not be installed for {python.label}"
+            if "pytest" in tools:
+                raise StubwrightError(
+                    f"{problem}: {cause}. Install {names} in the project's environment; in the "
+                    "action, with the `setup` setting."
+                )
+            self.notice(f"{problem}, so coverage is not measured.")
+
+    def _install_aside(self, tools: list[str], view: View, python: Interpreter) -> str | None:
+        """Install into the side folder. Returns the cause of a failure."""
+        self._progress.step(f"Installing {' and '.join(tools)} for {python.label}")
         target = ["--python", str(python.binary), "--target", str(view.side)]
         with Installer(self._sandbox, self._seconds_left()) as installer:
             argv = [installer.uv, "pip", "install", "--only-binary", ":all:", *target, *tools]
             finished = installer.run(argv, python, write=[view.side])
-        if finished.status != 0:
-            problem = f"{names} could not be installed for {python.label}"
-            if "pytest" in tools:
-                raise StubwrightError(
-                    f"{problem}: {installer.cause(finished)}. Install {names} in the project's "
-                    "environment; in the action, with the `setup` setting."
-                )
-            self.notice(f"{problem}, so coverage is not measured.")
+        return None if finished.status == 0 else installer.cause(finished)
 
     def _report_shadows(self, roots: Sequence[str]) -> None:
         files = set(self.listing.files)

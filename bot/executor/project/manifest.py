@@ -81,3 +81,11 @@ class Manifest:
     @property
     def version(self) -> str:
         return self.text("project.version") or self.text("tool.poetry.version")
+
+    @property
+    def configures_mypy(self) -> bool:
+        return (
+            self.get("tool.mypy") is not None
+            or any(map(self.has, ("mypy.ini", ".mypy.ini")))
+            or "[mypy]" in self.read("setup.cfg")
+        )

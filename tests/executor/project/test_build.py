@@ -75,6 +75,16 @@ def test_a_project_that_names_itself_gets_its_extras_and_no_namesake(repo, wheel
         assert importable(space, "shop", "extra", "grouped") == ["extra", "grouped"]
 
 
+@pytest.mark.parametrize("files", [{"pyproject.toml": "[tool.mypy]"}, {"setup.cfg": "[mypy]"}])
+def test_mypy_is_lent_where_it_is_configured_and_can_be_had(repo, wheels, files):
+    with built(repo, files) as space:
+        assert importable(space, "mypy", "pytest") == ["pytest"]
+    wheel(wheels, "mypy")
+    with built(repo, files) as space:
+        assert importable(space, "mypy") == ["mypy"]
+        assert "mypy" in space.lent
+
+
 def test_a_poetry_application_is_installed_from_its_tables(repo):
     pyproject = """
         [tool.poetry]
