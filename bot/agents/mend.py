@@ -8,8 +8,9 @@ import warnings
 from dataclasses import replace
 
 from bot.agents.conversation import Brief
+from bot.change.cases import signature
 from bot.change.indent import UNIT, dedent, indent, margin
-from bot.change.names import free_names, globals_read, single_imports, standard_import
+from bot.change.names import free_names, globals_read, single_imports, standard_import, unqualified
 from bot.source import FunctionNode, parse, split_lines
 from bot.task import Candidate, Kind
 
@@ -101,6 +102,8 @@ def with_imports(brief: Brief, candidate: Candidate) -> Candidate:
         offered |= singles
         done = node.end_lineno or 0
     body = "\n".join(lines[done:]).strip("\n")
+    parameters = {a.arg for a in ast.walk(signature(brief.task).args) if isinstance(a, ast.arg)}
+    body = unqualified(body, brief.task.path, brief.module_names | parameters)
     code = f"{brief.task.definition}\n{indent(body)}"
     needed = globals_read(code) & (free_names(body) | offered.keys())
     found = (

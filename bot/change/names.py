@@ -3,11 +3,13 @@
 import ast
 import builtins
 import importlib
+import re
 import symtable
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
+from pathlib import PurePosixPath
 
 from bot.change.indent import indent
 
@@ -60,6 +62,22 @@ def module_names(tree: ast.Module) -> set[str]:
     return names | {
         n for node in ast.walk(tree) if isinstance(node, ast.Global) for n in node.names
     }
+
+
+def unqualified(code: str, path: str, module: Collection[str]) -> str:
+    """Spell `package.name` as the file at `path`, which defines `module`, would: `name`."""
+    try:
+        outer = set(PurePosixPath(path).with_suffix("").parts) & free_names(code) - set(module)
+    except SyntaxError:
+        return code
+    inner = "|".join(map(re.escape, PurePosixPath(path).with_suffix("").parts))
+    for package in outer:
+        code = re.sub(
+            rf"(?<![\w.'\"]){package}\.(?:(?:{inner})\.)*(\w+)",
+            lambda found: found[1] if found[1] in module else found[0],
+            code,
+        )
+    return code
 
 
 def bound_name(alias: ast.alias) -> str:

@@ -9,7 +9,7 @@ from bot.budget import Budget
 from bot.change.body import body_of
 from bot.change.cases import input_of, runnable
 from bot.change.edit import STUB, locate
-from bot.change.names import module_names
+from bot.change.names import module_names, unqualified
 from bot.executor.calls import run_examples
 from bot.executor.checks import gather, sentinel
 from bot.executor.launch import Record
@@ -94,7 +94,9 @@ class Executor:
 
     @cached_property
     def test_sources(self) -> list[str]:
-        return self.suite.sources(self.task, self.tests)
+        # Shown `package.f(…)`, a small model would write that inside the package too.
+        sources = self.suite.sources(self.task, self.tests)
+        return [unqualified(source, self.task.path, self.names) for source in sources]
 
     @cached_property
     def test_examples(self) -> list[Example]:

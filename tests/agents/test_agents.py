@@ -48,6 +48,8 @@ def talk(model, name="f", module="", doc="Do it."):
             ("from collections import Counter", "import math"),
         ),
         ("return floor(n)", "return floor(n)", ()),
+        ("return m.floor(n), 'm.floor', m.other", "return floor(n), 'm.floor', m.other", ()),
+        ("m = n\n    return m.floor", "m = n\nreturn m.floor", ()),
         ("from . import g\n    return g(n)", "from . import g\nreturn g(n)", ()),
     ],
 )

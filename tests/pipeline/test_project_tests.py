@@ -76,6 +76,13 @@ def test_the_programmer_sees_the_tests_that_teach_something(shop):
     assert "test_speed" not in prompt
 
 
+def test_a_test_is_shown_in_the_modules_own_terms(shop):
+    test = "def test_new():\n    assert shop.cart.Cart().total() == 0\n"
+    shop.write("tests/test_cart.py", f"import shop.cart\n{test}")
+    shop.fill({"total": [SUM]})
+    assert "    assert Cart().total() == 0" in shop.model.prompts[0]
+
+
 def test_contradictory_tests_leave_it_unsolved(shop):
     shop.write(
         "tests/test_cart.py",
