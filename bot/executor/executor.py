@@ -13,7 +13,7 @@ from bot.change.names import module_names, unqualified
 from bot.executor.calls import run_examples
 from bot.executor.checks import gather, sentinel
 from bot.executor.launch import Record
-from bot.executor.lookup import ignores_its_input, is_telling, looked_up
+from bot.executor.lookup import holds_answer, ignores_its_input, is_telling, singled_out
 from bot.executor.modules import ProjectModules
 from bot.executor.placement import place_tests
 from bot.executor.screen import is_safe_case, objection
@@ -137,8 +137,8 @@ class Executor:
         self.transcript.record("rejected", function=self.task.key, body=candidate.body, why=why)
 
     def special_cases(self, candidate: Candidate) -> list[Example]:
-        """The examples whose answer the candidate knows by heart."""
-        return looked_up(self.task, candidate, self._shown, self.before.body)
+        """The examples whose very input the candidate tests for."""
+        return singled_out(self.task, candidate, self._shown, self.before.body)
 
     def answers(
         self, candidate: Candidate, cases: Sequence[Example], *, trace: bool = False
@@ -202,8 +202,8 @@ class Executor:
 
     def _only_looks_up(self, candidate: Candidate) -> bool:
         telling = [example for example in self._shown if is_telling(self.task, example)]
-        by_heart = bool(telling) and self.special_cases(candidate) == telling
-        return by_heart or ignores_its_input(self.task, candidate)
+        by_heart = [e for e in self.special_cases(candidate) if holds_answer(candidate, e)]
+        return bool(telling and by_heart == telling) or ignores_its_input(self.task, candidate)
 
     def _paired(self, candidate: Candidate) -> Trial:
         while True:

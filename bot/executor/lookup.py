@@ -30,28 +30,25 @@ def is_telling(task: Task, example: Example) -> bool:
     return example.expected is not None and bool(set(map(repr, arguments)) - _BASE_CASES)
 
 
-def looked_up(
+def singled_out(
     task: Task, candidate: Candidate, examples: Sequence[Example], previous: str
 ) -> list[Example]:
-    """The examples whose input the code tests for, and whose answer it holds.
+    """The examples whose very input the code tests for.
 
     A table that also has other keys, or whose keys the prose names, is taken for a real one.
     """
-    body = _tree(candidate.body)
-    compared = _compared(body) - _compared(_tree(previous)) - _BASE_CASES
+    compared = _compared(_tree(candidate.body)) - _compared(_tree(previous)) - _BASE_CASES
     keys = {example: _keys(task, example) for example in examples}
     if not compared <= set().union(*keys.values()):
         return []
     prose = _EXAMPLE_TEXT.sub("", f"{task.definition}\n\n{task.description}")
     special = {key for key in compared if not _mentions(prose, key.strip("'\""))}
-    literals = [value for _, value in _literals(body)]
-    return [
-        example
-        for example in examples
-        if is_telling(task, example)
-        and keys[example] & special
-        and any(value in literals for _, value in _literals(expression(example.expected or ""))[:1])
-    ]
+    return [e for e in examples if is_telling(task, e) and keys[e] & special]
+
+
+def holds_answer(candidate: Candidate, example: Example) -> bool:
+    literals = [value for _, value in _literals(_tree(candidate.body))]
+    return any(value in literals for _, value in _literals(expression(example.expected or ""))[:1])
 
 
 def _tree(body: str) -> ast.AST:

@@ -111,7 +111,7 @@ def test_tests_that_cannot_fail_are_not_kept(project):
 
 def test_singling_out_one_example_is_pointed_out(project):
     project.write("numbers_.py", CLAMP)
-    body = "if value == 15:\n    return 10\nreturn value"
+    body = "if value == 15:\n    return high\nreturn value"
     (outcome,) = project.fill({"clamp": [body]}).outcomes
     assert "singles out the input of `clamp(15, 0, 10) == 10`" in outcome.warnings[0]
 
