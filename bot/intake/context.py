@@ -207,13 +207,19 @@ class _Search:
             yield 0, ast.unparse(ast.ImportFrom(node.module, [alias], node.level))
             dotted = ".".join(filter(None, (node.module, alias.name)))
             module = None if found else self.project.imported(self.source.path, dotted, node.level)
-        members = [found] if found else self._members_of(module) if module else []
-        for member in members:
-            # These are reached through another name, so as plain code they would mislead.
+        if found:
+            # A model would call it by the name that it sees defined.
+            text = self._outline(found, budget // 2)
+            yield 1, re.sub(rf"(?<!\w){re.escape(alias.name)}(?!\w)", name, text, count=1)
+            return
+        for member in self._members_of(module) if module else []:
+            # These are reached through their module, so as plain code they would mislead.
             text = self._outline(member, budget // 2)
-            prefix = "" if found else f"{alias.asname or alias.name}."
             text = re.sub(
-                r"(?m)^(async def |def |class |(?=\w+(?::| =)))", rf"\1{prefix}", text, count=1
+                r"(?m)^(async def |def |class |(?=\w+(?::| =)))",
+                rf"\1{alias.asname or alias.name}.",
+                text,
+                count=1,
             )
             yield 1, "\n".join(f"# {line}" for line in text.split("\n") if line)
 

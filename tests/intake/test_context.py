@@ -39,6 +39,14 @@ def test_it_shows_what_the_function_needs_without_bodies(shop):
     assert "charge" not in found.module + found.enclosing
 
 
+def test_a_renamed_import_is_outlined_under_its_new_name(shop):
+    found = context(
+        shop, MODULE.replace("import Item", "import Item as Row").replace(": Item", ": Row")
+    )
+    assert "\nclass Row:" in found.module
+    assert "class Item" not in found.module
+
+
 def test_a_module_of_5000_lines_costs_no_more_than_a_short_one(shop):
     rest = "".join(
         f"\ndef report_{n}(rows):\n    top = rows[{n}]\n    return top\n" for n in range(1250)
