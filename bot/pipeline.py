@@ -171,5 +171,10 @@ def _with_earlier_costs(outcomes: list[Outcome], earlier: dict[str, Outcome]) ->
         else:
             seconds = outcome.seconds + old.seconds
             yield replace(
-                outcome, seconds=seconds, tokens=old.tokens, prompt_tokens=old.prompt_tokens
+                outcome,
+                seconds=seconds,
+                tokens=old.tokens,
+                prompt_tokens=old.prompt_tokens,
+                calls=old.calls,
+                out_of_time=old.out_of_time,
             )

@@ -4,8 +4,9 @@ from collections import deque
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from bot.agents.conversation import Brief, Conversation
+from bot.agents.conversation import Brief, Conversation, Usage
 from bot.budget import Budget
+from bot.change.indent import indent
 from bot.change.names import top_imports
 from bot.errors import EngineError, StubwrightError
 from bot.executor.executor import Executor, Trial
@@ -16,7 +17,7 @@ from bot.model import Model
 from bot.progress import Progress
 from bot.settings import Settings
 from bot.strategies import STRATEGIES
-from bot.task import Candidate, Outcome, Proposal, Task, Verdict
+from bot.task import Attempt, Candidate, Outcome, Proposal, Task, Verdict
 from bot.transcript import Transcript
 from bot.verdict import judge
 
@@ -24,6 +25,7 @@ _OFFERED = 3  # candidates of a waiting function that another may be paired with
 _ACCEPTANCE_SECONDS = 10  # beyond the project's own tests
 _TAIL_SECONDS = 1  # for the runs that are under way when time is up
 _SHORTEST_TURN = 0.2  # of time-limit; with less of the total left, a function is not begun
+_SHORTENED = "The request was too long: the model saw only part of it."
 
 
 @dataclass
@@ -35,9 +37,7 @@ class _Work:
     proposal: Proposal | None = None
     offered: Sequence[Candidate] = ()
     seconds: float = 0.0
-    tokens: int = 0
-    prompt_tokens: int = 0
-    warnings: set[str] = field(default_factory=set)
+    usage: Usage = field(default_factory=Usage)
 
 
 class Scheduler:
@@ -151,18 +151,15 @@ class Scheduler:
             frozenset(top_imports(tree.source(task.path).tree).values()),
         )
         budget = Budget(executor.budget.left - self._reserve(work))
-        seed = self._settings.seed + work.tokens
-        talk = Conversation(model, brief, budget, seed, self._transcript, self._progress)
-        try:
-            new = STRATEGIES[self._settings.strategy](talk, executor)
-        finally:
-            work.tokens += talk.tokens
-            work.prompt_tokens += talk.prompt_tokens
+        seed = self._settings.seed + work.usage.tokens
+        talk = Conversation(
+            model, brief, budget, seed, self._transcript, self._progress, work.usage
+        )
+        new = STRATEGIES[self._settings.strategy](talk, executor)
+        work.usage.out_of_time |= not budget.left
         old = work.proposal or Proposal()
         candidates = tuple(dict.fromkeys((*new.candidates, *old.candidates[:_OFFERED])))
         work.proposal = Proposal(candidates, new.cases or old.cases)
-        if talk.shortened:
-            work.warnings.add("The request was too long: the model saw only part of it.")
 
     def _together(self, last: _Work, trial: Trial, budget: Budget) -> bool:
         """Accept a function and the partners that it passed with: all of them, or none."""
@@ -202,10 +199,13 @@ class Scheduler:
             work.offered = ()
         self.outcomes[work.task] = replace(
             outcome,
-            warnings=(*outcome.warnings, *work.warnings),
+            warnings=(*outcome.warnings, *[_SHORTENED] * work.usage.shortened),
             seconds=work.seconds,
-            tokens=work.tokens,
-            prompt_tokens=work.prompt_tokens,
+            tokens=work.usage.tokens,
+            prompt_tokens=work.usage.prompt_tokens,
+            calls=work.usage.calls,
+            out_of_time=work.usage.out_of_time,
+            best=outcome.attempt or _first_choice(work),
         )
         self._transcript.record("verdict", function=work.task.key, verdict=outcome.verdict)
         self._progress.notice(f"{work.task.name}: {outcome.verdict}. {outcome.reason}".strip())
@@ -228,6 +228,13 @@ class Scheduler:
         """Seconds that generating must leave for acceptance."""
         wanted = _ACCEPTANCE_SECONDS + 2 * work.suite.before.seconds
         return min(wanted, self._settings.time_limit * 0.4, self._total.left * 0.4)
+
+
+def _first_choice(work: _Work) -> Attempt | None:
+    if not work.proposal or not work.proposal.candidates:
+        return None
+    first = work.proposal.candidates[0]
+    return Attempt(f"{work.task.definition}\n{indent(first.body)}", first.imports, "")
 
 
 def _best(executor: Executor, proposal: Proposal | None) -> Trial | None:

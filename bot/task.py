@@ -225,6 +225,10 @@ class Outcome:
     seconds: float = 0.0
     tokens: int = 0  # generated
     prompt_tokens: int = 0
+    calls: int = 0  # to a model; a batch of samples is one
+    out_of_time: bool = False  # whether the time limit cut the strategy short
+    # For scoring, never for showing: `attempt`, or else the strategy's first choice, however bad.
+    best: Attempt | None = None
     tried: bool = True  # False when the run stopped before this function had its time
     proposal: Proposal = Proposal()  # kept so that it can be judged again on another commit
 

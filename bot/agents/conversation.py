@@ -38,6 +38,17 @@ class Brief:
     module_imports: frozenset[str] = frozenset()  # one statement for each imported name
 
 
+@dataclass
+class Usage:
+    """What one function has cost, and what had to give way."""
+
+    calls: int = 0
+    tokens: int = 0
+    prompt_tokens: int = 0
+    shortened: bool = False  # the model saw only part of the request
+    out_of_time: bool = False
+
+
 class Conversation:
     def __init__(
         self,
@@ -47,10 +58,11 @@ class Conversation:
         seed: int,
         transcript: Transcript,
         progress: Progress,
+        usage: Usage | None = None,
     ) -> None:
         self.brief, self.task, self.budget = brief, brief.task, budget
-        self.tokens = self.prompt_tokens = 0
-        self.shortened = len(self.task.description) > _DESCRIPTION_CHARS
+        self.usage = usage or Usage()
+        self.usage.shortened |= len(self.task.description) > _DESCRIPTION_CHARS
         self._model, self._seed = model, seed
         self._transcript, self._progress = transcript, progress
 
@@ -87,9 +99,10 @@ class Conversation:
                 )
             except PromptTooLongError:
                 continue
-            self.shortened |= level > 0
-            self.tokens += sum(sample.tokens for sample in completion.samples)
-            self.prompt_tokens += completion.prompt_tokens
+            self.usage.calls += 1
+            self.usage.shortened |= level > 0
+            self.usage.tokens += sum(sample.tokens for sample in completion.samples)
+            self.usage.prompt_tokens += completion.prompt_tokens
             self._transcript.record(
                 "prompt",
                 function=self.task.key,
