@@ -12,9 +12,19 @@ inputs:
     description: The token for commits, comments and pull requests.
     default: ${{ github.token }}
   model:
-    description: "`auto`, a catalogue name, a `.gguf` path or `owner/repo/file.gguf`."
+    description: >-
+      `auto`, a catalogue name, a `.gguf` path, `owner/repo/file.gguf` or the URL of an
+      OpenAI-compatible server.
+  model-key:
+    description: The key for that server, from a secret.
   strategy:
-    description: The method that writes the code.
+    description: >-
+      The method that writes the code: `auto`, `direct`, `agentcoder`, `codecor`, `adacoder`,
+      `guided`, `single-agent` or `planner-coder-critic`.
+  critic-model:
+    description: Another model for the critic of `planner-coder-critic`, in any form of `model`.
+  critic-model-key:
+    description: The key for the critic's server, if that is another one.
   time-limit:
     description: Seconds for one function.
   total-time-limit:
@@ -29,6 +39,10 @@ inputs:
     description: The project's interpreter, as a version such as `3.12` or a path.
   seed:
     description: The seed for sampling.
+  suite:
+    description: >-
+      Run this benchmark instead of handling the event: `builtin`, `repo`, `humaneval`, `mbpp` or
+      a JSONL file.
 
 outputs:
   verdict:

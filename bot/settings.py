@@ -1,14 +1,32 @@
 """One validated settings object, from flags or action inputs over `[tool.stubwright]`."""
 
 import difflib
+import os
 import tomllib
 from collections.abc import Mapping
 from typing import Any, Literal
+from urllib.parse import urlsplit
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from bot.errors import StubwrightError
+
+StrategyName = Literal[
+    "auto",
+    "direct",
+    "agentcoder",
+    "codecor",
+    "adacoder",
+    "guided",
+    "single-agent",
+    "planner-coder-critic",
+]
+# The settings that are secrets, and the environment variable that can give each.
+KEY_VARIABLES = {
+    "model-key": "STUBWRIGHT_MODEL_KEY",
+    "critic-model-key": "STUBWRIGHT_CRITIC_MODEL_KEY",
+}
 
 
 class Settings(BaseSettings):
@@ -26,10 +44,19 @@ class Settings(BaseSettings):
 
     model: str = Field(
         default="auto",
-        description="`auto`, a catalogue name, a `.gguf` path or `owner/repo/file.gguf`.",
+        repr=False,  # a URL may hold a password
+        description="`auto`, a catalogue name, a `.gguf` path, `owner/repo/file.gguf` or the URL "
+        "of an OpenAI-compatible server.",
     )
-    strategy: Literal["auto"] = Field(
-        default="auto", description="The method that writes the code."
+    model_key: SecretStr | None = Field(
+        default=None, description="The key for that server. Prefer STUBWRIGHT_MODEL_KEY to a flag."
+    )
+    strategy: StrategyName = Field(default="auto", description="The method that writes the code.")
+    critic_model: str | None = Field(
+        default=None, repr=False, description="Another model for `planner-coder-critic`'s critic."
+    )
+    critic_model_key: SecretStr | None = Field(
+        default=None, description="The key for the critic's server, if that is another one."
     )
     time_limit: float = Field(default=300, gt=0, le=86_400, description="Seconds for one function.")
     total_time_limit: float = Field(
@@ -48,6 +75,26 @@ class Settings(BaseSettings):
         default=None, description="The project's interpreter: a version such as `3.12`, or a path."
     )
     seed: int = Field(default=0, ge=0, lt=2**31, description="The seed for sampling.")
+    suite: str | None = Field(
+        default=None,
+        description="The benchmark to run: `builtin`, `repo`, `humaneval`, `mbpp` or a JSONL file.",
+    )
+
+    def key_for(self, url: str) -> SecretStr | None:
+        """`model-key` serves the critic too, unless that would take it to another server."""
+        if url == self.model:
+            return self.model_key
+        if url != self.critic_model:
+            return None
+        shared = not is_url(self.model) or _server(self.model) == _server(url)
+        return self.critic_model_key or (self.model_key if shared else None)
+
+    @field_validator("model_key", "critic_model_key")
+    @classmethod
+    def _refuse_odd_keys(cls, key: SecretStr | None) -> SecretStr | None:
+        if key and not all("!" <= character <= "~" for character in key.get_secret_value()):
+            raise ValueError("Input should be one word of ASCII characters, without `Bearer`")
+        return key
 
     @field_validator("time_limit", "total_time_limit", "seed", mode="before")
     @classmethod
@@ -82,7 +129,8 @@ NAMES = tuple(name.replace("_", "-") for name in Settings.model_fields)
 def load_settings(pyproject: bytes | None, overrides: Mapping[str, str | None]) -> Settings:
     """Combine a pyproject.toml with flags or inputs, which win unless they are blank."""
     stored = _stored(pyproject)
-    given = {name: value.strip() for name, value in overrides.items() if value and value.strip()}
+    keys = {name: os.environ.get(variable) for name, variable in KEY_VARIABLES.items()}
+    given = _filled(keys) | _filled(overrides)
     values: dict[str, Any] = stored | given
     try:
         return Settings(**values)
@@ -91,7 +139,12 @@ def load_settings(pyproject: bytes | None, overrides: Mapping[str, str | None]) 
         name = str(problem["loc"][0])
         where = "" if name in given else " in pyproject.toml"
         fix = problem["msg"].removeprefix("Value error, ").replace("Input", "It", 1)
-        raise StubwrightError(f"The setting {name}{where} is {values[name]!r}. {fix}.") from None
+        shown = "not valid" if name in KEY_VARIABLES else repr(values[name])
+        raise StubwrightError(f"The setting {name}{where} is {shown}. {fix}.") from None
+
+
+def is_url(model: str) -> bool:
+    return "://" in model
 
 
 def read_toml(name: str, data: bytes | None) -> dict[str, Any]:
@@ -104,6 +157,17 @@ def read_toml(name: str, data: bytes | None) -> dict[str, Any]:
         raise StubwrightError(f"{name} is not valid TOML: {error}. Fix it.") from None
 
 
+def _filled(values: Mapping[str, str | None]) -> dict[str, str]:
+    return {name: value.strip() for name, value in values.items() if value and value.strip()}
+
+
+def _server(url: str) -> tuple[str, ...]:
+    try:
+        return urlsplit(url.lower())[:2]
+    except ValueError:
+        return (url,)
+
+
 def _stored(pyproject: bytes | None) -> dict[str, Any]:
     tools = read_toml("pyproject.toml", pyproject).get("tool", {})
     table = tools.get("stubwright", {}) if isinstance(tools, dict) else None
@@ -114,9 +178,14 @@ def _stored(pyproject: bytes | None) -> dict[str, Any]:
             close = difflib.get_close_matches(name.lower(), NAMES, n=1)
             fix = f"Did you mean {close[0]}?" if close else f"Use one of: {', '.join(NAMES)}."
             raise StubwrightError(f"Unknown setting {name!r} in pyproject.toml. {fix}")
-    if "://" in str(table.get("model", "")):
-        raise StubwrightError(
-            "The setting model in pyproject.toml is a URL, which would let a file in the "
-            "repository decide where source is sent. Name a local model there."
-        )
+        if name in KEY_VARIABLES:
+            raise StubwrightError(
+                f"The setting {name} is a secret, so it cannot be in pyproject.toml. Revoke that "
+                f"key, and give the new one as an input or in {KEY_VARIABLES[name]}."
+            )
+        if name in ("model", "critic-model") and is_url(str(table[name])):
+            raise StubwrightError(
+                f"The setting {name} in pyproject.toml is a URL, which would let a file in the "
+                "repository decide where source is sent. Give it as an input or a flag."
+            )
     return table

@@ -17,6 +17,40 @@ def test_the_environment_is_no_setting(monkeypatch):
     assert load_settings(None, {}).model == "auto"
 
 
+def test_a_key_comes_from_its_variable_unless_it_is_given(monkeypatch):
+    monkeypatch.setenv("STUBWRIGHT_MODEL_KEY", "first\n")
+
+    assert load_settings(None, {"model-key": ""}).model_key.get_secret_value() == "first"
+    assert load_settings(None, {"model-key": "second"}).model_key.get_secret_value() == "second"
+
+
+def test_printed_settings_show_no_secret():
+    url = "https://me:hush@a.example"
+    given = {"model": url, "critic-model": url, "model-key": "hush", "critic-model-key": "hush"}
+
+    assert "hush" not in repr(load_settings(None, given))
+
+
+@pytest.mark.parametrize(
+    ("model", "own", "expected"),
+    [
+        ("https://A.example/v1#large", None, "main"),
+        ("smollm2-135m", None, "main"),
+        ("https://b.example/v1", None, None),
+        ("https://a.example:8443/v1", None, None),
+        ("http://a.example/v1", None, None),
+        ("https://b.example/v1", "own", "own"),
+    ],
+)
+def test_the_models_key_does_not_follow_the_critic_to_another_server(model, own, expected):
+    critic = "https://a.example/v1#small"
+    given = {"model": model, "critic-model": critic, "model-key": "main", "critic-model-key": own}
+
+    key = load_settings(None, given).key_for(critic)
+
+    assert (key and key.get_secret_value()) == expected
+
+
 @pytest.mark.parametrize(
     ("stored", "given", "message"),
     [
@@ -28,6 +62,11 @@ def test_the_environment_is_no_setting(monkeypatch):
         (TABLE + b"python = 3.10", {}, "in quotes"),
         (TABLE + b"time_limit = 5", {}, "Did you mean time-limit"),
         (TABLE + b"model = 'https://a.example'", {}, "decide where source is sent"),
+        (TABLE + b"critic-model = 'http://a.example'", {}, "decide where source is sent"),
+        (TABLE + b"model-key = 'abc'", {}, "STUBWRIGHT_MODEL_KEY"),
+        (TABLE + b"critic-model-key = 'abc'", {}, "is a secret"),
+        (None, {"strategy": "best"}, "'single-agent' or 'planner-coder-critic'"),
+        (None, {"model-key": "a\nb"}, "model-key is not valid. It should be one word"),
         (TABLE + b"model =", {}, "not valid TOML"),
         (b"tool = 1", {}, "must be a table"),
         (b"a = " + b"[" * 5000, {}, "not valid TOML"),

@@ -4,12 +4,13 @@ import math
 import time
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bot.errors import PromptTooLongError
+from bot.model.grammar import Grammar, Grammars
 from bot.model.llama import MAX_SEQUENCES, Context, Input
 from bot.model.prompt import Prompt, Prompter, Seam
 from bot.model.sampling import Draft
@@ -20,6 +21,7 @@ from bot.task import Completion
 PROMPT = 0  # the sequence that holds the prompt, and keeps it for the next call
 STRIDE = 32  # prompt tokens between two looks at the clock
 MAX_CHARACTERS_PER_TOKEN = 32
+GRAMMAR_CROSSINGS = 64  # only the likeliest are tried against a grammar
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,12 @@ class Openings:
     crossings: list[tuple[Seam, int]]
     logprobs: NDArray[np.float32]  # of each crossing, and last of the prompt as it stands
     following: NDArray[np.float32]  # of the token after the prompt as it stands
+    grammars: Sequence[Grammar] = ()  # the place that each choice leads to, if there is a grammar
 
 
 class Engine:
-    def __init__(self, vocabulary: Vocabulary, context: Context) -> None:
+    def __init__(self, vocabulary: Vocabulary, context: Context, grammars: Grammars) -> None:
+        self._grammars = grammars
         self._vocabulary = vocabulary
         self._prompter = Prompter(vocabulary)
         self._context = context
@@ -45,6 +49,7 @@ class Engine:
     def complete(self, request: Complete) -> Completion:
         deadline = time.monotonic() + (math.inf if request.seconds is None else request.seconds)
         prompt = self._prompt(request)
+        grammar = None if request.grammar is None else self._grammars.parse(request.grammar)
         drafts = [Draft(request, index, self._vocabulary) for index in range(request.n)]
 
         # From the last token that all seams share, we need the model's predictions as well.
@@ -56,7 +61,10 @@ class Engine:
         while len(self._cached) < plain and time.monotonic() < deadline:
             self._read(prompt.tokens[:plain][len(self._cached) :][:STRIDE], predict=False)
         if time.monotonic() < deadline:
-            self._decode(drafts, self._openings(prompt), self._width(prompt, request), deadline)
+            openings = self._openings(prompt)
+            if grammar:
+                openings = self._within(grammar, openings)
+            self._decode(drafts, openings, self._width(prompt, request), deadline)
         return Completion(tuple(draft.sample() for draft in drafts), len(self._cached) - reused)
 
     def _prompt(self, request: Complete) -> Prompt:
@@ -113,6 +121,22 @@ class Engine:
         crossings = [(seam, token) for seam in prompt.seams for token in seam.tokens]
         return Openings(crossings, logprobs - np.logaddexp.reduce(logprobs), following)
 
+    def _within(self, grammar: Grammar, openings: Openings) -> Openings:
+        """Keep the openings whose text past the prefill can start the grammar."""
+        kept, places = [], []
+        for index in np.argsort(-openings.logprobs[:-1], kind="stable")[:GRAMMAR_CROSSINGS]:
+            seam, token = openings.crossings[index]
+            if place := grammar.after(self._vocabulary.pieces[token][seam.overlap :]):
+                kept.append(index)
+                places.append(place)
+        logprobs = openings.logprobs[[*kept, -1]]
+        if kept:  # the prompt as it stands competes only with what the grammar lets follow it
+            logprobs[-1] += np.logaddexp.reduce(grammar.restrict(openings.following))
+        crossings = [openings.crossings[index] for index in kept]
+        return replace(
+            openings, crossings=crossings, logprobs=logprobs, grammars=[*places, grammar]
+        )
+
     def _decode(self, drafts: list[Draft], openings: Openings, width: int, deadline: float) -> None:
         """Step all running samples together. One that ends makes room for one that waits."""
         waiting = deque(drafts)
@@ -134,6 +158,8 @@ class Engine:
 
     def _open(self, draft: Draft, openings: Openings) -> None:
         choice = draft.choose(openings.logprobs)
+        if openings.grammars:
+            draft.grammar = openings.grammars[choice].copy()
         if choice == len(openings.crossings):
             draft.position = len(self._cached)
             draft.extend(openings.following)

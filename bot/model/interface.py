@@ -22,6 +22,7 @@ class Model(Protocol):
         stop: str | None = None,
         seed: int = 0,
         seconds: float | None = None,
+        grammar: str | None = None,
     ) -> Completion:
         """Continue the assistant's answer from `prefill`, `n` times.
 
@@ -29,6 +30,8 @@ class Model(Protocol):
         expression `stop` in its text. After `max_tokens` or `seconds` it comes back unfinished.
         `stop` is searched after every token, in the text without the prefill, so it must not
         match merely because the text ends. The prefill may end anywhere, even inside a token.
+        `grammar` is GBNF, with a rule `root`, for the text after the prefill. A remote server may
+        ignore it, and an unfinished sample holds only its start: parse what comes back with care.
         Raises PromptTooLongError when the prompt and `max_tokens` exceed the context.
         """
 

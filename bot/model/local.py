@@ -35,12 +35,15 @@ class LocalModel:
         stop: str | None = None,
         seed: int = 0,
         seconds: float | None = None,
+        grammar: str | None = None,
     ) -> Completion:
         if not messages or n < 1 or max_tokens < 1 or not temperature >= 0:
             raise ValueError("complete() needs a message, n and max_tokens > 0, temperature >= 0")
         re.compile(stop or "")  # a caller's mistake should not look like the engine's
         self._child.send(
-            Complete(tuple(messages), prefill, n, temperature, max_tokens, stop, seed, seconds)
+            Complete(
+                tuple(messages), prefill, n, temperature, max_tokens, stop, seed, seconds, grammar
+            )
         )
         reply = self._child.receive(None if seconds is None else min(max(seconds, 0), 1e6) + GRACE)
         assert isinstance(reply, Completion)

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,9 @@ from numpy.typing import NDArray
 from bot.model.vocabulary import Vocabulary
 from bot.model.wire import Complete
 from bot.task import Sample
+
+if TYPE_CHECKING:
+    from bot.model.grammar import Grammar
 
 TOP_P = 0.95
 
@@ -39,18 +43,28 @@ class Draft:
         self._text = ""
         self._logprobs: list[float] = []
         self._finished = False
+        self._stuck = False  # no token can go on in its grammar
+        self.grammar: Grammar | None = None  # its own place in the request's grammar
         self.position = 0  # how many tokens its sequence holds in the cache
         self.unread: list[int] = []  # those that the model has yet to evaluate
 
     @property
     def over(self) -> bool:
-        return self._finished or len(self._logprobs) >= self._request.max_tokens
+        return self._finished or self._stuck or len(self._logprobs) >= self._request.max_tokens
 
     def choose(self, logprobs: NDArray[np.float32]) -> int:
         return choose(logprobs, self._request.temperature, self._random)
 
     def extend(self, logprobs: NDArray[np.float32]) -> None:
         token = self.choose(logprobs)
+        if self.grammar:
+            if not self.grammar.allows(token):
+                allowed = self.grammar.restrict(logprobs)
+                if np.isneginf(allowed.max()):
+                    self._stuck = True
+                    return
+                token = self.choose(allowed)
+            self.grammar.advance(token)
         self.add(token, float(logprobs[token]))
 
     def add(self, token: int, logprob: float, overlap: int = 0) -> None:

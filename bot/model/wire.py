@@ -34,6 +34,7 @@ class Complete:
     stop: str | None
     seed: int
     seconds: float | None
+    grammar: str | None = None
 
 
 @dataclass(frozen=True)

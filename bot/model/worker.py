@@ -15,6 +15,7 @@ def main() -> None:
     threading.Thread(target=_listen, args=(requests,), daemon=True).start()
 
     from bot.model.engine import Engine
+    from bot.model.grammar import Grammars
     from bot.model.llama import Context, Weights
 
     def reply(packet: wire.Packet) -> None:
@@ -26,7 +27,9 @@ def main() -> None:
             match wire.decode(requests.get()):
                 case wire.Load(path):
                     weights = Weights(path)
-                    engine = Engine(weights.vocabulary(), Context(weights))
+                    vocabulary = weights.vocabulary()
+                    grammars = Grammars(weights.handle, vocabulary)
+                    engine = Engine(vocabulary, Context(weights), grammars)
                     reply(wire.Done())
                 case wire.Complete() as request:
                     reply(engine.complete(request))
