@@ -6,11 +6,12 @@ from pathlib import Path
 from bot.model.cpu import check_cpu
 from bot.model.interface import Model
 from bot.model.local import LocalModel
+from bot.model.remote.address import Address
 from bot.model.store import Entry, catalogue, obtain
 from bot.progress import Progress
-from bot.settings import Settings
+from bot.settings import Settings, is_url
 
-__all__ = ["Entry", "Model", "catalogue", "open_model", "opener", "pull"]
+__all__ = ["Entry", "Model", "catalogue", "disclosure", "open_model", "opener", "pull", "shown"]
 
 
 def pull(spec: str, progress: Progress) -> Path:
@@ -19,12 +20,36 @@ def pull(spec: str, progress: Progress) -> Path:
 
 
 def opener(settings: Settings) -> Callable[[str, Progress], Model]:
-    """What opens `settings.model` or `settings.critic_model`."""
-    return open_model
+    """What opens `settings.model` or `settings.critic_model`, be it a file or a URL."""
+
+    def open_either(spec: str, progress: Progress) -> Model:
+        if not is_url(spec):
+            return open_model(spec, progress)
+        from bot.model.remote.model import RemoteModel  # a local run needs no HTTP client
+
+        key = settings.key_for(spec)
+        address = Address(spec, key.get_secret_value() if key else None)
+        progress.step(f"Connecting to the model server at {address.host}")
+        return RemoteModel(address, progress, settings.total_time_limit)
+
+    return open_either
+
+
+def shown(spec: str) -> str:
+    """`spec` as it may be printed or stored: of a URL, only the model's name and the host."""
+    if not is_url(spec):
+        return spec
+    address = Address(spec)
+    return f"{address.model or 'the model'} at {address.host}"
+
+
+def disclosure(model: Model) -> str | None:
+    """What a report must say about where the source went, unless it stayed here."""
+    return getattr(model, "disclosure", None)
 
 
 def open_model(spec: str, progress: Progress) -> Model:
-    """Start the model that `spec` names. The caller closes it."""
+    """Start the local model that `spec` names. The caller closes it."""
     check_cpu()  # before a download that would be of no use
     file = obtain(spec, progress)
     progress.step(f"Loading {file.name}")

@@ -1,6 +1,5 @@
 """A GGUF model on this machine's processor."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -37,14 +36,11 @@ class LocalModel:
         seconds: float | None = None,
         grammar: str | None = None,
     ) -> Completion:
-        if not messages or n < 1 or max_tokens < 1 or not temperature >= 0:
-            raise ValueError("complete() needs a message, n and max_tokens > 0, temperature >= 0")
-        re.compile(stop or "")  # a caller's mistake should not look like the engine's
-        self._child.send(
-            Complete(
-                tuple(messages), prefill, n, temperature, max_tokens, stop, seed, seconds, grammar
-            )
+        request = Complete(
+            tuple(messages), prefill, n, temperature, max_tokens, stop, seed, seconds, grammar
         )
+        request.check()
+        self._child.send(request)
         reply = self._child.receive(None if seconds is None else min(max(seconds, 0), 1e6) + GRACE)
         assert isinstance(reply, Completion)
         return reply

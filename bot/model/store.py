@@ -49,7 +49,7 @@ def catalogue() -> tuple[Entry, ...]:
 def obtain(spec: str, progress: Progress) -> ModelFile:
     """Find the model that `spec` names, fetching it if need be."""
     if "://" in spec:  # not quoted, since a URL can hold a key
-        raise StubwrightError(f"The model is a URL, which is not supported. Use auto, {_FORMS}.")
+        raise StubwrightError(f"The model is a URL, so there is no file to fetch. Name {_FORMS}.")
     if spec.lower() == "auto":
         return _auto(progress)
     if pin := PINS.get(spec.lower()):

@@ -1,6 +1,7 @@
 """What the parent and the engine's process say to each other: one JSON document a line."""
 
 import json
+import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TypeAlias, get_args
@@ -35,6 +36,12 @@ class Complete:
     seed: int
     seconds: float | None
     grammar: str | None = None
+
+    def check(self) -> None:
+        """A caller's mistake should not look like the model's."""
+        if not self.messages or self.n < 1 or self.max_tokens < 1 or not self.temperature >= 0:
+            raise ValueError("complete() needs a message, n and max_tokens > 0, temperature >= 0")
+        re.compile(self.stop or "")
 
 
 @dataclass(frozen=True)

@@ -206,7 +206,7 @@ def test_a_local_file_wins_and_is_named_without_its_folder(hub, tmp_path, monkey
         ("smollm-1.7b", "Did you mean smollm2-1.7b"),
         ("Qwen/Qwen2.5-Coder", "Unknown model"),
         ("", "Unknown model"),
-        ("http://user:key@127.0.0.1/v1", "^The model is a URL, which is not supported"),
+        ("http://user:key@127.0.0.1/v1", "^The model is a URL, so there is no file"),
         ("absent.gguf", "is not a file"),
         ("acme/absent/model.gguf", "not a file here. The hub refused"),
         ("acme/a--b/model.gguf", "not a valid name"),
