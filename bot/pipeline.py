@@ -34,7 +34,7 @@ def run(
     settings: Settings,
     progress: Progress,
     *,
-    open_model: Callable[[str, Progress], models.Model] = models.open_model,
+    open_model: Callable[[str, Progress], models.Model] | None = None,
     build: bool = False,
     sandboxed: bool = True,
     earlier: Result | None = None,
@@ -61,12 +61,26 @@ def run(
     stopped = None
     with ExitStack() as stack:
 
+        def start(spec: str) -> models.Model:
+            opened = (open_model or models.opener(settings))(spec, progress)
+            stack.callback(opened.close)
+            notices.extend(filter(None, [models.disclosure(opened)]))
+            return opened
+
         @cache
         def model() -> models.Model:
             nonlocal result
-            opened = open_model(settings.model, progress)
-            stack.callback(opened.close)
+            opened = start(settings.model)
             result = replace(result, model=opened.name)
+            return opened
+
+        @cache
+        def critic() -> models.Model | None:
+            spec = settings.critic_model
+            if not spec or spec == settings.model or settings.strategy != "planner-coder-critic":
+                return None
+            opened = start(spec)
+            notices.append(f"The critic's model is {opened.name}.")
             return opened
 
         try:
@@ -86,7 +100,7 @@ def run(
             )
             progress.step("Running the project's tests")
             suites = _survey(tree, tasks, min(settings.time_limit, total.left) * _SURVEY_SHARE)
-            scheduler = Scheduler(tree, settings, total, model, progress, record)
+            scheduler = Scheduler(tree, settings, total, model, critic, progress, record)
             scheduler.solve(suites, known)
             notices += [*workspace.notices, *(n for s in suites.values() for n in s.notices)]
             if len(scheduler.outcomes) < len(tasks):

@@ -16,7 +16,7 @@ from bot.intake import context_for
 from bot.model import Model
 from bot.progress import Progress
 from bot.settings import Settings
-from bot.strategies import STRATEGIES
+from bot.strategies import propose
 from bot.task import Attempt, Candidate, Outcome, Proposal, Task, Verdict
 from bot.transcript import Transcript
 from bot.verdict import judge
@@ -47,12 +47,13 @@ class Scheduler:
         settings: Settings,
         total: Budget,
         model: Callable[[], Model],
+        critic: Callable[[], Model | None],
         progress: Progress,
         transcript: Transcript,
     ) -> None:
         self.outcomes: dict[Task, Outcome] = {}  # always in step with `tree.accepted`
         self._tree, self._settings, self._total, self._model = tree, settings, total, model
-        self._progress, self._transcript = progress, transcript
+        self._critic, self._progress, self._transcript = critic, progress, transcript
         self._work: dict[Task, _Work] = {}
 
     def solve(self, suites: Mapping[Task, Suite], earlier: Mapping[str, Outcome] | None) -> None:
@@ -97,6 +98,8 @@ class Scheduler:
     def _turn(self, work: _Work, later: Collection[str], *, generate: bool) -> bool:
         """Returns False when the function waits for a later one."""
         model = self._model() if generate else None  # loading it is on nobody's clock
+        if generate:
+            self._critic()
         budget = self._budget(work)
         partners = {w.task: w.offered for w in self._work.values() if w.offered and w is not work}
         try:
@@ -131,7 +134,8 @@ class Scheduler:
 
     def _search_again(self, work: _Work, executor: Executor, model: Model) -> Outcome | None:
         """The search stopped at code that then failed acceptance; other code may not."""
-        if executor.budget.left <= self._reserve(work):
+        # The other strategies have a fixed number of rounds, and have had them.
+        if self._settings.strategy != "auto" or executor.budget.left <= self._reserve(work):
             return None
         self._generate(work, executor, model)
         outcome = self._judge(executor, work.proposal or Proposal())
@@ -153,9 +157,9 @@ class Scheduler:
         budget = Budget(executor.budget.left - self._reserve(work))
         seed = self._settings.seed + work.usage.tokens
         talk = Conversation(
-            model, brief, budget, seed, self._transcript, self._progress, work.usage
+            model, brief, budget, seed, self._transcript, self._progress, work.usage, self._critic()
         )
-        new = STRATEGIES[self._settings.strategy](talk, executor)
+        new = propose(self._settings.strategy, talk, executor)
         work.usage.out_of_time |= not budget.left
         old = work.proposal or Proposal()
         candidates = tuple(dict.fromkeys((*new.candidates, *old.candidates[:_OFFERED])))

@@ -1,5 +1,6 @@
 """One function's exchange with the model: the shared specification, time, seeds and tokens."""
 
+import copy
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -18,6 +19,7 @@ from bot.transcript import Transcript
 _DESCRIPTION_CHARS = 1500
 _EXAMPLES_CHARS = 900
 _TESTS_CHARS = 900
+_CODE_SHARE = 0.45  # of the time, which planning and other preparation must leave
 
 _PROMPTS = jinja2.Environment(
     loader=jinja2.PackageLoader("bot", "agents"),
@@ -59,12 +61,52 @@ class Conversation:
         transcript: Transcript,
         progress: Progress,
         usage: Usage | None = None,
+        critic: Model | None = None,
     ) -> None:
         self.brief, self.task, self.budget = brief, brief.task, budget
         self.usage = usage or Usage()
         self.usage.shortened |= len(self.task.description) > _DESCRIPTION_CHARS
-        self._model, self._seed = model, seed
+        self._model, self._critic, self._seed = model, critic or model, seed
         self._transcript, self._progress = transcript, progress
+        self._notes: tuple[str, ...] = ()
+        self._grammar: str | None = None
+        self._reserve = budget.seconds * _CODE_SHARE
+
+    @property
+    def shortened(self) -> bool:
+        return self.usage.shortened
+
+    # Each of these gives another view of the same exchange: they all count into one `usage`.
+
+    def noting(self, *notes: str) -> "Conversation":
+        """With other agents' findings between the specification and each instruction."""
+        view = copy.copy(self)
+        view._notes = (*self._notes, *filter(None, notes))
+        return view
+
+    def preparing(self) -> "Conversation":
+        """For what comes before the code: its time ends while there is enough left for that."""
+        view = copy.copy(self)
+        view.budget, view._reserve = Budget(self.budget.left - self._reserve), 0.0
+        return view
+
+    def about(self, brief: Brief) -> "Conversation":
+        """With another specification, and no notes."""
+        view = copy.copy(self)
+        view.brief, view.task, view._notes = brief, brief.task, ()
+        return view
+
+    def held_to(self, grammar: str) -> "Conversation":
+        """With answers in a GBNF grammar, which a remote model may ignore."""
+        view = copy.copy(self)
+        view._grammar = grammar
+        return view
+
+    def with_critic(self) -> "Conversation":
+        """With the model that `critic-model` names, if it names one."""
+        view = copy.copy(self)
+        view._model = self._critic
+        return view
 
     def ask(
         self,
@@ -80,12 +122,12 @@ class Conversation:
     ) -> tuple[Sample, ...]:
         """The specification comes first, so that all agents share its evaluation."""
         if not self.budget.left:
+            self.usage.out_of_time = True
             return ()
         self._progress.step(f"{self.task.name}: {doing}")
-        instruction = _render(prompt, name=self.task.short_name, **values)
-        self._seed += 1
+        instruction = render(prompt, name=self.task.short_name, **values)
         for level, specification in enumerate(self._specifications()):
-            messages = [Message("user", f"{specification}\n\n{instruction}")]
+            messages = [Message("user", "\n\n".join([specification, *self._notes, instruction]))]
             try:
                 completion = self._model.complete(
                     messages,
@@ -94,12 +136,14 @@ class Conversation:
                     temperature=temperature,
                     max_tokens=max_tokens,
                     stop=stop,
-                    seed=self._seed,
+                    seed=self._seed + self.usage.calls + 1,
                     seconds=self.budget.left,
+                    grammar=self._grammar,
                 )
             except PromptTooLongError:
                 continue
             self.usage.calls += 1
+            self.usage.out_of_time |= not self.budget.left
             self.usage.shortened |= level > 0
             self.usage.tokens += sum(sample.tokens for sample in completion.samples)
             self.usage.prompt_tokens += completion.prompt_tokens
@@ -133,7 +177,7 @@ def _specification(brief: Brief) -> str:
     description = task.description
     if len(description) > _DESCRIPTION_CHARS:  # guidance is appended, so keep the end too
         description = f"{description[: _DESCRIPTION_CHARS - 500]} … {description[-500:]}"
-    return _render(
+    return render(
         "specification",
         module=context.module.strip("\n"),
         enclosing=context.enclosing.strip("\n"),
@@ -153,5 +197,5 @@ def _fitting(texts: list[str], room: int) -> list[str]:
     return kept
 
 
-def _render(prompt: str, **values: object) -> str:
+def render(prompt: str, **values: object) -> str:
     return _PROMPTS.get_template(f"{prompt}.j2").render(values).strip()
