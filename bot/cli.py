@@ -22,6 +22,8 @@ from bot.task import Request, Result, Verdict
 
 DONE, OPEN, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
+_NOT_FOR_FILL = ("suite",)
+_NOT_FOR_BENCH = ("total-time-limit", "push", "label")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -55,7 +57,7 @@ def _fill(arguments: argparse.Namespace) -> int:
             request,
             settings,
             progress,
-            open_model=model.open_model,
+            open_model=model.opener(settings),
             sandboxed=not arguments.no_sandbox,
             transcript=arguments.transcript,
         )
@@ -103,6 +105,17 @@ def _list(_: argparse.Namespace) -> int:
         size = f"{entry.size / 1e9:.2f} GB"
         print(f"{entry.name:<20}{entry.quantisation:<8}{size:>8}  {', '.join(notes)}".rstrip())
     return DONE
+
+
+def _bench(arguments: argparse.Namespace) -> int:
+    from bot.bench import commands
+
+    if arguments.action in ("run", "check"):
+        root = _root([])
+        work = commands.run if arguments.action == "run" else commands.check
+        return DONE if work(arguments, root, _settings(root, arguments)) else OPEN
+    show = commands.show if arguments.action == "report" else commands.compare
+    return DONE if show(arguments) else OPEN
 
 
 def _action(_: argparse.Namespace) -> int:
@@ -184,9 +197,7 @@ def _parser() -> argparse.ArgumentParser:
     fill.add_argument(
         "--no-sandbox", action="store_true", help="run generated code with your rights"
     )
-    for name, field in zip(NAMES, Settings.model_fields.values(), strict=True):
-        default = "" if field.default is None else f" Default: {field.default}."
-        fill.add_argument(f"--{name}", help=f"{field.description}{default}")
+    _add_settings(fill, without=_NOT_FOR_FILL)
     fill.set_defaults(command=_fill)
 
     scan = commands.add_parser("scan", parents=[request], help="show what fill would work on")
@@ -199,8 +210,49 @@ def _parser() -> argparse.ArgumentParser:
     pull.set_defaults(command=_pull)
     actions.add_parser("list", help="show the catalogue").set_defaults(command=_list)
 
+    _add_bench(commands.add_parser("bench", help="measure a model and a strategy on a suite"))
+
     commands.add_parser("init", help="write the workflow and the issue form").set_defaults(
         command=_init
     )
     commands.add_parser("action", help="handle a GitHub event").set_defaults(command=_action)
     return parser
+
+
+def _add_settings(parser: argparse.ArgumentParser, without: Sequence[str]) -> None:
+    for name, field in zip(NAMES, Settings.model_fields.values(), strict=True):
+        if name not in without:
+            default = "" if field.default is None else f" Default: {field.default}."
+            parser.add_argument(f"--{name}", help=f"{field.description}{default}")
+
+
+def _add_bench(bench: argparse.ArgumentParser) -> None:
+    bench.set_defaults(command=_bench)
+    actions = bench.add_subparsers(required=True, metavar="ACTION", dest="action")
+
+    suite = argparse.ArgumentParser(add_help=False)
+    suite.add_argument("--data", type=Path, metavar="DIR", help="the public data sets' folder")
+    suite.add_argument("--split", help="mbpp: report (default), dev, all; humaneval: even, odd")
+    suite.add_argument("--limit", type=int, metavar="N", help="take the first N tasks")
+    suite.add_argument("--shard", metavar="I/N", help="of those, every N-th from the I-th")
+    suite.add_argument("--no-examples", action="store_true", help="cut them from the docstrings")
+
+    run = actions.add_parser("run", parents=[suite], help="run or resume a suite")
+    run.add_argument("--out", type=Path, required=True, metavar="FILE", help="the rows, as JSONL")
+    run.add_argument(
+        "--mix-builds", action="store_true", help="resume though Stubwright's code has changed"
+    )
+    _add_settings(run, without=_NOT_FOR_BENCH)
+
+    check = actions.add_parser("check", parents=[suite], help="score the reference solutions")
+    _add_settings(check, without=[name for name in NAMES if name not in ("suite", "python")])
+
+    report = actions.add_parser("report", help="print tables, and draw accuracy against time")
+    report.add_argument("files", nargs="+", type=Path, metavar="FILE", help="rows, or a folder")
+    report.add_argument("--chart", type=Path, metavar="FILE", help="draw it as .svg, .png or .pdf")
+
+    compare = actions.add_parser("compare", help="fail if NEW is worse than BASE")
+    for name in ("base", "new"):
+        compare.add_argument(name, type=Path, metavar=name.upper(), help="rows, or a folder")
+    for parser in (report, compare):
+        parser.add_argument("--json", action="store_true", help="print one JSON document")

@@ -1,0 +1,1 @@
+"""The benchmark: suites, scoring, reports and the regression gate."""

@@ -1,0 +1,82 @@
+"""`stubwright bench`: each command returns whether all is well."""
+
+import json
+from argparse import Namespace
+from dataclasses import asdict
+from pathlib import Path
+
+from rich.console import Console
+
+from bot import model
+from bot.bench import chart, report, rows, scorer, suites
+from bot.bench import compare as gate
+from bot.bench.runner import run_suite
+from bot.errors import StubwrightError
+from bot.progress import Progress
+from bot.report.escape import log_line
+from bot.report.terminal import TerminalProgress
+from bot.settings import Settings
+
+
+def run(arguments: Namespace, root: Path, settings: Settings) -> bool:
+    with TerminalProgress(Console(stderr=True)) as progress:
+        done = run_suite(
+            _suite(arguments, root, settings, progress),
+            settings,
+            arguments.out,
+            progress,
+            open_model=model.opener(settings),
+            mix_builds=arguments.mix_builds,
+        )
+    print(f"{sum(row.right for row in done)} of {len(done)} right.")
+    return True
+
+
+def check(arguments: Namespace, root: Path, settings: Settings) -> bool:
+    failures = 0
+    with TerminalProgress(Console(stderr=True)) as progress:
+        problems = _suite(arguments, root, settings, progress).problems
+        for problem in problems:
+            progress.step(f"Scoring the reference solution of {problem.id}")
+            if failed := scorer.check_reference(problem, settings):
+                progress.notice(f"{problem.id}: the reference fails {', '.join(failed)}")
+                failures += 1
+    print(f"{len(problems) - failures} of {len(problems)} reference solutions pass all tests.")
+    return not failures
+
+
+def show(arguments: Namespace) -> bool:
+    runs = rows.read_runs(arguments.files)
+    if arguments.json:
+        print(json.dumps(report.document(runs), indent=2))
+    else:
+        print(log_line(report.markdown(runs)))
+    if arguments.chart:
+        chart.draw(runs, arguments.chart)
+    return True
+
+
+def compare(arguments: Namespace) -> bool:
+    found = gate.compare(rows.read_run(arguments.base), rows.read_run(arguments.new))
+    if arguments.json:
+        checks = list(map(asdict, found.checks))
+        print(json.dumps({"regressed": found.regressed, "checks": checks}, indent=2))
+    else:
+        print(log_line(gate.markdown(found)))
+    return not found.regressed
+
+
+def _suite(
+    arguments: Namespace, root: Path, settings: Settings, progress: Progress
+) -> suites.Suite:
+    if not settings.suite:
+        raise StubwrightError(f"Name a suite with --suite: {', '.join(suites.NAMES)} or a file.")
+    choice = suites.Choice(
+        settings.suite,
+        arguments.data,
+        arguments.split,
+        arguments.limit,
+        arguments.shard,
+        not arguments.no_examples,
+    )
+    return suites.load(choice, root, settings, progress)
