@@ -20,6 +20,7 @@ from bot.source import FunctionNode, parse
 DOMAINS = ("text", "numbers", "collections", "time", "parsing")
 _FIX = "Each line needs task_id, entry_point, prompt or issue, canonical_solution and test."
 _IMPORT_BEFORE_DOCSTRING = re.compile(r"(?m)^(def .*:\n)[ \t]+(import .*\n)(?=[ \t]+[\"']{3})")
+_INERT = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 
 Text = Annotated[str, AfterValidator(lambda text: text.replace("\r\n", "\n"))]
 
@@ -47,6 +48,9 @@ class Entry(BaseModel):
             raise ValueError(f"canonical_solution does not define {self.entry_point}")
         if not re.search(rf"\b({re.escape(self.entry_point)}|def check)\b", self.script(self.test)):
             raise ValueError(f"test neither calls {self.entry_point} nor defines check(candidate)")
+        statements = parse(self.script(self.test)).body
+        if all(isinstance(node, _INERT) for node in statements):
+            raise ValueError("test only defines things, so it could not fail; call them")
         return self
 
     @property
@@ -61,7 +65,7 @@ class Entry(BaseModel):
 
     def script(self, test: str) -> str:
         """A test that only defines `check(candidate)` needs the call."""
-        if self.entry_point != "check" and _defines("test", test, "check"):
+        if _defines("test", test, "check") and self.entry_point != "check":
             return f"{test}\ncheck({self.entry_point})\n"
         return test
 

@@ -1,0 +1,73 @@
+"""Hidden tests and reference solutions reach no prompt and no sandbox before scoring."""
+
+import tempfile
+
+import pytest
+
+from bot.bench import runner
+from bot.executor.sandbox.runner import Sandbox
+from tests.bench.making import SQUARE, load, run, write_suite
+from tests.scripted import ScriptedModel
+
+IN_TESTS, IN_REFERENCE = "marker-in-tests-7f3a", "marker-in-reference-91c2"
+MARKED = SQUARE | {
+    "canonical_solution": f"    assert n != '{IN_REFERENCE}'\n    return n * n\n",
+    "test": f"assert square(3) == 9, '{IN_TESTS}'",
+}
+# The first passes the example but not the hidden test, which would prefer the second.
+BODIES = {"square": ["return n + 2", "return n ** 2"]}
+
+
+@pytest.fixture
+def seen(tmp_path, monkeypatch):
+    """The markers in any command or temporary file, whenever the sandbox runs, by phase."""
+    temp = tmp_path / "temp"
+    temp.mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(temp))
+    found = {"solving": set()}
+    real_run, real_score, clean = Sandbox.run, runner.score, set()
+
+    def watched_run(self, argv, **options):
+        texts = [repr((argv, options)).encode()]
+        for file in temp.rglob("*"):
+            if file.is_file() and not file.is_symlink():
+                state = (file, file.stat().st_mtime_ns, file.stat().st_size)
+                texts += [] if state in clean else [file.read_bytes()]
+                clean.add(state)
+        markers = {m for m in (IN_TESTS, IN_REFERENCE) if any(m.encode() in t for t in texts)}
+        found[list(found)[-1]] |= markers
+        return real_run(self, argv, **options)
+
+    def watched_score(*arguments):
+        found["scoring"] = set()
+        return real_score(*arguments)
+
+    monkeypatch.setattr(Sandbox, "run", watched_run)
+    monkeypatch.setattr(runner, "score", watched_score)
+    return found
+
+
+def check(suite, out, seen):
+    model = ScriptedModel(BODIES)
+
+    (row,) = run(suite, out, model, strategy="auto")
+
+    assert seen == {"solving": set(), "scoring": {IN_TESTS, IN_REFERENCE}}
+    assert "square" in model.prompts[0]
+    assert "marker-in" not in str(model.prompts) + out.read_text()
+    assert (row.verdict, row.body, row.right) == ("verified", "return n + 2", False)
+    assert row.reference_fails == ()
+
+
+def test_of_a_stub(tmp_path, seen):
+    check(load(write_suite(tmp_path / "suite.jsonl", MARKED)), tmp_path / "rows.jsonl", seen)
+
+
+def test_of_an_issue(tmp_path, seen):
+    task = MARKED | {
+        "prompt": "",
+        "issue": "Write `square(n)`, which returns n squared.\n\n    assert square(2) == 4\n",
+        "canonical_solution": MARKED["prompt"] + MARKED["canonical_solution"],
+    }
+
+    check(load(write_suite(tmp_path / "suite.jsonl", task)), tmp_path / "rows.jsonl", seen)
