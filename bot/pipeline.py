@@ -1,6 +1,6 @@
 """One way through for the command and the action: a request in, a result out."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
@@ -39,12 +39,14 @@ def run(
     sandboxed: bool = True,
     earlier: Result | None = None,
     transcript: Path | None = None,
+    replaced: Mapping[str, bytes | None] | None = None,
 ) -> Result:
     """Work on a copy of `root`, which is never written to.
 
     `build` makes an environment for the project instead of using the one it has. With `earlier`,
     that result's candidates are judged again and no model is loaded. When the run is cancelled
-    or the engine dies, the result holds what was finished and says why it stopped.
+    or the engine dies, the result holds what was finished and says why it stopped. `replaced`
+    gives files that differ in the copy; None leaves one out.
     """
     total = Budget(settings.total_time_limit)
     request = within_limit(request)
@@ -93,6 +95,7 @@ def run(
                 build=build,
                 sandboxed=sandboxed,
                 seconds=total.left / 2,
+                replaced=replaced,
             )
             stack.enter_context(workspace)
             tree = Tree(

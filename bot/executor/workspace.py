@@ -40,6 +40,7 @@ class Workspace:
 
     `paths` are the files to be worked on; they decide which project in a subfolder is meant.
     With `build`, an environment is made within `seconds`; without, the project's own is used.
+    `replaced` gives files that differ in the copy from the start; None leaves one out.
     """
 
     root: Path  # the copy; read-only for sandboxed code
@@ -59,13 +60,16 @@ class Workspace:
         build: bool = False,
         sandboxed: bool = True,
         seconds: float = 900,
+        replaced: Mapping[str, bytes | None] | None = None,
     ) -> None:
         self._home = Path(tempfile.mkdtemp(prefix="stubwright-")).resolve()
         self._remove = weakref.finalize(self, folders.remove, self._home)
         try:
             self._sandbox = Sandbox(self._home, confined=sandboxed)
             progress.step("Copying the repository")
-            environment = Environment(repository.resolve(), self._sandbox, progress, seconds)
+            environment = Environment(
+                repository.resolve(), self._sandbox, progress, seconds, replaced or {}
+            )
             self._prepare(environment, settings, paths, build)
         except BaseException as error:
             self.close()

@@ -3,7 +3,8 @@
 import os
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
@@ -38,9 +39,15 @@ class Environment:
     """Copies the repository. `adopt` or `build` then gives an interpreter, and `view` the rest."""
 
     def __init__(
-        self, repository: Path, sandbox: Sandbox, progress: Progress, seconds: float
+        self,
+        repository: Path,
+        sandbox: Sandbox,
+        progress: Progress,
+        seconds: float,
+        replaced: Mapping[str, bytes | None],
     ) -> None:
         self._repository = repository
+        self._replaced = replaced
         self._sandbox = sandbox
         self._progress = progress
         self._deadline = time.monotonic() + seconds
@@ -50,7 +57,8 @@ class Environment:
         self.copies = tree.make_folder(sandbox.home / "copies")
         self.root = self.copies / (repository.name or "root")
         self.listing = tree.survey(repository)
-        tree.copy(repository, self.root, self.listing)
+        self.listing.files = [p for p in self.listing.files if replaced.get(p, b"") is not None]
+        self._copy()
         if omitted := self.listing.omitted:
             more = f" and {len(omitted) - 3} more" if len(omitted) > 3 else ""
             self.notice(
@@ -133,9 +141,15 @@ class Environment:
         self._fence()
         return view
 
+    def _copy(self) -> None:
+        files = [path for path in self.listing.files if path not in self._replaced]
+        tree.copy(self._repository, self.root, replace(self.listing, files=files))
+        for path, data in self._replaced.items():
+            tree.write(self.root, path, data)
+
     def _restore(self) -> None:
         """Undo what the installation did to the repository's files; keep what it generated."""
-        tree.copy(self._repository, self.root, self.listing)
+        self._copy()
         self.listing = tree.survey(self.root)
         for folder in ("", *self.listing.folders):
             folders.remove(self.root / folder / "__pycache__")
