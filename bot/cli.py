@@ -124,10 +124,10 @@ def _action(_: argparse.Namespace) -> int:
     return action.main(os.environ)
 
 
-def _init(_: argparse.Namespace) -> int:
+def _init(arguments: argparse.Namespace) -> int:
     from bot.github.init import write_templates
 
-    for line in write_templates(_root([])):
+    for line in write_templates(_root([]), benchmark=arguments.benchmark):
         print(line)
     return DONE
 
@@ -212,9 +212,11 @@ def _parser() -> argparse.ArgumentParser:
 
     _add_bench(commands.add_parser("bench", help="measure a model and a strategy on a suite"))
 
-    commands.add_parser("init", help="write the workflow and the issue form").set_defaults(
-        command=_init
+    init = commands.add_parser("init", help="write the workflow and the issue form")
+    init.add_argument(
+        "--benchmark", action="store_true", help="write the weekly benchmark's workflow instead"
     )
+    init.set_defaults(command=_init)
     commands.add_parser("action", help="handle a GitHub event").set_defaults(command=_action)
     return parser
 

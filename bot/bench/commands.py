@@ -36,9 +36,9 @@ def check(arguments: Namespace, root: Path, settings: Settings) -> bool:
     failures = 0
     with TerminalProgress(Console(stderr=True)) as progress:
         problems = _suite(arguments, root, settings, progress).problems
-        for problem in problems:
-            progress.step(f"Scoring the reference solution of {problem.id}")
-            if failed := scorer.check_reference(problem, settings):
+        for problem, failed in scorer.check_references(problems, settings):
+            progress.step(f"Scored the reference solution of {problem.id}")
+            if failed:
                 progress.notice(f"{problem.id}: the reference fails {', '.join(failed)}")
                 failures += 1
     print(f"{len(problems) - failures} of {len(problems)} reference solutions pass all tests.")

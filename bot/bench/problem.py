@@ -33,6 +33,8 @@ class Problem(ABC):
     path: str
     stub: bytes  # the file before the function is written
     reference: bytes  # the file with the reference solution
+    # For a set of tests that was made with a corrected solution.
+    corrected: Mapping[str, bytes] = field(default_factory=dict)
     domain: str = ""
     difficulty: str = ""
     split: str = ""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from bot import model, pipeline
+from bot import pipeline
 from bot.bench import provenance
 from bot.bench.problem import Problem
 from bot.bench.provenance import OpenModel
@@ -29,7 +29,7 @@ def run_suite(
     out: Path,
     progress: Progress,
     *,
-    open_model: OpenModel = model.open_model,
+    open_model: OpenModel,
     mix_builds: bool = False,
 ) -> list[Row]:
     """Run the tasks that `out` has no row for. Returns all its rows."""
@@ -110,6 +110,7 @@ def _solve(
             progress,
             open_model=open_model,
             build=staged.build,
+            replaced=staged.replaced,
         )
     if result.stopped and not result.out_of_time:
         raise EngineError(f"{result.stopped} The same command resumes at {problem.id}.")

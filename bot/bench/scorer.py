@@ -2,8 +2,9 @@
 
 import ast
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from bot.bench.problem import BASE, Problem
 from bot.bench.rows import Share
@@ -63,15 +64,25 @@ def score(problem: Problem, result: Result, outcome: Outcome, settings: Settings
     )
 
 
-def check_reference(problem: Problem, settings: Settings) -> tuple[str, ...]:
-    """The sets of hidden tests that the reference solution fails."""
-    with problem.scoring_workspace(settings, problem.path) as workspace:
-        return _failed_by_reference(problem, Tree(workspace, []), problem.path)
+def check_references(
+    problems: Sequence[Problem], settings: Settings
+) -> Iterator[tuple[Problem, tuple[str, ...]]]:
+    """Each problem of one suite, with the sets of hidden tests that its reference fails."""
+    for path, group in groupby(problems, lambda problem: problem.path):
+        sharing = list(group)
+        with sharing[0].scoring_workspace(settings, path) as workspace:
+            tree = Tree(workspace, [])
+            for problem in sharing:
+                yield problem, _failed_by_reference(problem, tree, path)
 
 
 def _failed_by_reference(problem: Problem, tree: Tree, path: str) -> tuple[str, ...]:
-    version = Version({path: problem.reference})
-    return tuple(s for s in problem.test_sets if not problem.passes(tree, version, path, s))
+    solutions = {name: problem.corrected.get(name, problem.reference) for name in problem.test_sets}
+    return tuple(
+        name
+        for name, solution in solutions.items()
+        if not problem.passes(tree, Version({path: solution}), path, name)
+    )
 
 
 def _answer(problem: Problem, result: Result, outcome: Outcome) -> Files:

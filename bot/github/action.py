@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from bot import model, pipeline
 from bot.errors import Cancelled, StubwrightError
-from bot.github import messages
+from bot.github import benchmark, messages
 from bot.github.api import Api
 from bot.github.checkout import Checkout
 from bot.github.client import Client
@@ -20,14 +20,19 @@ from bot.github.events import Event, read_event
 from bot.github.issue import IssueSubject
 from bot.github.job import Job, read_orders
 from bot.github.pull import PullSubject
-from bot.github.runner import TOKEN_VARIABLE, Cancellation, Runner
+from bot.github.runner import SECRET_VARIABLES, TOKEN_VARIABLE, Cancellation, Runner
 from bot.github.session import Session, Solve
 from bot.github.thread import Thread
-from bot.settings import load_settings
+from bot.settings import is_url, load_settings
 
 _CANCELLED = "The job was cancelled."
 # Unlike a label or a comment, these may save to the repository's cache: they fetch the model.
 _CACHE_EVENTS = ("schedule", "workflow_dispatch")
+_NOT_INHERITED = (
+    *SECRET_VARIABLES,
+    *("INPUT_MODEL", "INPUT_CRITIC-MODEL"),  # a URL may hold a password
+    *("ACTIONS_RUNTIME_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN"),
+)
 
 
 def main(
@@ -38,12 +43,16 @@ def main(
 ) -> int:
     """The exit status is 0 for an unsolved function too: a red check would block a merge."""
     runner = Runner(environ)
-    for name in (TOKEN_VARIABLE, "ACTIONS_RUNTIME_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN"):
+    for name in _NOT_INHERITED:
         os.environ.pop(name, None)  # so that no child process inherits it
     cancellation = Cancellation()
+    regressed = False
     with cancellation.watching():
         try:
-            _handle(runner, solve, cancellation, sleep)
+            if (runner.inputs["suite"] or "").strip():
+                regressed = benchmark.run(runner, cancellation, sleep)
+            else:
+                _handle(runner, solve, cancellation, sleep)
         except Cancelled:
             runner.annotate("warning", _CANCELLED)
         except Exception as error:
@@ -52,14 +61,15 @@ def main(
             runner.annotate("error", _cause(error))
             runner.add_to_summary(messages.stopped(_cause(error)))
         runner.write_outputs()
-    return 2 if runner.failed else 0
+    return 1 if regressed else 2 if runner.failed else 0
 
 
 def _handle(
     runner: Runner, solve: Solve, cancellation: Cancellation, sleep: Callable[[float], None]
 ) -> None:
     name = runner.require("GITHUB_EVENT_NAME")
-    if name in _CACHE_EVENTS and (runner.inputs["model"] or "").strip():
+    named = (runner.inputs["model"] or "").strip()
+    if name in _CACHE_EVENTS and named and not is_url(named):
         with cancellation.allowed():
             path = model.pull(load_settings(None, runner.inputs).model, runner)
         return runner.step(f"The model is in {path}.")
@@ -69,8 +79,9 @@ def _handle(
         return runner.step(f"Nothing to do: this {name} event is no label, push or command.")
 
     token, url = runner.require(TOKEN_VARIABLE), f"{runner.repository_url}.git"
+    api_url = runner.require("GITHUB_API_URL")
     with (
-        closing(Client(runner.require("GITHUB_API_URL"), token, runner, sleep)) as client,
+        closing(Client(api_url, token, runner, sleep, runner.secrets)) as client,
         TemporaryDirectory(prefix="stubwright-", ignore_cleanup_errors=True) as folder,
     ):
         api = Api(client, runner.require("GITHUB_REPOSITORY"))

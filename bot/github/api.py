@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from bot.github.client import Client, RefusedError
-from bot.github.payloads import Comment, File, LineComment, Pull, Review, User
+from bot.github.payloads import Comment, File, Issue, LineComment, Pull, Review, User
 
 ACTIONS_LOGIN = "github-actions[bot]"
 
@@ -110,6 +110,21 @@ class Api:
             {"commit_id": commit, "event": "COMMENT", "body": marker + text, "comments": placed},
             lambda: self.own(self.reviews(number), marker),
         )
+
+    # Issues
+
+    def own_issue(self, marker: str) -> Issue | None:
+        """The first of our open issues that starts with `marker`."""
+        issues = map(Issue.model_validate, self._client.pages(f"{self._root}/issues", state="open"))
+        marked = (i for i in issues if i.pull_request is None and i.body.startswith(marker))
+        return next((issue for issue in marked if self.is_self(issue.user)), None)
+
+    def add_issue(self, title: str, marker: str, text: str) -> None:
+        body = {"title": title, "body": marker + text}
+        self._client.write("POST", f"{self._root}/issues", body, lambda: self.own_issue(marker))
+
+    def edit_issue(self, number: int, body: str, state: str) -> None:
+        self._client.write("PATCH", f"{self._root}/issues/{number}", {"body": body, "state": state})
 
     # Pull requests
 

@@ -3,7 +3,7 @@
 import itertools
 import re
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
 from github import Auth, Github, GithubException
@@ -33,7 +33,12 @@ class UnavailableError(StubwrightError):
 
 class Client:
     def __init__(
-        self, url: str, token: str, progress: Progress, sleep: Callable[[float], None]
+        self,
+        url: str,
+        token: str,
+        progress: Progress,
+        sleep: Callable[[float], None],
+        secrets: Collection[str] = (),
     ) -> None:
         if not re.fullmatch(r"[!-~]+", token):
             raise StubwrightError("The input github-token is not a token. Check its secret.")
@@ -49,7 +54,7 @@ class Client:
             seconds_between_requests=None,
             seconds_between_writes=None,
         )
-        self._token = token
+        self._secrets = {token, *secrets}
         self._progress = progress
         self._sleep = sleep
 
@@ -83,7 +88,7 @@ class Client:
         After a failure that leaves the outcome open, `look` returns the thing written, which
         becomes the answer, or None.
         """
-        return self._request(verb, path, None, conceal(body, self._token), look)[1]
+        return self._request(verb, path, None, conceal(body, self._secrets), look)[1]
 
     def viewer(self) -> str | None:
         """The login of an app's token, which the REST API does not tell."""

@@ -63,13 +63,24 @@ class _Envelope(Payload):
 
 def read_event(name: str, path: Path) -> Event | None:
     """None for an event that never starts a run."""
+    return parse_event(name, _read(path))
+
+
+def default_branch(path: Path) -> str | None:
+    """As any event's payload names it."""
+    match _read(path):
+        case {"repository": {"default_branch": str(branch)}}:
+            return branch
+    return None
+
+
+def _read(path: Path) -> object:
     try:
-        payload = json.loads(path.read_bytes())
+        return json.loads(path.read_bytes())
     except (OSError, ValueError, RecursionError) as error:
         raise StubwrightError(
             f"Cannot read the event in {path}: {error}. Point GITHUB_EVENT_PATH at its JSON."
         ) from None
-    return parse_event(name, payload)
 
 
 def parse_event(name: str, payload: object) -> Event | None:

@@ -11,9 +11,14 @@ from typing import Literal
 from bot.errors import Cancelled, StubwrightError
 from bot.github.secret import conceal
 from bot.report.escape import log_line, shorten
-from bot.settings import NAMES
+from bot.settings import KEY_VARIABLES, NAMES
 
 TOKEN_VARIABLE = "INPUT_GITHUB-TOKEN"
+SECRET_VARIABLES = (
+    TOKEN_VARIABLE,
+    *(f"INPUT_{name.upper()}" for name in KEY_VARIABLES),
+    *KEY_VARIABLES.values(),
+)
 _SUMMARY_BYTES = 1_000_000  # the runner drops a summary over 1 MiB whole
 
 
@@ -26,6 +31,10 @@ class Runner:
         self._summary = ""
         self.failed = False  # whether an error was reported
         self.inputs = {name: environ.get(f"INPUT_{name.upper()}") for name in NAMES}
+        for name, variable in KEY_VARIABLES.items():
+            self.inputs[name] = (self.inputs[name] or "").strip() or environ.get(variable)
+        self.shard = environ.get("INPUT_SHARD", "").strip() or None
+        self.secrets = {environ.get(name, "").strip() for name in SECRET_VARIABLES}
         self.outputs = dict.fromkeys(("verdict", "commit", "pull-request", "report"), "")
 
     def require(self, name: str) -> str:
@@ -57,7 +66,7 @@ class Runner:
         return Path(folder, name) if folder and Path(folder).is_dir() else None
 
     def _redact(self, text: str) -> str:
-        return str(conceal(text, self._environ.get(TOKEN_VARIABLE, "").strip()))
+        return str(conceal(text, self.secrets))
 
     def step(self, text: str) -> None:
         if text != self._last_line:

@@ -1,5 +1,6 @@
 """Hidden tests and reference solutions reach no prompt and no sandbox before scoring."""
 
+import json
 import tempfile
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from bot.bench import runner
 from bot.executor.sandbox.runner import Sandbox
 from tests.bench.making import SQUARE, load, run, write_suite
+from tests.executor.project.making import venv
 from tests.scripted import ScriptedModel
 
 IN_TESTS, IN_REFERENCE = "marker-in-tests-7f3a", "marker-in-reference-91c2"
@@ -71,3 +73,23 @@ def test_of_an_issue(tmp_path, seen):
     }
 
     check(load(write_suite(tmp_path / "suite.jsonl", task)), tmp_path / "rows.jsonl", seen)
+
+
+def test_of_a_repository_with_an_editable_install_and_a_built_copy(project, tmp_path, seen):
+    source = MARKED["prompt"] + MARKED["canonical_solution"]
+    project.write("pyproject.toml", '[project]\nname = "shapes"\nversion = "1"\n')
+    project.write("src/shapes.py", source)
+    project.write("build/lib/shapes.py", source)
+    project.write(
+        "tests/test_shapes.py", f"from shapes import square\ndef test_it():\n    {MARKED['test']}\n"
+    )
+    origin = json.dumps({"url": project.root.as_uri(), "dir_info": {"editable": True}})
+    installed = {"shapes.pth": f"{project.root}/src", "shapes-1.dist-info/direct_url.json": origin}
+    venv(project.root / ".venv", installed)
+    before = project.snapshot()
+    suite = load("repo", project.root)
+    seen["solving"].clear()  # choosing the tasks ran the project's tests, in another workspace
+
+    check(suite, tmp_path / "rows.jsonl", seen)
+
+    assert project.snapshot() == before

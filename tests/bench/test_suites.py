@@ -167,7 +167,7 @@ def test_humaneval_shows_the_prompt_and_takes_the_sets_at_hand(tmp_path, publish
     ]
     publish("HUMANEVAL", rows)
     alone = load("humaneval", data=tmp_path).problems
-    publish("HUMANEVAL_PLUS", rows[:1])
+    publish("HUMANEVAL_PLUS", [rows[0] | {"canonical_solution": "    return 2 * n"}])
     write_suite(tmp_path / "HumanEval_ET.jsonl", rows[0] | {"test_case_list": ["assert 1"]})
 
     first, second = load("humaneval", data=tmp_path).problems
@@ -175,6 +175,7 @@ def test_humaneval_shows_the_prompt_and_takes_the_sets_at_hand(tmp_path, publish
     assert first.stub.decode() == DOUBLE["prompt"]
     assert (alone[0].test_sets, first.test_sets) == (["base"], ["base", "et", "plus"])
     assert first.tests["plus"].endswith("check(double)\n")
+    assert first.corrected == {"plus": first.stub + b"    return 2 * n"}
     assert first.digest == alone[0].digest
     assert [(task.kind, len(task.examples)) for task in tasks_of(second)] == [("fill", 1)]
     assert ids(load("humaneval", data=tmp_path, split="odd")) == ["HumanEval/1"]
@@ -188,7 +189,7 @@ def test_mbpp_shows_the_first_assertion_and_has_splits(tmp_path, publish):
         "test_list": ["assert math.isclose(halve(3), 1.5)", "assert halve(88) == 44"],
     }
     publish("MBPP", [task | {"task_id": number} for number in (10, 11, 510, 511)])
-    publish("MBPP_PLUS", [{"task_id": 11, "test": "assert halve(0) == 0"}])
+    publish("MBPP_PLUS", [task | {"task_id": 11, "test": "assert halve(0) == 0"}])
 
     suite = load("mbpp", data=tmp_path)
 

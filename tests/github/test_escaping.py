@@ -149,22 +149,26 @@ def test_a_report_far_over_the_limit_fits_in_every_place(world, hub):
     assert "shortened" in hub.reviews(number)[0].body
 
 
-def test_a_token_that_turns_up_in_a_result_is_hidden_everywhere(world, hub):
-    def solve(root, request, settings, progress, **options):
-        progress.notice(f"Saw {hub.token}")
-        return unsolved(request, lambda: hub.token)
+@pytest.mark.parametrize("name", ["github_token", "model_key", "critic_model_key"])
+def test_a_secret_that_turns_up_in_a_result_is_hidden_everywhere(world, hub, name):
+    secret = hub.token if name == "github_token" else "sk_9876543210server"
 
-    run = world.run_with(solve, hub.label(world.pull()))
+    def solve(root, request, settings, progress, **options):
+        progress.notice(f"Saw {secret}")
+        return unsolved(request, lambda: secret)
+
+    run = world.run_with(solve, hub.label(world.pull()), **{name: secret})
 
     texts = [post.body for post in hub.posts.values()]
     assert len(texts) == 3
     assert "Saw ***" in run.log
     # Markdown escapes an underscore, so look for what follows it.
-    assert hub.token.partition("_")[2] not in "".join([*texts, run.summary, run.log])
+    assert secret.partition("_")[2] not in "".join([*texts, run.summary, run.log])
 
 
 def test_no_child_but_git_fetch_gets_a_token(world, hub, monkeypatch):
     secrets = {"INPUT_GITHUB-TOKEN": hub.token, "ACTIONS_RUNTIME_TOKEN": "runtime-secret"}
+    secrets |= {"INPUT_MODEL-KEY": "input-secret", "STUBWRIGHT_CRITIC_MODEL_KEY": "variable-secret"}
     for name, value in secrets.items():
         monkeypatch.setenv(name, value)
     basic = base64.b64encode(f"x-access-token:{hub.token}".encode()).decode()

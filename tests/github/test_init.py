@@ -1,4 +1,5 @@
 import subprocess
+from pathlib import Path
 
 import pytest
 import yaml
@@ -17,8 +18,10 @@ def root(tmp_path):
     return tmp_path / "repository"
 
 
-def init(folder):
-    return subprocess.run([COMMAND[0], "init"], cwd=folder, capture_output=True, text=True)
+def init(folder, *options):
+    return subprocess.run(
+        [COMMAND[0], "init", *options], cwd=folder, capture_output=True, text=True
+    )
 
 
 def test_it_writes_a_workflow_with_least_permissions_a_filter_and_a_group(root):
@@ -103,3 +106,21 @@ def test_an_issue_made_with_the_form_is_read_whole(root, world, hub, blank):
         "total_minutes([60, 120]) == 3",
         "total_minutes([-1]) raises ValueError",
     ]
+
+
+def test_the_benchmark_workflow_is_the_one_that_we_run(root):
+    done = init(root, "--benchmark")
+
+    (file,) = (path for path in root.glob(".github/**/*") if path.is_file())
+    assert (done.returncode, file.name) == (0, "stubwright-benchmark.yml")
+    workflow = yaml.safe_load(file.read_text().replace("OWNER/stubwright@v1", "./"))
+    project = Path(__file__).parents[2]
+    ours = yaml.safe_load((project / ".github/workflows/benchmark.yml").read_text())
+    inputs = yaml.safe_load((project / "action.yml").read_text())["inputs"]
+    assert set(workflow[True]) == set(ours[True]) == {"schedule", "workflow_dispatch"}
+    assert workflow["jobs"]["shard"]["permissions"] == {"contents": "read"}
+    for name, job in workflow["jobs"].items():
+        assert job["steps"] == ours["jobs"][name]["steps"][1:]  # ours checks the action out
+        (step,) = (step for step in job["steps"] if step["uses"] == "./")
+        assert "suite" in step["with"]
+        assert step["with"].keys() <= inputs.keys()

@@ -131,7 +131,7 @@ class World:
         sleeps = [] if sleeps is None else sleeps
         environ = self.hub.environ(event, self.temp, **inputs)
         status = action.main(environ, solve=solve, sleep=sleeps.append)
-        return self._ended(status, "".join(self.capsys.readouterr()), solved, sleeps)
+        return self.ended(status, "".join(self.capsys.readouterr()), solved, sleeps)
 
     def start(self, event, command=COMMAND, **inputs):
         """Start the action as a process of its own."""
@@ -146,9 +146,9 @@ class World:
                 log = process.communicate(timeout=seconds)[0]
             finally:
                 process.kill()
-        return self._ended(process.returncode, log, (), [])
+        return self.ended(process.returncode, log, (), [])
 
-    def _ended(self, status, log, solved, sleeps):
+    def ended(self, status, log, solved, sleeps):
         assert "Traceback" not in log or "Traceback" in self.expected, log
         summary = (self.temp / "summary").read_text()
         outputs = self.hub.outputs(self.temp)

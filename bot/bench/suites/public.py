@@ -2,6 +2,7 @@
 
 import ast
 import json
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
@@ -44,7 +45,16 @@ class _Extension(BaseModel):
 
 
 class _Plus(_Extension):
+    """EvalPlus corrected some solutions, and recorded its expected values from those."""
+
     test: str
+    prompt: str
+    canonical_solution: str = ""  # HumanEval's
+    code: str = ""  # MBPP's
+
+    @property
+    def corrected(self) -> dict[str, bytes]:
+        return {"plus": (self.code or self.prompt + self.canonical_solution).encode()}
 
 
 class _Et(_Extension):
@@ -60,19 +70,16 @@ def humaneval(folder: Path | None, progress: Progress) -> list[Standalone]:
         more = {}
         if entry.task_id in et:
             more["et"] = et[entry.task_id]
-        if entry.task_id in plus:
-            more["plus"] = f"{plus[entry.task_id]}\ncheck({entry.entry_point})\n"
-        problems.append(entry.problem(more))
+        if extra := plus.get(entry.task_id):
+            more["plus"] = f"{extra.test}\ncheck({entry.entry_point})\n"
+        problems.append(replace(entry.problem(more), corrected=extra.corrected if extra else {}))
     return problems
 
 
 def mbpp(folder: Path | None, progress: Progress) -> list[Standalone]:
     """Each task is an issue that shows the first assertion, and is scored on all of them."""
     rows = json.loads(require(MBPP, folder, progress))
-    extensions = {
-        "et": _et("MBPP_ET", folder, progress),
-        "plus": _plus(MBPP_PLUS, folder, progress),
-    }
+    et, plus = _et("MBPP_ET", folder, progress), _plus(MBPP_PLUS, folder, progress)
     problems = []
     for row in rows:
         number, first = row["task_id"], row["test_list"][0]
@@ -85,9 +92,12 @@ def mbpp(folder: Path | None, progress: Progress) -> list[Standalone]:
             test=imports + "\n".join(row["test_list"]),
             split="dev" if number > 510 else "report" if number > 10 else "prompt",
         )
-        key = str(number)
-        more = {name: imports + tests[key] for name, tests in extensions.items() if key in tests}
-        problems.append(entry.problem(more))
+        more = {}
+        if str(number) in et:
+            more["et"] = imports + et[str(number)]
+        if extra := plus.get(str(number)):
+            more["plus"] = imports + extra.test
+        problems.append(replace(entry.problem(more), corrected=extra.corrected if extra else {}))
     return problems
 
 
@@ -97,9 +107,9 @@ def _called(assertion: str, solution: str) -> str:
     return next(name for name in names if name in defined)
 
 
-def _plus(file: DataFile, folder: Path | None, progress: Progress) -> dict[str, str]:
+def _plus(file: DataFile, folder: Path | None, progress: Progress) -> dict[str, _Plus]:
     text = read(file, folder, progress) or ""
-    return {row.task_id: row.test for row in jsonl.records(text, Path(file.name), _Plus, _FIX)}
+    return {row.task_id: row for row in jsonl.records(text, Path(file.name), _Plus, _FIX)}
 
 
 def _et(stem: str, folder: Path | None, progress: Progress) -> dict[str, str]:

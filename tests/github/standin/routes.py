@@ -99,6 +99,25 @@ class Routes:
         data = self.found(self.git.read(self.call.query.get("ref", "main"), path))
         return self.shapes.content(path, base64.encodebytes(data).decode(), len(data))
 
+    @route("GET", "issues")
+    def issues(self):
+        state = self.call.query.get("state", "open")
+        topics = [t for t in reversed(self.hub.topics.values()) if state in ("all", t.state)]
+        return self.page(topics, self.shapes.issue)
+
+    @route("POST", "issues", 201)
+    def open_issue(self):
+        self.need("issues")
+        number = self.hub.open_issue(self.body["title"], self.text(), self.hub.login)
+        return self.shapes.issue(self.topic(number))
+
+    @route("PATCH", r"issues/(\d+)")
+    def edit_issue(self, number):
+        self.need("issues")
+        topic = self.topic(number)
+        topic.body, topic.state = self.text(), self.body.get("state", topic.state)
+        return self.shapes.issue(topic)
+
     @route("GET", r"issues/(\d+)/comments")
     def comments(self, number):
         return self.page(self.hub.comments(self.topic(number).number), self.shapes.comment)
