@@ -43,6 +43,8 @@ inputs:
     description: >-
       Run this benchmark instead of handling the event: `builtin`, `repo`, `humaneval`, `mbpp` or
       a JSONL file.
+  shard:
+    description: The part of `suite` that this job runs, as `I/N`.
 
 outputs:
   verdict:

@@ -13,8 +13,8 @@ ROOT = Path(__file__).parents[2]
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 
 
-def test_the_inputs_are_the_settings_and_the_token():
-    assert set(ACTION["inputs"]) == {*NAMES, "github-token"}
+def test_the_inputs_are_the_settings_the_token_and_the_shard():
+    assert set(ACTION["inputs"]) == {*NAMES, "github-token", "shard"}
 
 
 def test_no_default_hides_a_value_in_pyproject():

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import random
 import re
 import ssl
@@ -60,6 +61,7 @@ class Client:
     def __init__(self, address: Address, progress: Progress) -> None:
         self._address, self._progress = address, progress
         self._server = f"The model server at {address.host}"
+        logging.getLogger("httpx2").setLevel(logging.WARNING)  # or it logs each URL whole
         headers = {"User-Agent": "stubwright", "Accept-Encoding": "identity"}
         if address.authorization:
             headers["Authorization"] = address.authorization
@@ -68,6 +70,7 @@ class Client:
                 headers=headers,
                 timeout=httpx2.Timeout(SILENT_SECONDS, connect=CONNECT_SECONDS),
                 follow_redirects=False,  # the key and the source go where the user said, only
+                verify=httpx2.create_ssl_context(),  # reads SSL_CERT_FILE, for loopback too
                 trust_env=not address.loopback,  # a proxy has another loopback
             )
         except (ImportError, OSError, ValueError, httpx2.InvalidURL):

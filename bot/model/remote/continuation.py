@@ -29,7 +29,7 @@ def continued(prefill: str, answer: str, over: bool) -> str | None:
         return ""
     text, space = answer.removeprefix(sent), prefill[len(sent) :] if sent else ""
     if opening := _opening(prefill):
-        retyped = rf"\s*(```\w|(async )?def {re.escape(opening.name)}\()"
+        retyped = rf"\s*(```|(async )?def {re.escape(opening.name)}\()"
         if re.match(retyped, text) or ("\n" in space and re.match(r" *\S", text)):
             return None
     return _past(space, text)

@@ -41,7 +41,9 @@ class RemoteModel:
         self._dialect = Dialect(address.model)
         self._client = Client(address, progress)
         self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread = threading.Thread(
+            target=self._loop.run_forever, name="remote model", daemon=True
+        )
         self._thread.start()
         try:
             self._run(self._greet(min(seconds, GREETING_SECONDS)))

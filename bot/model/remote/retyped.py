@@ -4,12 +4,12 @@ import ast
 import re
 import textwrap
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 
 from bot.source import FunctionNode, parse
 
 _UNIT = "    "
+_PREAMBLE = (ast.Import, ast.ImportFrom, ast.ClassDef)
 _MAX_CUTS = 50  # tries at finding the start of some code that parses
 _HEAD = re.compile(
     r'^( *)(?:async )?def (\w+)\((?:(?!\n *(?:async )?def ).)*?:\n(?:\1 +""".*?"""\n)?(\1 +)'
@@ -44,7 +44,7 @@ class Opening:
                 codes.reverse()
         for code in codes:
             if rest := self._after_start(code.statements(self.name)):
-                return rest.replace("\n", f"\n{self.margin}").replace(f"\n{self.margin}\n", "\n\n")
+                return re.sub(r"\n(?!\n)", f"\n{self.margin}", rest)
         return None
 
     def _definition(self, text: str) -> re.Match[str] | None:
@@ -54,9 +54,9 @@ class Opening:
         for index, statement in enumerate(statements):
             bare = re.sub(r"\A(\s*(#.*)?\n)+", "", statement) if self.start else statement
             if bare.startswith(self.start):
-                # A test's assertions stand in any order, so those above it need not be lost.
-                above = statements[:index] if _is_test(self.name) else []
-                return "\n".join([bare.removeprefix(self.start), *above, *statements[index + 1 :]])
+                # A test can start again from its top, so what stood above is not lost.
+                following = 0 if index and _is_test(self.name) else index + 1
+                return "\n".join([bare.removeprefix(self.start), *statements[following:]])
         return None
 
 
@@ -78,15 +78,21 @@ class _Code:
             try:
                 self._nodes = parse("\n".join(self._lines)).body
                 break
-            except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-                line = min(getattr(error, "lineno", None) or len(self._lines), len(self._lines))
+            except SyntaxError as error:
+                line = min(error.lineno or len(self._lines), len(self._lines))
                 del self._lines[line - 1 :]
                 self.whole = False
         if indented and self._nodes and isinstance(wrapper := self._nodes[0], ast.If):
             self._nodes[:1] = wrapper.body
 
     def function(self, name: str) -> FunctionNode | None:
-        return next((f for f in reversed(self._functions()) if f.name == name), None)
+        """Its last definition, or the one inside that: a model may retype what it was given."""
+        found, candidates = None, self._functions()
+        while named := [function for function in candidates if function.name == name]:
+            found = named[-1]
+            inner = [] if any(map(_returns, found.body)) else found.body
+            candidates = [node for node in inner if isinstance(node, FunctionNode)]
+        return found
 
     def statements(self, name: str) -> list[str]:
         """The body of `name`, unindented, after the imports and helpers that it needs."""
@@ -100,7 +106,8 @@ class _Code:
         if function is None and functions and not any(map(_returns, self._nodes)):
             function = functions[-1]  # under another name
         if function is None:
-            return self._texts(_without_docstring(self._nodes))
+            preamble = all(isinstance(node, _PREAMBLE) for node in self._nodes)
+            return [] if preamble else self._texts(_without_docstring(self._nodes))
         body = _without_docstring(function.body)
         helpers = [text for node in self._needed(function) for text in self._texts([node])]
         return helpers + self._texts(body) if body else []
@@ -131,23 +138,29 @@ class _Code:
             while first and re.fullmatch(rf"{re.escape(margin)}#.*", self._lines[first - 1]):
                 first -= 1
             lines = self._lines[first : node.end_lineno]
-            alone = sum(other.lineno == node.end_lineno for other in body if other is not node) == 0
-            if alone and not margin.strip(" ") and _is_movable(node, lines, margin):
-                texts.append("\n".join(line.removeprefix(margin).rstrip() for line in lines))
-            else:
-                with suppress(RecursionError, ValueError):
-                    texts.append(ast.unparse(node))
+            text = "\n".join(line.removeprefix(margin).rstrip() for line in lines)
+            try:
+                texts.append(text if _is_same(node, text) else ast.unparse(node))
+            except (RecursionError, ValueError):
+                break
         return texts
 
 
-def _is_movable(node: ast.stmt, lines: list[str], margin: str) -> bool:
-    """Whether it is indented by fours, and has no string whose text a new margin would change."""
-    for inner in ast.walk(node):
-        if isinstance(inner, ast.Constant | ast.JoinedStr) and inner.lineno != inner.end_lineno:
-            return False
-        if isinstance(inner, ast.stmt) and (inner.col_offset - node.col_offset) % len(_UNIT):
-            return False
-    return all(line.startswith(margin) and "\t" not in line for line in lines if line.strip())
+def _is_same(node: ast.stmt, text: str) -> bool:
+    """Whether `text` is that statement alone, indented by fours, and means the same if moved."""
+    depths = {n.col_offset - node.col_offset for n in ast.walk(node) if isinstance(n, ast.stmt)}
+    if "\t" in text or min(depths - {0}, default=len(_UNIT)) != len(_UNIT):
+        return False
+    try:
+        moved = parse(f"if True:\n{_UNIT}" + text.replace("\n", f"\n{_UNIT}")).body[0]
+    except SyntaxError:
+        return False
+    strings = (n for n in ast.walk(node) if isinstance(n, ast.Constant | ast.JoinedStr))
+    return (
+        isinstance(moved, ast.If)
+        and [ast.dump(statement) for statement in moved.body] == [ast.dump(node)]
+        and all(string.lineno == string.end_lineno for string in strings)
+    )
 
 
 def _is_test(name: str) -> bool:
