@@ -6,7 +6,8 @@ BIN := $(CURDIR)/.venv/bin
 INSTALL := .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-deps
 ACTIONLINT_VERSION := 1.7.12
 LLAMA_SERVER_VERSION := 9222
-WORKFLOWS := $(wildcard .github/workflows/*.yml) bot/github/templates/workflow.yml
+WORKFLOWS := $(wildcard .github/workflows/*.yml) bot/github/templates/workflow.yml \
+	bot/github/templates/benchmark.yml
 
 export PATH := $(BIN):$(PATH)
 

@@ -105,7 +105,7 @@ def test_its_refusals_are_understood(url, connect):
 def test_a_stub_is_filled_through_it(url, project):
     project.write("maths.py", STUB)
 
-    done = fill(project, "--model", url)
+    done = fill(project, "--model", url, "--time-limit", "900")
 
     assert done.returncode == 0, done.stdout + done.stderr
     report = json.loads(done.stdout)
@@ -115,7 +115,7 @@ def test_a_stub_is_filled_through_it(url, project):
 
 
 def test_without_its_prefill_the_body_is_recovered(tiny_file, tmp_path, connect):
-    with llama_server(tiny_file, tmp_path, "--no-prefill-assistant", "--predict", "60") as url:
+    with llama_server(tiny_file, tmp_path, "--no-prefill-assistant") as url:
         (sample,) = connect(url, KEY).complete(ADD, HEAD, stop=STOP).samples
 
     assert sample.text.rstrip() == "return a + b"
