@@ -1,17 +1,27 @@
 """Getting a model and completing prompts with it. llama.cpp only ever runs in a child process."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from bot.model.cpu import check_cpu
-from bot.model.interface import Model
+from bot.model.interface import SENT_AWAY, Model
 from bot.model.local import LocalModel
 from bot.model.remote.address import Address
 from bot.model.store import Entry, catalogue, obtain
 from bot.progress import Progress
 from bot.settings import Settings, is_url
 
-__all__ = ["Entry", "Model", "catalogue", "disclosure", "open_model", "opener", "pull", "shown"]
+__all__ = [
+    "Entry",
+    "Model",
+    "catalogue",
+    "disclosure",
+    "disclosures",
+    "open_model",
+    "opener",
+    "pull",
+    "shown",
+]
 
 
 def pull(spec: str, progress: Progress) -> Path:
@@ -46,6 +56,11 @@ def shown(spec: str) -> str:
 def disclosure(model: Model) -> str | None:
     """What a report must say about where the source went, unless it stayed here."""
     return getattr(model, "disclosure", None)
+
+
+def disclosures(notices: Iterable[str]) -> list[str]:
+    """Those among a result's notices, which hold for any later result on the same candidates."""
+    return [notice for notice in notices if notice.startswith(SENT_AWAY)]
 
 
 def open_model(spec: str, progress: Progress) -> Model:
