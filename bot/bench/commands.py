@@ -35,7 +35,8 @@ def run(arguments: Namespace, root: Path, settings: Settings) -> bool:
 def check(arguments: Namespace, root: Path, settings: Settings) -> bool:
     failures = 0
     with TerminalProgress(Console(stderr=True)) as progress:
-        problems = _suite(arguments, root, settings, progress).problems
+        suite = _suite(arguments, root, settings, progress)
+        problems, settings = suite.problems, settings.model_copy(update={"python": suite.python})
         for problem, failed in scorer.check_references(problems, settings):
             progress.step(f"Scored the reference solution of {problem.id}")
             if failed:

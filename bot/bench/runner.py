@@ -47,6 +47,7 @@ def run_suite(
         settings = settings.model_copy(
             update={
                 "model": setup.model if settings.model == "auto" else settings.model,
+                "python": suite.python,
                 "push": "plausible",
                 "total_time_limit": settings.time_limit + _SETUP_SECONDS,
             }

@@ -7,6 +7,7 @@ from bot.bench.suites import tasks
 from bot.executor.tree import Tree, Version
 from bot.settings import Settings
 from tests.bench.making import DOUBLE, SQUARE, load, run, write_suite
+from tests.executor.project.making import venv
 
 BUILTIN = tasks.builtin()
 PROBLEM = tasks.Entry(**DOUBLE).problem()
@@ -70,3 +71,11 @@ def test_check_names_the_references_that_fail(bench, tmp_path):
 
     assert (status, output) == (1, "1 of 2 reference solutions pass all tests.\n")
     assert "square: the reference fails base" in errors
+
+
+def test_the_projects_interpreter_serves_only_its_own_tasks(bench, tmp_path):
+    write_suite(tmp_path / "suite.jsonl", SQUARE | {"test": "import own\nassert square(3) == 9"})
+    venv(tmp_path / "envs/own", {"own.py": ""})
+
+    assert bench("check", "--suite", "suite.jsonl", "--python", "envs/own")[0] == 0
+    assert bench("check", "--suite", "builtin", "--limit", "1", "--python", "absent")[0] == 0

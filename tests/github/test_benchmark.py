@@ -204,3 +204,16 @@ def test_bad_input_is_refused(job, hub, opened, options, told):
 
     assert (run.status, hub.calls, opened) == (2, [], [])
     assert told in run.log
+
+
+def test_the_repo_suite_is_the_jobs_commit(job, hub):
+    code = DOUBLE["prompt"] + DOUBLE["canonical_solution"]
+    test = "from prices import double\ndef test_it():\n    assert double(5) == 10\n"
+    hub.push("main", {"prices.py": code, "test_prices.py": test})
+
+    run = job(suite="repo", model=MODEL, strategy="direct")
+
+    made = hub.read(hub.pulls[0].branch, BASELINE.replace("builtin", "repo"))
+    proposed = Row.model_validate_json(made)
+    assert (run.status, proposed.task) == (0, "prices.py::double")
+    assert (proposed.right, proposed.body) == (True, "return n + n")

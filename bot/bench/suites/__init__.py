@@ -1,5 +1,6 @@
 """Load a suite by name, and choose the part of it to run."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -32,7 +33,8 @@ class Choice:
 class Suite:
     name: str
     problems: Sequence[Problem]
-    examples: bool = True
+    examples: bool
+    python: str | None  # the setting, as it applies to these tasks
 
 
 def load(
@@ -55,7 +57,7 @@ def load(
     chosen = list(islice(problems, choice.limit))[index - 1 :: count]
     if not choice.examples:
         chosen = [without_examples(problem) for problem in chosen]
-    return Suite(name_of(choice.suite), chosen, choice.examples)
+    return Suite(name_of(choice.suite), chosen, choice.examples, _python(choice, root, settings))
 
 
 def name_of(suite: str) -> str:
@@ -68,6 +70,14 @@ def parse_shard(text: str) -> tuple[int, int]:
     if not found or not 1 <= int(found[1]) <= int(found[2]):
         raise StubwrightError(f"The shard is {text!r}. Write I/N with I from 1 to N, such as 2/4.")
     return int(found[1]), int(found[2])
+
+
+def _python(choice: Choice, root: Path, settings: Settings) -> str | None:
+    """The project's interpreter serves only its own tasks, which may run in another folder."""
+    if not settings.python or (choice.suite in NAMES and choice.suite != "repo"):
+        return None
+    path = root / settings.python
+    return str(path) if os.path.exists(path) else settings.python
 
 
 def _problems(
