@@ -25,6 +25,7 @@ from bot.transcript import Transcript
 
 MAX_FUNCTIONS = 20
 _OUT_OF_TIME = "The total time limit was reached. Raise total-time-limit, or run again."
+_CRITIC = "The critic's model is"
 _SURVEY_SHARE = 0.2  # of time-limit, since acceptance must fit the same tests in again
 
 
@@ -59,7 +60,8 @@ def run(
     record = Transcript(transcript)
     known = {outcome.task.key: outcome for outcome in earlier.outcomes} if earlier else None
     scheduler = tree = None
-    notices: list[str] = []
+    said = earlier.notices if earlier else ()  # of its models, which this run does not open
+    notices = [*models.disclosures(said), *(n for n in said if n.startswith(_CRITIC))]
     stopped = None
     with ExitStack() as stack:
 
@@ -82,7 +84,7 @@ def run(
             if not spec or spec == settings.model or settings.strategy != "planner-coder-critic":
                 return None
             opened = start(spec)
-            notices.append(f"The critic's model is {opened.name}.")
+            notices.append(f"{_CRITIC} {opened.name}.")
             return opened
 
         try:

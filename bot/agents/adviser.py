@@ -9,7 +9,10 @@ from bot.task import Candidate, Mismatch
 
 
 def advise(
-    talk: Conversation, candidate: Candidate, failures: Sequence[Mismatch], n: int = 1
+    talk: Conversation, candidate: Candidate, failures: Sequence[Mismatch], n: int, fault: str = ""
 ) -> list[str]:
+    """`fault` is the critic's finding. It follows the code, so that the model reads that once."""
     shown = bug_report(talk.task, candidate, failures)
-    return sentences(talk, "adviser", "To fix the code,", "advising on a repair", n, **shown)
+    return sentences(
+        talk, "adviser", "To fix the code,", "advising on a repair", n, fault=fault, **shown
+    )

@@ -49,5 +49,5 @@ def says_no(talk: Conversation, prompt: str, doing: str, **values: object) -> bo
 def _one_line(sample: Sample) -> str:
     text = " ".join(sample.text.split())
     if not sample.finished or len(text) > _MAX_CHARS:
-        text = re.sub(r"(, [^,]*| ?\S*)$", "", text[:_MAX_CHARS])  # the clause that was cut off
+        text = text[:_MAX_CHARS].rpartition(", ")[0]  # half a clause would only mislead
     return text

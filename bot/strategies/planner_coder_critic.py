@@ -70,5 +70,5 @@ def _feedback(talk: Conversation, entry: Entry) -> str:
     if entry.written is None:
         return ""
     fault = critic.diagnose(talk, entry.written, entry.failures)
-    advice = adviser.advise(talk.noting(fault), entry.written, entry.failures)
+    advice = adviser.advise(talk, entry.written, entry.failures, 1, fault)
     return " ".join(filter(None, [fault, *advice, quality.remark(talk.task, entry.written)]))

@@ -1,7 +1,12 @@
 """Who is asked what, and when each strategy stops."""
 
+from functools import partial
+
 import pytest
 
+from bot import intake, pipeline
+from bot.progress import Silent
+from bot.settings import Settings
 from bot.task import Verdict
 from tests.strategies.cast import RIGHT, STUB, Cast, bodies, fill, wrong
 
@@ -198,3 +203,13 @@ def test_another_model_can_be_the_critic_and_send_passing_code_back(project):
 def test_no_other_strategy_opens_the_critics_model(project):
     outcome = fill(project, "direct", Cast(write=[RIGHT]), STUB, critic_model="missing")
     assert outcome.verdict is Verdict.VERIFIED
+
+
+def test_judging_again_keeps_the_costs_and_the_critics_name(project):
+    project.write("m.py", STUB)
+    settings = Settings(strategy="planner-coder-critic", critic_model="stern")
+    run = partial(pipeline.run, project.root, intake.scan(project.root), settings, Silent())
+    first = run(open_model=lambda spec, progress: Cast(spec, write=[RIGHT]))
+    again = run(earlier=first)
+    assert again.notices == first.notices == ("The critic's model is stern.",)
+    assert again.outcomes[0].calls == first.outcomes[0].calls == 10

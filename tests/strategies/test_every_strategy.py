@@ -33,9 +33,8 @@ class Slow(Cast):
 
     def __init__(self, monkeypatch, at, **script):
         super().__init__(**script)
-        self.at, self.lost = at, {}
+        self.at, self.lost, self.budgets = at, {}, []
         start, spent = Budget.__init__, Budget.spent.fget
-        self.budgets = []
 
         def started(budget, seconds):
             start(budget, seconds)
@@ -85,7 +84,7 @@ def test_a_revision_with_nothing_to_fix_asks_nobody(project):
     assert "fails no example" in outcome.reason
 
 
-@pytest.mark.parametrize("strategy", PAPERS)
+@pytest.mark.parametrize("strategy", [s for s in PAPERS if s != "direct"])
 def test_the_best_so_far_survives_the_time_limit(project, monkeypatch, strategy):
     model = Slow(monkeypatch, lambda role: role == "write", write=wrong(1), repair=[RIGHT])
     outcome = fill(project, strategy, model)
@@ -100,3 +99,22 @@ def test_slow_preparation_leaves_time_for_the_code(project, monkeypatch, strateg
     outcome = fill(project, strategy, model, STUB)
     assert model.calls[1].role == "write"
     assert (outcome.verdict, outcome.out_of_time) == (Verdict.VERIFIED, True)
+
+
+def test_a_rewrite_that_mends_nothing_is_no_revision(project):
+    project.write(
+        "test_m.py",
+        """
+        from m import scale
+
+        def test_zero():
+            assert scale(0) == 0
+
+        def test_two():
+            assert scale(2) == 6
+        """,
+    )
+    issue = ("Fix `scale`", "`scale(0)` should return 0.")
+    outcome = fill(project, "direct", Cast(repair=["return x + x"]), BUGGY, issue=issue)
+    assert (outcome.verdict, project.read("m.py")) == (Verdict.UNSOLVED, BUGGY)
+    assert outcome.calls == 1

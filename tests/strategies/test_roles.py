@@ -13,7 +13,9 @@ from tests.strategies.cast import Cast
 
 
 def talk(**script):
-    task = Task("scale", "m.py", Kind.FILL, 'def scale(x):\n    """Multiply by three."""')
+    task = Task(
+        "scale", "m.py", Kind.FILL, 'def scale(x: int, y: Inner):\n    """Multiply by three."""'
+    )
     model = Cast(**{role: [answer] for role, answer in script.items()})
     return Conversation(model, Brief(task, Context()), Budget(600), 0, Transcript(None), Silent())
 
@@ -53,14 +55,16 @@ def test_a_plan_keeps_its_first_steps_and_no_chatter():
 
 def test_a_note_is_one_short_line():
     assert analyst.analyse(talk(intent=" \n"), "intent") == ""
-    note = analyst.analyse(talk(intent=" go\non" * 500), "intent")
-    assert (note.count("\n"), len(note) < 350) == (0, True)
+    note = analyst.analyse(talk(intent=" go\non," * 500), "intent")
+    assert note.startswith("The function must go on, go on")
+    assert len(note) < 350
 
 
 @pytest.mark.parametrize(
     ("heading", "read"),
     [
         ("part(self, a: dict[str, int], b=2) -> List[int]", "part(a, b)"),
+        ("part(x, y)", "part(x: int, y)"),  # the module has no `Inner`
         ("scale(a)", None),
         ("sum(a)", None),
         ("while(a)", None),
@@ -76,3 +80,8 @@ def test_a_helper_needs_a_free_name_and_plain_parameters(heading, read):
     )
     expected = [f'def {read}:\n    """Do it."""'] if read else []
     assert [helper.definition for helper in helpers] == expected
+
+
+def test_a_helpers_summary_cannot_leave_its_docstring():
+    (helper,) = decomposer.split(talk(split=' part(a):\n    """Add "!" or \\"""\nboom()'), ())
+    assert helper.definition == 'def part(a):\n    """Add \'!\' or \'"""'
