@@ -1,6 +1,6 @@
 """One way through for the command and the action: a request in, a result out."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
@@ -25,6 +25,7 @@ from bot.transcript import Transcript
 
 MAX_FUNCTIONS = 20
 _OUT_OF_TIME = "The total time limit was reached. Raise total-time-limit, or run again."
+_CRITIC = "The critic's model is"
 _SURVEY_SHARE = 0.2  # of time-limit, since acceptance must fit the same tests in again
 
 
@@ -34,17 +35,19 @@ def run(
     settings: Settings,
     progress: Progress,
     *,
-    open_model: Callable[[str, Progress], models.Model] = models.open_model,
+    open_model: Callable[[str, Progress], models.Model] | None = None,
     build: bool = False,
     sandboxed: bool = True,
     earlier: Result | None = None,
     transcript: Path | None = None,
+    replaced: Mapping[str, bytes | None] | None = None,
 ) -> Result:
     """Work on a copy of `root`, which is never written to.
 
     `build` makes an environment for the project instead of using the one it has. With `earlier`,
     that result's candidates are judged again and no model is loaded. When the run is cancelled
-    or the engine dies, the result holds what was finished and says why it stopped.
+    or the engine dies, the result holds what was finished and says why it stopped. `replaced`
+    gives files that differ in the copy; None leaves one out.
     """
     total = Budget(settings.total_time_limit)
     request = within_limit(request)
@@ -57,16 +60,31 @@ def run(
     record = Transcript(transcript)
     known = {outcome.task.key: outcome for outcome in earlier.outcomes} if earlier else None
     scheduler = tree = None
-    notices: list[str] = []
+    said = earlier.notices if earlier else ()  # of its models, which this run does not open
+    notices = [*models.disclosures(said), *(n for n in said if n.startswith(_CRITIC))]
     stopped = None
     with ExitStack() as stack:
+
+        def start(spec: str) -> models.Model:
+            opened = (open_model or models.opener(settings))(spec, progress)
+            stack.callback(opened.close)
+            notices.extend(filter(None, [models.disclosure(opened)]))
+            return opened
 
         @cache
         def model() -> models.Model:
             nonlocal result
-            opened = open_model(settings.model, progress)
-            stack.callback(opened.close)
+            opened = start(settings.model)
             result = replace(result, model=opened.name)
+            return opened
+
+        @cache
+        def critic() -> models.Model | None:
+            spec = settings.critic_model
+            if not spec or spec == settings.model or settings.strategy != "planner-coder-critic":
+                return None
+            opened = start(spec)
+            notices.append(f"{_CRITIC} {opened.name}.")
             return opened
 
         try:
@@ -79,6 +97,7 @@ def run(
                 build=build,
                 sandboxed=sandboxed,
                 seconds=total.left / 2,
+                replaced=replaced,
             )
             stack.enter_context(workspace)
             tree = Tree(
@@ -86,7 +105,7 @@ def run(
             )
             progress.step("Running the project's tests")
             suites = _survey(tree, tasks, min(settings.time_limit, total.left) * _SURVEY_SHARE)
-            scheduler = Scheduler(tree, settings, total, model, progress, record)
+            scheduler = Scheduler(tree, settings, total, model, critic, progress, record)
             scheduler.solve(suites, known)
             notices += [*workspace.notices, *(n for s in suites.values() for n in s.notices)]
             if len(scheduler.outcomes) < len(tasks):
@@ -171,5 +190,10 @@ def _with_earlier_costs(outcomes: list[Outcome], earlier: dict[str, Outcome]) ->
         else:
             seconds = outcome.seconds + old.seconds
             yield replace(
-                outcome, seconds=seconds, tokens=old.tokens, prompt_tokens=old.prompt_tokens
+                outcome,
+                seconds=seconds,
+                tokens=old.tokens,
+                prompt_tokens=old.prompt_tokens,
+                calls=old.calls,
+                out_of_time=old.out_of_time,
             )
