@@ -1,6 +1,7 @@
 """The `stubwright` command."""
 
 import argparse
+import io
 import json
 import os
 import signal
@@ -27,6 +28,8 @@ _NOT_FOR_BENCH = ("total-time-limit", "push", "label")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a locale may lack a character
     arguments = _parser().parse_args(argv)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up too
     try:

@@ -109,6 +109,11 @@ def test_scan_runs_no_code(project):
     assert list(project.snapshot()) == ["maths.py"]
 
 
+def test_an_ascii_terminal_gets_escapes(project):
+    project.write("maths.py", STUB.replace("(4)", "('é')"))
+    assert "double('\\xe9') == 8" in stubwright(project, "scan", PYTHONIOENCODING="ascii").stdout
+
+
 def test_the_projects_modules_never_reach_our_process(project):
     project.write("maths.py", STUB)
     for name in ("yaml.py", "rich.py", "bot/__init__.py"):
