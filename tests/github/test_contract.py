@@ -1,8 +1,13 @@
 """The `hub` fixture checks every call of every test. These test the check, and event parsing."""
 
+from contextlib import closing
+
 import pytest
 
+from bot.github.api import Api
+from bot.github.client import Client
 from bot.github.events import parse_event
+from bot.progress import Silent
 from tests.github.standin import Fault
 from tests.github.standin.routes import ROUTES
 from tests.github.standin.server import Call
@@ -51,6 +56,12 @@ def test_every_route_of_the_stand_in_is_held_to_the_description(contract, world,
     world.run(hub.reply(hub.line_comments(2)[0].id, "/stubwright largest([2]) == 2"))
     hub.login = "maya"
     world.run(hub.pushed(2))
+    with closing(
+        Client(hub.shapes.root, hub.token, Silent(), print)
+    ) as client:  # the benchmark's routes
+        api = Api(client, "acme/shop")
+        api.add_issue("Worse", "<!-- marker -->", "")
+        api.edit_issue(api.own_issue("<!-- marker -->").number, "", "closed")
 
     answered = [call for call in hub.calls if 0 < call.status < 400]
     for method, pattern, *_ in ROUTES:
