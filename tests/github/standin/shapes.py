@@ -85,7 +85,8 @@ class Shapes:
     def issue(self, topic):
         fields = self._topic(topic, "issues") | {"comments": 0}
         if topic.branch:
-            fields["pull_request"] = {"url": f"{self.api}/pulls/{topic.number}"}
+            url = f"{self.api}/pulls/{topic.number}"
+            fields["pull_request"] = {"url": url} | _links(url, "diff html patch")
         return fields | _links(self.api, "comments events labels repository")
 
     def pull(self, topic, head, base, files):
