@@ -3,7 +3,8 @@
 # The `python` on PATH must have requirements/build.txt.
 set -eu
 
-requirement=$(dirname "$0")/../requirements/llama.txt
+here=$(cd "$(dirname "$0")" && pwd)
+requirement=$here/../requirements/llama.txt
 version=$(sed -n 's/^llama-cpp-python==\([0-9.]*\).*/\1/p' "$requirement")
 machine=$(uname -m)
 
@@ -16,7 +17,7 @@ esac
 flags="-DGGML_NATIVE=OFF $baseline -DLLAVA_BUILD=OFF"
 
 platform="$(uname -s) $(getconf GNU_LIBC_VERSION 2>/dev/null || true)"
-key=$version-$machine-$(echo "$flags $platform" | cksum | cut -d ' ' -f 1)
+key=$version-$machine-$(echo "$flags $platform" | cat - "$here/llama.cmake" | cksum | cut -d ' ' -f 1)
 folder=${XDG_CACHE_HOME:-$HOME/.cache}/stubwright/wheels/$key
 
 if ! ls "$folder"/*.whl >/dev/null 2>&1; then
@@ -29,10 +30,7 @@ if ! ls "$folder"/*.whl >/dev/null 2>&1; then
     scratch=$(mktemp -d "$folder/partial.XXXXXX")
     trap 'rm -rf "$scratch"' EXIT
     trap 'exit 130' INT TERM
-    # Two thirds of the time would go into a library that the bindings never load. The package
-    # forces its option on, but an ordinary variable wins over an option.
-    echo 'set(LLAMA_BUILD_COMMON OFF)' >"$scratch/lean.cmake"
-    export SKBUILD_CMAKE_DEFINE="CMAKE_PROJECT_INCLUDE=$scratch/lean.cmake"
+    export SKBUILD_CMAKE_DEFINE="CMAKE_PROJECT_INCLUDE=$here/llama.cmake"
     # pip's own cache of wheels ignores the flags.
     CMAKE_ARGS=$flags python -m pip wheel --quiet --disable-pip-version-check --no-cache-dir \
         --no-deps --no-build-isolation --require-hashes -r "$requirement" --wheel-dir "$scratch" >&2

@@ -10,20 +10,31 @@ from bot.errors import StubwrightError
 
 X86_BASELINE = ("avx", "avx2", "bmi2", "f16c", "fma")
 ARM_BASELINE = ("asimddp", "asimdhp")  # dot products and half precision, from Armv8.2
+# What the second set of kernels is compiled for: Ice Lake, Zen 4 and later.
+AVX512 = ("avx512f", "avx512cd", "avx512vl", "avx512dq", "avx512bw", "avx512vbmi", "avx512_vnni")
 
 
 def check_cpu(root: Path = Path("/")) -> None:
     """Refuse a processor on which llama.cpp, as we build it, would die."""
     baseline = {"x86_64": X86_BASELINE, "aarch64": ARM_BASELINE}.get(platform.machine(), ())
+    flags = _flags(root)
+    if flags is not None and (missing := [flag for flag in baseline if flag not in flags]):
+        raise StubwrightError(
+            f"This processor lacks {', '.join(missing)}, which the model's engine needs. "
+            "Use a newer machine, or let the virtual machine see its host's processor."
+        )
+
+
+def has_avx512(root: Path = Path("/")) -> bool:
+    return set(AVX512) <= set(_flags(root) or ())
+
+
+def _flags(root: Path) -> list[str] | None:
     for line in _read(root / "proc/cpuinfo").splitlines():
         key, _, flags = line.partition(":")
         if key.strip() in ("flags", "Features"):
-            if missing := [flag for flag in baseline if flag not in flags.split()]:
-                raise StubwrightError(
-                    f"This processor lacks {', '.join(missing)}, which the model's engine needs. "
-                    "Use a newer machine, or let the virtual machine see its host's processor."
-                )
-            return
+            return flags.split()
+    return None
 
 
 def usable_cores(root: Path = Path("/")) -> int:

@@ -5,7 +5,7 @@ import queue
 import threading
 
 from bot.errors import PromptTooLongError, StubwrightError
-from bot.model import wire
+from bot.model import kernels, wire
 
 
 def main() -> None:
@@ -14,6 +14,7 @@ def main() -> None:
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests,), daemon=True).start()
 
+    kernels.load()
     from bot.model.engine import Engine
     from bot.model.grammar import Grammars
     from bot.model.llama import Context, Weights
