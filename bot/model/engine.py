@@ -14,6 +14,7 @@ from bot.model.grammar import Grammar, Grammars
 from bot.model.llama import MAX_SEQUENCES, Context, Input
 from bot.model.prompt import Prompt, Prompter, Seam
 from bot.model.sampling import Draft
+from bot.model.stepping import step
 from bot.model.vocabulary import Vocabulary
 from bot.model.wire import Complete
 from bot.task import Completion
@@ -148,7 +149,8 @@ class Engine:
                 self._open(draft, openings)
                 self._context.share(PROMPT, sequence, draft.position)
                 running[sequence] = draft
-            self._step({sequence: draft for sequence, draft in running.items() if not draft.over})
+            active = {sequence: draft for sequence, draft in running.items() if not draft.over}
+            step(self._context, active, self._cached)
             for sequence in [sequence for sequence, draft in running.items() if draft.over]:
                 self._context.truncate(sequence, 0)
                 del running[sequence]
@@ -157,7 +159,7 @@ class Engine:
             self._context.truncate(sequence, 0)
 
     def _open(self, draft: Draft, openings: Openings) -> None:
-        choice = draft.choose(openings.logprobs)
+        choice = draft.opening = draft.choose(openings.logprobs)
         if openings.grammars:
             draft.grammar = openings.grammars[choice].copy()
         if choice == len(openings.crossings):
@@ -168,16 +170,6 @@ class Engine:
             draft.position = _shared(seam.stem, self._cached)
             draft.unread = seam.stem[draft.position :]
             draft.add(token, float(openings.logprobs[choice]), seam.overlap)
-
-    def _step(self, running: dict[int, Draft]) -> None:
-        inputs = []
-        for sequence, draft in running.items():
-            end = draft.position + len(draft.unread)
-            for position, token in enumerate(draft.unread, draft.position):
-                inputs.append(Input(token, position, sequence, position == end - 1))
-            draft.position, draft.unread = end, []
-        for draft, logprobs in zip(running.values(), self._context.read(inputs), strict=True):
-            draft.extend(logprobs)
 
 
 def _shared(one: Sequence[int], other: Sequence[int]) -> int:

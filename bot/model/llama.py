@@ -168,9 +168,9 @@ class Context:
             rows += [self._odds(i) for i, item in enumerate(part) if item.predict]
         return rows
 
-    def share(self, source: int, target: int, length: int) -> None:
-        """Start the empty sequence `target` with the first `length` tokens of `source`."""
-        api.llama_memory_seq_cp(self._memory, source, target, 0, length)
+    def share(self, source: int, target: int, length: int, start: int = 0) -> None:
+        """Extend `target`, which holds `start` tokens, to the first `length` of `source`."""
+        api.llama_memory_seq_cp(self._memory, source, target, start, length)
 
     def truncate(self, sequence: int, length: int) -> None:
         api.llama_memory_seq_rm(self._memory, sequence, length, -1)

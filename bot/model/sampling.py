@@ -45,12 +45,19 @@ class Draft:
         self._finished = False
         self._stuck = False  # no token can go on in its grammar
         self.grammar: Grammar | None = None  # its own place in the request's grammar
+        self.opening = 0  # which way it went on from the prefill
+        self.tokens: list[int] = []
         self.position = 0  # how many tokens its sequence holds in the cache
         self.unread: list[int] = []  # those that the model has yet to evaluate
 
     @property
     def over(self) -> bool:
-        return self._finished or self._stuck or len(self._logprobs) >= self._request.max_tokens
+        return self._finished or self._stuck or self.room <= 0
+
+    @property
+    def room(self) -> int:
+        """How many more tokens it may have."""
+        return self._request.max_tokens - len(self.tokens)
 
     def choose(self, logprobs: NDArray[np.float32]) -> int:
         return choose(logprobs, self._request.temperature, self._random)
@@ -70,6 +77,7 @@ class Draft:
     def add(self, token: int, logprob: float, overlap: int = 0) -> None:
         """Append a token, whose first `overlap` bytes are the prefill's."""
         self._logprobs.append(logprob)
+        self.tokens.append(token)
         self.unread.append(token)
         if token in self._vocabulary.ends:
             self._finished = True
