@@ -111,6 +111,7 @@ class Sample:
 class Completion:
     samples: tuple[Sample, ...]
     prompt_tokens: int  # evaluated for this call; a reused prefix is not counted
+    pending_tokens: int = 0  # in a stream: those of the samples that are still being written
 
 
 @dataclass(frozen=True)
@@ -188,6 +189,8 @@ class Evidence:
     agreeing: int = 0  # those that answer as the chosen one does, itself included
     predictions: int = 0
     confirmed: int = 0
+    seeded_faults: int = 0  # small changes to the code on which the new tests were run
+    caught_faults: int = 0
     other_tests: int = 0  # the project's other tests that passed before and still do
     contradicted: tuple[Mismatch, ...] = ()  # predictions that were left out of the tests
     failures: tuple[Mismatch, ...] = ()  # people's checks that the best attempt fails

@@ -1,7 +1,9 @@
 """One function's exchange with the model: the shared specification, time, seeds and tokens."""
 
 import copy
-from collections.abc import Iterator
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import jinja2
@@ -11,8 +13,10 @@ from bot.change.indent import indent
 from bot.errors import PromptTooLongError
 from bot.intake import Context
 from bot.model import Model
+from bot.model.streaming import complete, stream
+from bot.model.wire import Complete
 from bot.progress import Progress
-from bot.task import Example, Message, Sample, Task
+from bot.task import Completion, Example, Message, Sample, Task
 from bot.transcript import Transcript
 
 # A prompt token costs half a generated one, and a small model loses its way in a long prompt.
@@ -38,6 +42,20 @@ class Brief:
     tests: tuple[str, ...] = ()  # the source of project tests that reach it
     module_names: frozenset[str] = frozenset()
     module_imports: frozenset[str] = frozenset()  # one statement for each imported name
+
+
+@dataclass(frozen=True)
+class Question:
+    """What an agent asks after the specification."""
+
+    prompt: str  # the name of its template
+    prefill: str
+    doing: str  # for the progress line
+    n: int
+    temperature: float
+    max_tokens: int
+    stop: str
+    values: Mapping[str, object]  # for the template
 
 
 @dataclass
@@ -69,6 +87,7 @@ class Conversation:
         self._model, self._critic, self._seed = model, critic or model, seed
         self._transcript, self._progress = transcript, progress
         self._notes: tuple[str, ...] = ()
+        self._asked: Counter[str] = Counter()
         self._grammar: str | None = None
         self._reserve = budget.seconds * _CODE_SHARE
 
@@ -120,46 +139,66 @@ class Conversation:
         stop: str,
         **values: object,
     ) -> tuple[Sample, ...]:
-        """The specification comes first, so that all agents share its evaluation."""
+        question = Question(prompt, prefill, doing, n, temperature, max_tokens, stop, values)
+        return tuple(itertools.chain(*self.listen(question)))
+
+    def listen(self, question: Question, width: int = 0) -> Iterator[tuple[Sample, ...]]:
+        """With a `width`, that many answers are written at a time and come as they end.
+
+        The specification comes first, so that all agents share its evaluation.
+        """
         if not self.budget.left:
             self.usage.out_of_time = True
-            return ()
-        self._progress.step(f"{self.task.name}: {doing}")
-        instruction = render(prompt, name=self.task.short_name, **values)
+            return
+        self._progress.step(f"{self.task.name}: {question.doing}")
+        instruction = render(question.prompt, name=self.task.short_name, **question.values)
+        # Counted by agent, so that one agent's answers do not depend on when the others are asked.
+        self._asked[question.prompt] += 1
         for level, specification in enumerate(self._specifications()):
-            messages = [Message("user", "\n\n".join([specification, *self._notes, instruction]))]
+            request = Complete(
+                (Message("user", "\n\n".join([specification, *self._notes, instruction])),),
+                question.prefill,
+                question.n,
+                question.temperature,
+                question.max_tokens,
+                question.stop,
+                self._seed + self._asked[question.prompt],
+                self.budget.left,
+                self._grammar,
+            )
             try:
-                completion = self._model.complete(
-                    messages,
-                    prefill,
-                    n,
-                    temperature=temperature,
-                    max_tokens=max_tokens,
-                    stop=stop,
-                    seed=self._seed + self.usage.calls + 1,
-                    seconds=self.budget.left,
-                    grammar=self._grammar,
-                )
+                rest = stream(self._model, request, width) if width else iter(())
+                first = next(rest, Completion((), 0)) if width else complete(self._model, request)
             except PromptTooLongError:
                 continue
             self.usage.calls += 1
-            self.usage.out_of_time |= not self.budget.left
             self.usage.shortened |= level > 0
-            self.usage.tokens += sum(sample.tokens for sample in completion.samples)
-            self.usage.prompt_tokens += completion.prompt_tokens
-            self._transcript.record(
-                "prompt",
-                function=self.task.key,
-                agent=prompt,
-                messages=messages,
-                prefill=prefill,
-                answers=completion.samples,
-            )
-            return completion.samples
+            yield from self._counted(question, request, itertools.chain([first], rest))
+            return
         raise PromptTooLongError(
             "It does not fit the model's context, even with nothing else in the prompt. "
             "Shorten its docstring or split it."
         )
+
+    def _counted(
+        self, question: Question, request: Complete, parts: Iterable[Completion]
+    ) -> Iterator[tuple[Sample, ...]]:
+        pending = 0
+        for part in parts:
+            self.usage.out_of_time |= not self.budget.left
+            self.usage.tokens += sum(s.tokens for s in part.samples) + part.pending_tokens - pending
+            self.usage.prompt_tokens += part.prompt_tokens
+            pending = part.pending_tokens
+            if part.samples:
+                self._transcript.record(
+                    "prompt",
+                    function=self.task.key,
+                    agent=question.prompt,
+                    messages=request.messages,
+                    prefill=request.prefill,
+                    answers=part.samples,
+                )
+                yield part.samples
 
     def _specifications(self) -> Iterator[str]:
         """Ever shorter: without context and tests, then with the definition alone."""

@@ -1,10 +1,11 @@
 """The programmer: writes a body under a prefilled signature, or repairs one."""
 
 import ast
+import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from bot.agents.conversation import Conversation
+from bot.agents.conversation import Conversation, Question
 from bot.agents.mend import body_in, with_imports, without_type_guards
 from bot.change.cases import signature
 from bot.change.indent import UNIT, indent
@@ -12,6 +13,7 @@ from bot.task import Candidate, Mismatch, Sample, Task
 
 TEMPERATURE = 0.8
 MAX_TOKENS = 256  # five times the median body; longer ones are nearly always loops of text
+MAX_SAMPLES = 512  # of one stream
 _SHOWN_FAILURES = 2
 
 
@@ -24,6 +26,21 @@ def sample(talk: Conversation, n: int, opening: str = "") -> list[Candidate]:
     """More bodies. An `opening` makes them start differently from those so far."""
     doing = f"writing {n} more candidates"
     return _bodies(talk, "programmer", "sample", doing, n, opening, draft=talk.task.draft)
+
+
+def stream(
+    talk: Conversation, width: int, opening: str = "", enough: int = MAX_SAMPLES
+) -> Iterator[tuple[int, list[Candidate]]]:
+    """More bodies as they end, each time with the number of answers that they came from.
+
+    It stops at `enough` answers, without waiting for the slow ones that are under way.
+    """
+    values = {"draft": talk.task.draft}
+    question = _question(talk, "programmer", "sampling candidates", MAX_SAMPLES, opening, values)
+    for samples in talk.listen(question, width):
+        yield len(samples), _candidates(talk, samples, opening, "sample")
+        if (enough := enough - len(samples)) <= 0:
+            return
 
 
 def repair(
@@ -72,25 +89,29 @@ def _bodies(
     opening: str = "",
     **values: object,
 ) -> list[Candidate]:
-    prefill, prefix = opening_of(talk.task)
-    samples = talk.ask(
-        prompt,
-        prefill + opening,
-        doing=doing,
-        n=n,
-        temperature=0.0 if n == 1 else TEMPERATURE,
-        max_tokens=MAX_TOKENS,
-        stop=rf"\n {{0,{len(prefix) - 1}}}[^\s)\]}}]|```",
-        **values,
-    )
-    found = (_candidate(talk, s, prefix + opening, prefix, method) for s in samples)
+    samples = itertools.chain(*talk.listen(_question(talk, prompt, doing, n, opening, values)))
+    return _candidates(talk, samples, opening, method)
+
+
+def _candidates(
+    talk: Conversation, samples: Iterable[Sample], opening: str, method: str
+) -> list[Candidate]:
+    found = (_candidate(talk, sample, opening, method) for sample in samples)
     return [candidate for candidate in found if candidate]
 
 
-def _candidate(
-    talk: Conversation, sample: Sample, start: str, prefix: str, method: str
-) -> Candidate | None:
-    text = start + sample.text
+def _question(
+    talk: Conversation, prompt: str, doing: str, n: int, opening: str, values: Mapping[str, object]
+) -> Question:
+    prefill, prefix = opening_of(talk.task)
+    temperature = 0.0 if n == 1 else TEMPERATURE
+    stop = rf"\n {{0,{len(prefix) - 1}}}[^\s)\]}}]|```"
+    return Question(prompt, prefill + opening, doing, n, temperature, MAX_TOKENS, stop, values)
+
+
+def _candidate(talk: Conversation, sample: Sample, opening: str, method: str) -> Candidate | None:
+    prefix = opening_of(talk.task)[1]
+    text = prefix + opening + sample.text
     if not sample.finished:
         text = text.rpartition("\n")[0]  # half a line may parse and still be wrong
     body = body_in(talk.brief, text, prefix)

@@ -98,6 +98,8 @@ def _environment() -> dict[str, str]:
         "PYTHONPATH": os.pathsep.join(map(str, search)),
         "PYTHONUTF8": "1",
         "OPENBLAS_NUM_THREADS": "1",  # numpy's idle threads would spin on llama.cpp's cores
-        # Beside one busy process, long spins starve the awaited thread and cost tenfold.
-        "GOMP_SPINCOUNT": "300",
+        # Beside one busy process, the default's long spins starve the awaited thread and cost
+        # tenfold. At 300, waking the threads costs a quarter of the speed on an idle machine.
+        "GOMP_SPINCOUNT": "20000",
+        "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # every step reads all the weights
     }

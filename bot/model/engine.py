@@ -1,9 +1,9 @@
 """Decoding several samples at once over one evaluated prompt."""
 
+import itertools
 import math
 import time
-from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -48,10 +48,23 @@ class Engine:
         self._cached: list[int] = []
 
     def complete(self, request: Complete) -> Completion:
+        drafts = [Draft(request, index, self._vocabulary) for index in range(request.n)]
+        read = sum(part.prompt_tokens for part in self._write(request, drafts, request.n))
+        return Completion(tuple(draft.sample() for draft in drafts), read)
+
+    def stream(self, request: Complete, width: int) -> Iterator[Completion]:
+        """Write `width` samples at a time, and yield them as they end."""
+        drafts = (Draft(request, index, self._vocabulary) for index in range(request.n))
+        return self._write(request, drafts, width)
+
+    def _write(
+        self, request: Complete, drafts: Iterable[Draft], width: int
+    ) -> Iterator[Completion]:
         deadline = time.monotonic() + (math.inf if request.seconds is None else request.seconds)
         prompt = self._prompt(request)
         grammar = None if request.grammar is None else self._grammars.parse(request.grammar)
-        drafts = [Draft(request, index, self._vocabulary) for index in range(request.n)]
+        for sequence in range(PROMPT + 1, MAX_SEQUENCES):  # a stream may have been left midway
+            self._context.truncate(sequence, 0)
 
         # From the last token that all seams share, we need the model's predictions as well.
         stems = [prompt.tokens, *(seam.stem for seam in prompt.seams)]
@@ -61,12 +74,13 @@ class Engine:
         del self._cached[reused:]
         while len(self._cached) < plain and time.monotonic() < deadline:
             self._read(prompt.tokens[:plain][len(self._cached) :][:STRIDE], predict=False)
-        if time.monotonic() < deadline:
-            openings = self._openings(prompt)
+        openings = self._openings(prompt) if time.monotonic() < deadline else None
+        yield Completion((), len(self._cached) - reused)
+        if openings:
             if grammar:
                 openings = self._within(grammar, openings)
-            self._decode(drafts, openings, self._width(prompt, request), deadline)
-        return Completion(tuple(draft.sample() for draft in drafts), len(self._cached) - reused)
+            width = min(width, self._width(prompt, request))
+            yield from self._decode(iter(drafts), openings, width, deadline)
 
     def _prompt(self, request: Complete) -> Prompt:
         size = self._context.size
@@ -138,25 +152,28 @@ class Engine:
             openings, crossings=crossings, logprobs=logprobs, grammars=[*places, grammar]
         )
 
-    def _decode(self, drafts: list[Draft], openings: Openings, width: int, deadline: float) -> None:
-        """Step all running samples together. One that ends makes room for one that waits."""
-        waiting = deque(drafts)
+    def _decode(
+        self, waiting: Iterator[Draft], openings: Openings, width: int, deadline: float
+    ) -> Iterator[Completion]:
         free = list(range(PROMPT + width, PROMPT, -1))
         running: dict[int, Draft] = {}
-        while (waiting or running) and time.monotonic() < deadline:
-            while waiting and free:
-                sequence, draft = free.pop(), waiting.popleft()
+        while time.monotonic() < deadline:
+            for draft in itertools.islice(waiting, len(free)):
+                sequence = free.pop()
                 self._open(draft, openings)
                 self._context.share(PROMPT, sequence, draft.position)
                 running[sequence] = draft
+            if not running:
+                return
             active = {sequence: draft for sequence, draft in running.items() if not draft.over}
             step(self._context, active, self._cached)
-            for sequence in [sequence for sequence, draft in running.items() if draft.over]:
-                self._context.truncate(sequence, 0)
-                del running[sequence]
-                free.append(sequence)
-        for sequence in running:
-            self._context.truncate(sequence, 0)
+            if ended := [sequence for sequence, draft in running.items() if draft.over]:
+                for sequence in ended:
+                    self._context.truncate(sequence, 0)
+                free += ended
+                samples = tuple(running.pop(sequence).sample() for sequence in ended)
+                yield Completion(samples, 0, sum(len(draft.tokens) for draft in running.values()))
+        yield Completion(tuple(draft.sample() for draft in running.values()), 0)
 
     def _open(self, draft: Draft, openings: Openings) -> None:
         choice = draft.opening = draft.choose(openings.logprobs)

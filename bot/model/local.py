@@ -1,10 +1,10 @@
 """A GGUF model on this machine's processor."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bot.model.child import Child
-from bot.model.wire import Complete, Load
+from bot.model.wire import Complete, Load, Next, Stream
 from bot.task import Completion, Message
 
 GRACE = 120.0  # seconds past its deadline after which the engine counts as hung
@@ -41,9 +41,20 @@ class LocalModel:
         )
         request.check()
         self._child.send(request)
-        reply = self._child.receive(None if seconds is None else min(max(seconds, 0), 1e6) + GRACE)
+        reply = self._child.receive(_patience(request))
         assert isinstance(reply, Completion)
         return reply
 
+    def stream(self, request: Complete, width: int) -> Iterator[Completion]:
+        request.check()
+        self._child.send(Stream(request, width))
+        while isinstance(reply := self._child.receive(_patience(request)), Completion):
+            yield reply
+            self._child.send(Next())
+
     def close(self) -> None:
         self._child.close()
+
+
+def _patience(request: Complete) -> float | None:
+    return None if request.seconds is None else min(max(request.seconds, 0), 1e6) + GRACE

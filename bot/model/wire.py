@@ -3,8 +3,9 @@
 import json
 import re
 from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
-from typing import TypeAlias, get_args
+from typing import Any, TypeAlias, get_args
 
 from pydantic import TypeAdapter
 
@@ -28,13 +29,13 @@ class Complete:
     """The arguments of `Model.complete`."""
 
     messages: tuple[Message, ...]
-    prefill: str
-    n: int
-    temperature: float
-    max_tokens: int
-    stop: str | None
-    seed: int
-    seconds: float | None
+    prefill: str = ""
+    n: int = 1
+    temperature: float = 0.0
+    max_tokens: int = 256
+    stop: str | None = None
+    seed: int = 0
+    seconds: float | None = None
     grammar: str | None = None
 
     def check(self) -> None:
@@ -42,6 +43,19 @@ class Complete:
         if not self.messages or self.n < 1 or self.max_tokens < 1 or not self.temperature >= 0:
             raise ValueError("complete() needs a message, n and max_tokens > 0, temperature >= 0")
         re.compile(self.stop or "")
+
+
+@dataclass(frozen=True)
+class Stream:
+    """Answered like `Next`."""
+
+    request: Complete
+    width: int
+
+
+@dataclass(frozen=True)
+class Next:
+    """Asks for the samples that end next, or `Done`. Any other request ends the stream."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +75,9 @@ class Failure:
     too_long: bool = False
 
 
-Packet: TypeAlias = Load | Convert | Complete | Transfer | Done | Completion | Failure
+Packet: TypeAlias = (
+    Load | Convert | Complete | Stream | Next | Transfer | Done | Completion | Failure
+)
 _KINDS = {kind.__name__: kind for kind in get_args(Packet)}
 
 
@@ -69,7 +85,12 @@ def encode(packet: Packet) -> bytes:
     return json.dumps([type(packet).__name__, asdict(packet)], default=str).encode() + b"\n"
 
 
+@cache
+def _reader(kind: str) -> TypeAdapter[Any]:
+    return TypeAdapter(_KINDS[kind])
+
+
 def decode(line: bytes) -> Packet:
     kind, fields = json.loads(line)
-    packet: Packet = TypeAdapter(_KINDS[kind]).validate_python(fields)
+    packet: Packet = _reader(kind).validate_python(fields)
     return packet

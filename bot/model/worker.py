@@ -3,6 +3,7 @@
 import os
 import queue
 import threading
+from collections.abc import Iterator
 
 from bot.errors import PromptTooLongError, StubwrightError
 from bot.model import kernels, wire
@@ -23,6 +24,7 @@ def main() -> None:
         replies.write(wire.encode(packet))
         replies.flush()
 
+    stream: Iterator[wire.Packet] = iter(())
     while True:
         try:
             match wire.decode(requests.get()):
@@ -33,7 +35,13 @@ def main() -> None:
                     engine = Engine(vocabulary, Context(weights), grammars)
                     reply(wire.Done())
                 case wire.Complete() as request:
+                    stream = iter(())
                     reply(engine.complete(request))
+                case wire.Stream(request, width):
+                    stream = engine.stream(request, width)
+                    reply(next(stream, wire.Done()))
+                case wire.Next():
+                    reply(next(stream, wire.Done()))
                 case wire.Convert(checkpoint, target, size):
                     from bot.model.convert import convert
 
