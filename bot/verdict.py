@@ -57,6 +57,8 @@ def judge(executor: Executor, proposal: Proposal) -> tuple[Outcome, Version | No
         evidence = replace(
             evidence,
             disagreement=evidence.disagreement or selection.dispute,
+            seeded_faults=selection.faults.seeded if accepted.tests else 0,
+            caught_faults=selection.faults.caught_by(accepted.tests),
             other_tests=accepted.other_tests,
             contradicted=selection.contradicted,
             dropped=selection.dropped,

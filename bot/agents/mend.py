@@ -8,10 +8,11 @@ import warnings
 from dataclasses import replace
 
 from bot.agents.conversation import Brief
+from bot.change.body import statements_of
 from bot.change.cases import signature
 from bot.change.indent import UNIT, dedent, indent, margin
 from bot.change.names import free_names, globals_read, single_imports, standard_import, unqualified
-from bot.source import FunctionNode, parse, split_lines
+from bot.source import split_lines
 from bot.task import Candidate, Kind
 
 MAX_BODY_LINES = 400
@@ -31,7 +32,7 @@ def body_in(brief: Brief, text: str, prefix: str) -> str | None:
     while lines:
         body = _join(lines, prefix)
         if compiles(brief, body):
-            statements = _statements(body)
+            statements = statements_of(body)
             # A second docstring, or a comment after the last statement, is left over from chatter.
             start = statements[0].end_lineno if _is_string(statements[0]) else 0
             kept = body.split("\n")[start : statements[-1].end_lineno]
@@ -44,7 +45,7 @@ def compiles(brief: Brief, body: str) -> bool:
     if not body.strip() or any(c < " " and c not in "\n\t" for c in body):
         return False
     try:
-        _statements(body)
+        statements_of(body)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             compile(f"{brief.task.definition}\n{indent(body)}", "<body>", "exec", dont_inherit=True)
@@ -65,7 +66,7 @@ def without_type_guards(brief: Brief, body: str) -> str:
     ):
         return body
     done = 0
-    for node in _statements(body)[:-1]:
+    for node in statements_of(body)[:-1]:
         match node:
             case ast.If(test, [ast.Raise()], []) if _checks_only_types(test):
                 done = node.end_lineno or done
@@ -85,7 +86,7 @@ def with_imports(brief: Brief, candidate: Candidate) -> Candidate:
     offered: dict[str, str] = {}
     lines = candidate.body.split("\n")
     done = 0
-    statements = _statements(candidate.body)
+    statements = statements_of(candidate.body)
     for node, following in itertools.pairwise(statements):
         if not isinstance(node, ast.Import | ast.ImportFrom) or following.lineno == node.end_lineno:
             break
@@ -114,13 +115,6 @@ def with_imports(brief: Brief, candidate: Candidate) -> Candidate:
 
 def _join(lines: list[str], prefix: str) -> str:
     return dedent("".join(lines), prefix).strip("\n")
-
-
-def _statements(body: str) -> list[ast.stmt]:
-    """The body's statements, with line numbers counted from its first line."""
-    function = parse(f"async def _():\n{indent(body)}").body[0]
-    assert isinstance(function, FunctionNode)
-    return ast.increment_lineno(function, -1).body
 
 
 def _is_string(node: ast.stmt) -> bool:

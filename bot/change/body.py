@@ -1,12 +1,13 @@
 """Read and replace the body of one function, leaving every other byte."""
 
+import ast
 import difflib
 import re
 import tokenize
 from dataclasses import dataclass
 
 from bot.change.indent import UNIT, dedent, indent, margin, tokens
-from bot.source import Function, Source, split_lines
+from bot.source import Function, FunctionNode, Source, parse, split_lines
 
 _MARKER = re.compile(
     r"(?i)#+\s*[-*<\[(]*\s*(?:@?todo|fixme|xxx|tbd|stub\b|placeholder|not implemented"
@@ -29,6 +30,17 @@ def body_of(source: Source, function: Function) -> str:
     """The text below the docstring, dedented to four-space style."""
     layout = _layout(source, function)
     return dedent("".join(layout.lines), layout.prefix, layout.unit).strip("\n")
+
+
+def statements_of(body: str) -> list[ast.stmt]:
+    """A body's statements, with line numbers counted from its first line."""
+    function = parse(f"async def _():\n{indent(body)}").body[0]
+    assert isinstance(function, FunctionNode)
+    return ast.increment_lineno(function, -1).body
+
+
+def syntax_of(body: str) -> ast.Module:
+    return ast.Module(statements_of(body), [])
 
 
 def code_of(source: Source, function: Function) -> str:

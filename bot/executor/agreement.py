@@ -6,11 +6,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from bot.change.indent import indent
+from bot.change.body import syntax_of
 from bot.executor.drift import changed_results
 from bot.executor.executor import Executor, Trial
 from bot.executor.launch import Record
-from bot.source import parse
 from bot.task import Candidate, Disagreement, Example, Kind, Origin
 
 
@@ -104,7 +103,7 @@ def as_example(case: Example, record: Record) -> Example | None:
 
 def shape(candidate: Candidate) -> str:
     """Equal for candidates that differ only in layout, comments, messages and local names."""
-    tree = parse(f"async def _():\n{indent(candidate.body)}")
+    tree = syntax_of(candidate.body)
     nodes = list(ast.walk(tree))
     bound = [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
     for node in nodes:

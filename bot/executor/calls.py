@@ -25,6 +25,7 @@ def run_examples(
     seconds: float,
     *,
     trace: bool = False,
+    each: float = CASE_SECONDS,
 ) -> Calls:
     job = {
         "module": tree.workspace.module_name(task.path),
@@ -33,7 +34,7 @@ def run_examples(
             {"setup": e.setup, "call": f"({e.call}\n)", "expected": e.expected, "raises": e.raises}
             for e in examples
         ],
-        "seconds": CASE_SECONDS,
+        "seconds": each,
         "trace": locate(tree.source(task.path, version), task).lines if trace else None,
     }
     run = launch(tree, version, "cases", job, watch=[task], seconds=seconds)

@@ -4,9 +4,8 @@ import ast
 import itertools
 from collections.abc import Iterator, Sequence
 
+from bot.change.body import syntax_of
 from bot.change.cases import calls_to, expression, input_of, signature
-from bot.change.indent import indent
-from bot.source import parse
 from bot.task import Example, Origin, Task
 
 MAX_DERIVED = 40
@@ -14,7 +13,7 @@ MAX_DERIVED = 40
 
 def derive(task: Task, known: Sequence[Example], body: str) -> list[Example]:
     """Vary one literal argument at a time, towards edges and the constants in `body`."""
-    tree = parse(f"async def _():\n{indent(body)}")
+    tree = syntax_of(body)
     constants = [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)]
     columns = [list(_variants(task, example, constants)) for example in known]
     seen = {input_of(example) for example in known}

@@ -4,10 +4,9 @@ import ast
 import re
 from collections.abc import Sequence
 
+from bot.change.body import syntax_of
 from bot.change.cases import expression, literal_arguments, signature
-from bot.change.indent import indent
 from bot.change.names import free_names
-from bot.source import parse
 from bot.task import Candidate, Example, Task
 
 # Base cases and empty inputs are special in honest code too.
@@ -19,7 +18,7 @@ _EXAMPLE_TEXT = re.compile(r"(?m)^.*>>>.*(\n.*\S.*)*|^.*\w\(.*\).*$")
 def ignores_its_input(task: Task, candidate: Candidate) -> bool:
     """Whether it is given values, yet reads neither them nor anything else."""
     parameters = {a.arg for a in ast.walk(signature(task).args) if isinstance(a, ast.arg)}
-    used = {name.id for name in ast.walk(_tree(candidate.body)) if isinstance(name, ast.Name)}
+    used = {name.id for name in ast.walk(syntax_of(candidate.body)) if isinstance(name, ast.Name)}
     reads = used & {*parameters, "locals", "super"} or free_names(candidate.body)
     return bool(parameters - {"self", "cls"}) and not reads
 
@@ -37,7 +36,7 @@ def singled_out(
 
     A table that also has other keys, or whose keys the prose names, is taken for a real one.
     """
-    compared = _compared(_tree(candidate.body)) - _compared(_tree(previous)) - _BASE_CASES
+    compared = _compared(syntax_of(candidate.body)) - _compared(syntax_of(previous)) - _BASE_CASES
     keys = {example: _keys(task, example) for example in examples}
     if not compared <= set().union(*keys.values()):
         return []
@@ -47,12 +46,8 @@ def singled_out(
 
 
 def holds_answer(candidate: Candidate, example: Example) -> bool:
-    literals = [value for _, value in _literals(_tree(candidate.body))]
+    literals = [value for _, value in _literals(syntax_of(candidate.body))]
     return any(value in literals for _, value in _literals(expression(example.expected or ""))[:1])
-
-
-def _tree(body: str) -> ast.AST:
-    return parse(f"async def _():\n{indent(body)}")
 
 
 def _keys(task: Task, example: Example) -> set[str]:

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Callable
 
+from bot.change.body import statements_of
 from bot.change.cases import as_statements, calls_to, expression
 from bot.change.indent import indent
 from bot.change.names import free_names, globals_read
@@ -46,10 +47,10 @@ def objection(
         undefined = globals_read(whole) & free_names(code) - module - {task.short_name}
         if undefined := {name for name in undefined if name not in re.findall(r"\w+", previous)}:
             return f"uses `{min(undefined)}`, which is not defined"
-    match parse(f"async def _():\n{indent(candidate.body)}").body[0]:
-        case ast.AsyncFunctionDef(body=[ast.Pass() | ast.Expr(ast.Constant())]):
+    match statements_of(candidate.body):
+        case [ast.Pass() | ast.Expr(ast.Constant())]:
             return "is still a stub"
-        case ast.AsyncFunctionDef(body=[ast.Raise() as only]) if "NotImpl" in ast.unparse(only):
+        case [ast.Raise() as only] if "NotImpl" in ast.unparse(only):
             return "is still a stub"
     return None
 

@@ -9,9 +9,13 @@ from bot.executor.agreement import as_example, is_prediction
 from bot.executor.executor import Executor, Trial
 from bot.executor.inputs import derive
 from bot.executor.launch import Record
+from bot.executor.mutation import Faults, seed_faults
 from bot.task import Candidate, Disagreement, Example, Kind, Mismatch, Origin
 
 MAX_PREDICTED = 6  # more only lengthen the review
+# A recording may pin a mistake, so cases are added for seeded faults only up to this share.
+ENOUGH_CAUGHT = 0.75
+MAX_STRENGTHENING = 3
 # What such code returns today is no guide to tomorrow.
 _UNSTABLE = re.compile(
     r"\b(random|secrets|uuid\d?|time|now|utcnow|today|os|sys|platform|id|hash)\b"
@@ -24,10 +28,11 @@ class Selection:
     contradicted: tuple[Mismatch, ...]
     dropped: tuple[Example, ...]
     dispute: Disagreement | None  # a contradicted prediction about code that no other test reaches
+    faults: Faults
 
 
 def select(executor: Executor, trial: Trial, cases: Sequence[Example]) -> Selection:
-    """People's examples, confirmed predictions, then recordings that reach a new branch."""
+    """People's examples, confirmed predictions, then cases for a new branch or a seeded fault."""
     candidate = trial.candidate
     taken = {input_of(example) for example in executor.checks.examples}
     own = [e for e in executor.placement.earlier.examples if e.origin is not Origin.PERSON]
@@ -67,8 +72,39 @@ def select(executor: Executor, trial: Trial, cases: Sequence[Example]) -> Select
         if test:
             kept.append(test)
             reached |= record.arcs
-    tests = (*trial.examples, *kept)
-    return Selection(tests, tuple(contradicted), tuple(dropped), next(iter(disputes), None))
+    tests = [*trial.examples, *kept]
+    # Where the designer expects something else, the code's result is not one to pin.
+    spare = [
+        case if is_prediction(case) else _returned(case, records[case])
+        for case in fresh
+        if records[case].state == "passed"
+    ]
+    unused = [c for c in spare if c and input_of(c) not in set(map(input_of, tests))]
+    faults = seed_faults(executor, trial, [*tests, *unused])
+    return Selection(
+        _strengthened(tests, unused, faults),
+        tuple(contradicted),
+        tuple(dropped),
+        next(iter(disputes), None),
+        faults,
+    )
+
+
+def _strengthened(
+    tests: list[Example], spare: Sequence[Example], faults: Faults
+) -> tuple[Example, ...]:
+    for _ in range(MAX_STRENGTHENING):
+        caught = faults.caught_by(tests)
+        useful = [case for case in spare if faults.caught_by([*tests, case]) > caught]
+        if not useful or caught >= faults.seeded * ENOUGH_CAUGHT:
+            break
+        predicted = [case for case in useful if case.origin is Origin.PREDICTED]
+        tests.append(max(predicted or useful, key=lambda case: faults.caught_by([*tests, case])))
+    return tuple(tests)
+
+
+def _returned(case: Example, record: Record) -> Example | None:
+    return as_example(case, record) if record.value else None
 
 
 def _was_so_before(executor: Executor, test: Example) -> bool:

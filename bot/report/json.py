@@ -71,6 +71,8 @@ def _outcome(outcome: Outcome) -> Document:
             "agreeing": evidence.agreeing,
             "predictions": evidence.predictions,
             "confirmed": evidence.confirmed,
+            "seeded_faults": evidence.seeded_faults,
+            "caught_faults": evidence.caught_faults,
             "failures": [asdict(item) for item in evidence.failures],
             "contradicted": [asdict(item) for item in evidence.contradicted],
             "changed": [asdict(item) for item in evidence.changed],

@@ -79,9 +79,12 @@ def tests(outcome: Outcome) -> str:
         Origin.RECORDED: "recorded",
     }
     origins = Counter(test.origin for test in outcome.tests)
-    return ", ".join(
-        f"{origins[origin]} {name}" for origin, name in names.items() if origins[origin]
-    )
+    text = ", ".join(f"{origins[key]} {name}" for key, name in names.items() if origins[key])
+    facts = outcome.evidence
+    if facts.seeded_faults:
+        seeded = count(facts.seeded_faults, "seeded fault")
+        text += f"; they catch {facts.caught_faults} of {seeded}"
+    return text
 
 
 def cost(outcome: Outcome) -> str:

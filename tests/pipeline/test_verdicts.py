@@ -138,9 +138,8 @@ def test_a_disputed_branch_is_recorded_and_asked_about(project):
     body = "if low > high:\n    raise ValueError(low)\nreturn min(value, high)"
     result = project.fill({"clamp": [body]}, {"clamp": ["clamp(1, 9, 0) == 1"]})
     (outcome,) = result.outcomes
-    assert (str(outcome.tests[-1]), outcome.tests[-1].origin) == (
-        *("clamp(1, 9, 0) raises ValueError", Origin.RECORDED),
-    )
+    recorded = [str(test) for test in outcome.tests if test.origin is Origin.RECORDED]
+    assert recorded[0] == "clamp(1, 9, 0) raises ValueError"
     assert outcome.question == "What should `clamp(1, 9, 0)` give?"
     assert "/stubwright clamp(1, 9, 0) == 1" in summary(result)
 
