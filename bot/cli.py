@@ -247,6 +247,9 @@ def _add_bench(bench: argparse.ArgumentParser) -> None:
     run.add_argument(
         "--mix-builds", action="store_true", help="resume though Stubwright's code has changed"
     )
+    run.add_argument(
+        "--record", type=Path, metavar="DIR", help="keep the model's answers, and replay known ones"
+    )
     _add_settings(run, without=_NOT_FOR_BENCH)
 
     check = actions.add_parser("check", parents=[suite], help="score the reference solutions")

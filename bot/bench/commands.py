@@ -27,6 +27,7 @@ def run(arguments: Namespace, root: Path, settings: Settings) -> bool:
             progress,
             open_model=model.opener(settings),
             mix_builds=arguments.mix_builds,
+            record=arguments.record,
         )
     print(f"{sum(row.right for row in done)} of {len(done)} right.")
     return True

@@ -28,6 +28,7 @@ class Figures:
     # Of pushed functions
     lines: Share
     branches: Share
+    faults: Share
     maintainability: float | None
     complexity: float | None
     logical_lines: float | None
@@ -70,6 +71,7 @@ def add_up(rows: Collection[Row]) -> Figures:
         committed_generated=_total(share for origin, share in committed if origin != "example"),
         lines=_total(row.lines for row in pushed if row.lines),
         branches=_total(row.branches for row in pushed if row.branches),
+        faults=_total(row.faults for row in pushed),
         maintainability=_mean(m.maintainability for m in metrics if m.maintainability is not None),
         complexity=_mean(m.complexity for m in metrics),
         logical_lines=_mean(m.lines for m in metrics),

@@ -126,6 +126,8 @@ def _preamble(suite: str, runs: Mapping[Setup, Run], figures: Sequence[Figures])
         yield _CAVEATS[suite]
     if len({frozenset((r.task, r.task_hash) for r in run.values()) for run in runs.values()}) > 1:
         yield "**The runs do not cover the same tasks.**"
+    if any(row.replayed for run in runs.values() for row in run.values()):
+        yield "Some answers were replayed from a recording, with the seconds that they first took."
     if (builds := len({build for f in figures for build in f.builds})) > 1:
         yield f"The rows come from {builds} versions of Stubwright's code."
 
@@ -161,6 +163,7 @@ _TESTS: Columns = {
 _QUALITY: Columns = {
     "Line coverage": lambda f: share(f.lines),
     "Branch coverage": lambda f: share(f.branches),
+    "Seeded faults caught": lambda f: share(f.faults),
     "Maintainability": lambda f: _number(f.maintainability),
     "Complexity": lambda f: _number(f.complexity),
     "Logical lines": lambda f: _number(f.logical_lines),

@@ -69,6 +69,7 @@ class Row(_Strict):
     committed: dict[Origin, Share] = Field(default_factory=dict)  # likewise, by origin
     lines: Share | None = None  # covered by the committed tests
     branches: Share | None = None
+    faults: Share = Share(0, 0)  # seeded, and caught by the committed tests
     metrics: Metrics | None = None
 
     calls: NonNegativeInt = 0
@@ -77,6 +78,7 @@ class Row(_Strict):
     seconds: float = Field(default=0, ge=0)  # the function's own, which time-limit bounds
     run_seconds: float = Field(default=0, ge=0)  # with the model's loading and the workspace
     out_of_time: bool = False
+    replayed: bool = False  # some answers, and their seconds, came from a recording
 
     method: str = ""
     imports: tuple[str, ...] = ()

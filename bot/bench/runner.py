@@ -8,6 +8,7 @@ from bot import pipeline
 from bot.bench import provenance
 from bot.bench.problem import Problem
 from bot.bench.provenance import OpenModel
+from bot.bench.recording import Recording
 from bot.bench.rows import Row, Setup, Share, open_log
 from bot.bench.scorer import best_candidate, score
 from bot.bench.suites import Suite
@@ -31,8 +32,11 @@ def run_suite(
     *,
     open_model: OpenModel,
     mix_builds: bool = False,
+    record: Path | None = None,
 ) -> list[Row]:
     """Run the tasks that `out` has no row for. Returns all its rows."""
+    recording = Recording(record, open_model) if record else None
+    open_model = recording.open if recording else open_model
     with open_log(out) as log:
         setup = provenance.identify(suite.name, settings, suite.examples, open_model, progress)
         build = provenance.build()
@@ -57,6 +61,7 @@ def run_suite(
         errors, streak = [], 0
         for number, problem in enumerate(pending, total - len(pending) + 1):
             label = f"[{number}/{total}] {problem.id}"
+            replays = recording and recording.replays
             try:
                 result = _solve(problem, settings, _Steps(progress, label), open_model)
                 progress.step(f"{label}: scoring")
@@ -70,6 +75,8 @@ def run_suite(
                     break
                 continue
             streak = 0
+            if recording and recording.replays != replays:
+                row = row.model_copy(update={"replayed": True})
             log.append(row)
             right = "right" if row.right else "wrong"
             progress.notice(f"{label}: {right}, {row.verdict}, {row.seconds:.0f} s")
@@ -145,6 +152,7 @@ def _row(problem: Problem, result: Result, settings: Settings, setup: Setup, bui
         committed=scored.committed,
         lines=_covered(coverage.lines, coverage.missed_lines) if coverage else None,
         branches=_covered(coverage.branches, coverage.missed_branches) if coverage else None,
+        faults=Share(evidence.caught_faults, evidence.seeded_faults),
         metrics=_metrics(outcome),
         calls=sum(o.calls for o in result.outcomes),
         tokens=sum(o.tokens for o in result.outcomes),
