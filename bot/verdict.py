@@ -20,6 +20,7 @@ from bot.task import Attempt, Candidate, Evidence, Example, Kind, Outcome, Propo
 MIN_AGREEING = 3
 MIN_CONFIRMED_SHARE = 0.5
 MIN_ANSWERED = 3  # agreement on fewer inputs is too easy
+LUCKY_AMONG = 7  # candidates; see "Tuning" in docs/benchmarks.md
 MAX_TRIES = 3  # of acceptance, which is the slow part
 _CHANGED = "The result also changed for inputs that no example covers."
 
@@ -33,6 +34,11 @@ def grade(executor: Executor, standing: Standing) -> Verdict:
     agreed = standing.agreeing >= MIN_AGREEING and standing.answered >= MIN_ANSWERED
     confirmed = standing.confirmed >= max(standing.predictions * MIN_CONFIRMED_SHARE, 1)
     return Verdict.PLAUSIBLE if agreed and confirmed else Verdict.UNSOLVED
+
+
+def stands_alone(standing: Standing) -> bool:
+    """Whether it took a search to find, and no other candidate answers alike."""
+    return standing.candidate.method in ("sample", "tweak") and standing.agreeing < 2
 
 
 def judge(executor: Executor, proposal: Proposal) -> tuple[Outcome, Version | None]:
@@ -52,7 +58,7 @@ def judge(executor: Executor, proposal: Proposal) -> tuple[Outcome, Version | No
             executor.reject(standing.candidate, str(rejection))
             continue
         evidence = _evidence(executor, standing, standings, proposal.cases)
-        warnings = _warnings(executor, standing.trial, evidence, accepted)
+        warnings = _warnings(executor, standing, evidence, accepted)
         changed = changed_results(executor, standing.candidate, proposal.cases)
         evidence = replace(
             evidence,
@@ -190,9 +196,9 @@ def _question(executor: Executor, outcome: Outcome, standing: Standing | None) -
 
 
 def _warnings(
-    executor: Executor, trial: Trial, evidence: Evidence, accepted: Accepted
+    executor: Executor, standing: Standing, evidence: Evidence, accepted: Accepted
 ) -> tuple[str, ...]:
-    warnings = []
+    warnings, trial = [], standing.trial
     coverage, lends_pytest = accepted.coverage, "pytest" in executor.tree.workspace.lent
     if coverage is None:
         warnings.append("Coverage was not measured.")
@@ -207,6 +213,11 @@ def _warnings(
         warnings.append(f"The code singles out the input of `{example}`, so that proves little.")
     if evidence.disagreement:
         warnings.append("Other candidates pass the same checks but give different answers.")
+    elif stands_alone(standing) and evidence.candidates >= LUCKY_AMONG:
+        warnings.append(
+            f"None of the {evidence.candidates - 1} other candidates confirms this code, "
+            "so it may pass by luck."
+        )
     if any(example.source == "docstring" for example in evidence.replaced):
         warnings.append("The docstring still shows an example that was replaced. Update it.")
     if accepted.tests and executor.suite.before.config.only_unittest and lends_pytest:

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from bot.agents.conversation import Conversation
 from bot.change.cases import signature
@@ -12,22 +12,29 @@ from bot.task import Example, Origin, Task
 
 _TEMPERATURE = 0.7
 _MAX_TOKENS = 72  # about four asserts; later ones mostly repeat the first
+_FOLLOWING_TOKENS = 48  # after known cases, none of which it has to copy
+_FOLLOWING_TEMPERATURE = 0.9
 _SETUP_TOKENS = 96
+_MAX_KNOWN = 3
+_MAX_KNOWN_CHARS = 150
 _MAX_CASE_CHARS = 500
 
 
-def design(talk: Conversation, n: int) -> list[Example]:
+def design(talk: Conversation, n: int, known: Sequence[Example] = ()) -> list[Example]:
+    """Its answer starts with `known` cases, on which it would otherwise spend half its tokens."""
     task = talk.task
     opening = "" if _needs_setup(task) else f"assert {task.short_name}("
+    plain = [f"{UNIT}assert {e}\n" for e in known if opening and e.expected and not e.setup]
+    given = [line for line in plain if len(line) <= _MAX_KNOWN_CHARS][:_MAX_KNOWN]
     is_async = isinstance(signature(task), ast.AsyncFunctionDef)
     header = f"{'async ' * is_async}def test_{task.short_name.strip('_')}():"
     samples = talk.ask(
         "designer",
-        f"```python\n{header}\n{UNIT}{opening}",
+        f"```python\n{header}\n{''.join(given)}{UNIT}{opening}",
         doing="designing tests",
         n=n,
-        temperature=_TEMPERATURE,
-        max_tokens=_MAX_TOKENS if opening else _SETUP_TOKENS,
+        temperature=_FOLLOWING_TEMPERATURE if given else _TEMPERATURE,
+        max_tokens=_FOLLOWING_TOKENS if given else _MAX_TOKENS if opening else _SETUP_TOKENS,
         stop=r"```|\n(?!def test|async def test|#|@)\S",
     )
     cases: list[Example] = []

@@ -120,9 +120,10 @@ def _behaviour(records: Sequence[Record]) -> tuple[str, ...]:
 
 def _order(standing: Standing, executor: Executor, cases: Sequence[Example]) -> tuple[float, ...]:
     trial, candidate = standing.trial, standing.candidate
-    # As a tie-break after people's checks, generated tests pick worse code than likelihood does.
-    settled = trial.passed and not executor.checks.unreadable
-    support = 0 if settled else standing.agreeing * (standing.confirmed + 0.1)
+    support = standing.agreeing * (standing.confirmed + 0.1)
+    if trial.passed and not executor.checks.unreadable:
+        # After people's checks, agreement picks better code than likelihood; predictions, worse.
+        support = 0 if executor.task.kind is Kind.REVISE else standing.agreeing
     drift = edit = 0
     if executor.task.kind is Kind.REVISE:
         # The old body is mostly right, so the best fix is the one that disturbs it least.
@@ -131,4 +132,4 @@ def _order(standing: Standing, executor: Executor, cases: Sequence[Example]) -> 
         edit = sum(line[0] in "+-" for line in lines)
     likelihood = 0.0 if candidate.method == "greedy" else candidate.logprob
     checks = (trial.fault is not None, not trial.viable, -trial.passed, len(trial.failures))
-    return (*checks, -support, drift, edit, -likelihood)
+    return (*checks, -support, drift, edit, candidate.method == "tweak", -likelihood)

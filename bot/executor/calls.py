@@ -26,7 +26,9 @@ def run_examples(
     *,
     trace: bool = False,
     each: float = CASE_SECONDS,
+    patient: bool = False,
 ) -> Calls:
+    """Unless `patient`, the examples after a second timeout are not run."""
     job = {
         "module": tree.workspace.module_name(task.path),
         "file": file_of(tree, task),
@@ -35,6 +37,7 @@ def run_examples(
             for e in examples
         ],
         "seconds": each,
+        "patient": patient,
         "trace": locate(tree.source(task.path, version), task).lines if trace else None,
     }
     run = launch(tree, version, "cases", job, watch=[task], seconds=seconds)

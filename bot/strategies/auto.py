@@ -1,23 +1,25 @@
 """The default strategy: one greedy answer, then ever more samples until the evidence will do."""
 
+import itertools
 from collections.abc import Iterable, Iterator
 
-from bot.agents import designer, programmer
+from bot.agents import designer, programmer, tinkerer
 from bot.agents.conversation import Conversation
 from bot.executor.executor import Executor
+from bot.executor.sieve import sift
 from bot.strategies.pool import Pool
 from bot.strategies.revision import revise
 from bot.task import Candidate, Kind, Proposal
-from bot.verdict import MIN_ANSWERED
+from bot.verdict import MIN_ANSWERED, stands_alone
 
 NARROW = 4  # samples at a time: most of batching's gain, and the first ones end soon
 WIDE = 16  # the most tokens a second, but each sample takes nearly three times as long
 EARLY = 8  # answers in the narrow batch; a function that they miss mostly needs many more
 PATIENCE = 96  # answers without any gain in evidence: about two minutes' worth on two cores
 STALE = 12  # answers in a row that bring no new code
+SECOND_OPINION = 8  # answers spent on confirming a lone find; 16 chose no better
 # Forced first words, for when a function is so short that every sample comes out the same.
 OPENINGS = ("result = ", "if ", "return ", "value = ", "total = ", "try:")
-TEST_BATCH = 3
 MAX_DESIGNS = 3
 
 Batch = tuple[int, list[Candidate]]  # a number of answers, and the code in them
@@ -37,12 +39,14 @@ class _Search:
         self._talk, self._pool = talk, pool
         self._designs = 0
         self._stalled = 0  # answers since the last gain in evidence
+        self._spare = SECOND_OPINION
 
     def run(self) -> None:
         for number, batches in enumerate(self._rounds()):
             self._take(batches)
             if self._wants_tests:
-                self._pool.add_cases(designer.design(self._talk, TEST_BATCH))
+                known = self._talk.brief.examples
+                self._pool.add_cases(designer.design(self._talk, NARROW, known))
                 self._designs += 1
             if self._is_done or (number and self._can_wait):
                 return
@@ -67,14 +71,30 @@ class _Search:
         stale = 0
         for answers, candidates in batches:
             score = self._pool.score
-            stale = 0 if self._pool.add(candidates) else stale + answers
+            self._spare -= answers * self._pool.enough
+            new = self._pool.add(candidates)
+            self._tweak(new)
+            stale = 0 if new else stale + answers
             self._stalled = 0 if self._pool.score > score else self._stalled + answers
             if self._is_done or self._wants_tests or stale >= STALE:
                 return
 
+    def _tweak(self, candidates: Iterable[Candidate]) -> None:
+        """One mended form of each at most: two would agree without being a second opinion."""
+        executor = self._pool.executor
+        for trial in map(executor.check, candidates):
+            if trial.failures and not self._is_done:
+                hopeful = sift(executor, trial, tinkerer.tweaks(self._talk.brief, trial.candidate))
+                mended = (c for c in hopeful if executor.budget.left and executor.check(c).viable)
+                self._pool.add(itertools.islice(mended, 1))
+
     @property
     def _is_done(self) -> bool:
-        return self._pool.enough or self._stalled >= PATIENCE or not self._talk.budget.left
+        best = self._pool.best
+        # Without an input to compare them on, no candidate can confirm another.
+        doubtful = best and best.answered and stands_alone(best) and self._spare > 0
+        settled = self._pool.enough and not doubtful
+        return settled or self._stalled >= PATIENCE or not self._talk.budget.left
 
     @property
     def _wants_tests(self) -> bool:

@@ -15,15 +15,17 @@ class Pool:
         self.standings: list[Standing] = []
         self._candidates: dict[str, Candidate] = {}
 
-    def add(self, candidates: Iterable[Candidate]) -> int:
-        """Run the new ones, likeliest first. Returns how many were new."""
-        before = len(self._candidates)
+    def add(self, candidates: Iterable[Candidate]) -> list[Candidate]:
+        """Run those that are new, likeliest first, and return them."""
+        new = []
         for candidate in sorted(candidates, key=lambda c: -c.logprob):
             if self.executor.budget.left and shape(candidate) not in self._candidates:
                 self._candidates[shape(candidate)] = candidate
                 self.executor.check(candidate)
-        self._rank()
-        return len(self._candidates) - before
+                new.append(candidate)
+        if new:
+            self._rank()
+        return new
 
     def respell(self, old: Candidate, new: Candidate) -> None:
         """Put a tidier form of a candidate in its place."""

@@ -44,3 +44,73 @@ def test_a_model_that_repeats_itself_is_given_other_first_words(project):
     fill(project, "auto", model)
 
     assert list(dict.fromkeys(prefills)) == ["", *auto.OPENINGS]
+
+
+LABEL = '''
+def label(n):
+    """Write the number after an N.
+
+    >>> label(5)
+    'N5'
+    >>> label(12)
+    'N12'
+    """
+    raise NotImplementedError
+'''
+LABELS = ["assert label(7) == 'N7'\nassert label(300) == 'N300'"]
+LUCK = "other candidates confirms this code"
+
+
+def misses(count):
+    return [f"return 'M{n}' + str(n)" for n in range(count)]
+
+
+def test_a_near_miss_is_mended_without_the_model(project):
+    model = Cast(write=["return f'N{n:02d}'"], tests=LABELS)
+
+    outcome = fill(project, "auto", model, LABEL)
+
+    assert (outcome.verdict, bodies(outcome)[0]) == (Verdict.VERIFIED, "return f'N{n}'")
+    assert "repair" not in model.roles
+
+
+def test_two_tweaks_of_one_body_are_no_second_opinion(project):
+    model = Cast(write=["return f'N{n:02d}'"], tests=LABELS)
+
+    assert fill(project, "auto", model, LABEL).evidence.agreeing == 1
+
+
+def test_two_agreeing_samples_outrank_an_earlier_one(project):
+    passing = ["return f'N{n % 100}'", "return f'N{n}'", "return 'N' + str(n)"]
+    model = Cast(write=[*misses(4), passing[0], *misses(3), *passing[1:]], tests=LABELS)
+
+    outcome = fill(project, "auto", model, LABEL)
+
+    assert (bodies(outcome)[0], outcome.evidence.agreeing) == (passing[1], 2)
+    assert not any(LUCK in warning for warning in outcome.warnings)
+
+
+def test_a_lone_find_among_many_is_pushed_with_a_warning(project):
+    model = Cast(write=[*misses(8), "return f'N{n}'"], tests=LABELS)
+
+    outcome = fill(project, "auto", model, LABEL)
+
+    assert outcome.verdict is Verdict.VERIFIED
+    assert f"None of the 8 {LUCK}, so it may pass by luck." in outcome.warnings
+    assert model.roles == "write write write tests write write"
+
+
+def test_the_designer_goes_on_from_peoples_examples(project):
+    model = Cast(write=["return f'N{n}'"], tests=LABELS)
+    prefills, complete = [], model.complete
+
+    def noted(messages, prefill, *arguments, **options):
+        prefills.append(prefill)
+        return complete(messages, prefill, *arguments, **options)
+
+    model.complete = noted
+    fill(project, "auto", model, LABEL)
+
+    assert prefills[-1].endswith(
+        "    assert label(5) == 'N5'\n    assert label(12) == 'N12'\n    assert label("
+    )

@@ -14,7 +14,7 @@ from typing import Any
 from . import values
 from .job import Job, describe, reached, take_reached
 
-_MAX_TIMEOUTS = 2  # after these, waiting for more teaches nothing
+_MAX_TIMEOUTS = 2  # of the same code; after these, waiting for more teaches nothing
 
 
 def main() -> None:
@@ -32,7 +32,7 @@ def main() -> None:
     reached.clear()
     timeouts = 0
     for index, case in enumerate(job.spec["cases"]):
-        if timeouts >= _MAX_TIMEOUTS:
+        if timeouts >= _MAX_TIMEOUTS and not job.spec["patient"]:
             job.report(index=index, state="timeout", got="was not run after two timeouts")
             continue
         pid = os.fork()
