@@ -11,7 +11,7 @@ WORKFLOWS := $(wildcard .github/workflows/*.yml) bot/github/templates/workflow.y
 
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo install test lint test-image requirements
+.PHONY: demo install test lint test-image bench-engine requirements
 .NOTPARALLEL:
 
 demo: install
@@ -40,6 +40,13 @@ lint: install .venv/dev.done .venv/bin/actionlint
 
 test-image: .venv/project.done .venv/dev.done
 	scripts/test-image.sh "$(IMAGE_MODEL)"
+
+BATCHED_BENCH := .venv/llama.cpp/build/bin/llama-batched-bench
+bench-engine: install $(BATCHED_BENCH)
+	.venv/bin/python scripts/bench_engine.py "$(MODEL)" $(BATCHED_BENCH)
+
+$(BATCHED_BENCH): requirements/llama.txt | .venv/build.done
+	rm -rf .venv/llama.cpp && scripts/batched-bench.sh .venv/llama.cpp
 
 # Keeps the present pins where they still fit. `make requirements UPGRADE=1` takes the newest.
 COMPILE := .venv/bin/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes \
