@@ -24,9 +24,9 @@ def choose(logprobs: NDArray[np.float32], temperature: float, random: np.random.
     odds = np.exp((logprobs - logprobs.max()) / temperature)
     odds /= odds.sum()
     # All that fall below this cannot add up to the excluded tail, so they need no sorting.
-    likely = np.flatnonzero(odds >= (1 - TOP_P) / len(odds))
-    likely = likely[np.argsort(-odds[likely], kind="stable")]
-    nucleus = likely[: np.searchsorted(odds[likely].cumsum(), TOP_P) + 1]
+    likely = np.sort(odds[odds >= (1 - TOP_P) / len(odds)])[::-1]
+    least = likely[min(np.searchsorted(likely.cumsum(), TOP_P), len(likely) - 1)]
+    nucleus = np.flatnonzero(odds >= least)
     # A race with noise keyed by token: rounding that swaps two near ties changes no other draw.
     noise = random.standard_exponential(len(odds), dtype=np.float32)[nucleus]
     return int(nucleus[(noise / odds[nucleus]).argmin()])

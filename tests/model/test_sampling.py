@@ -23,5 +23,9 @@ def test_the_tail_is_cut_and_the_rest_keeps_its_odds():
     assert drawn[1] == pytest.approx(0.6 / 0.96, abs=0.03)
 
 
+def test_tokens_that_tie_at_the_cut_are_treated_alike():
+    assert all(shares([0.94, 0.02, 0.02, 0.02], 1))
+
+
 def test_a_lower_temperature_sharpens_the_odds():
     assert shares([2 / 3, 1 / 3], 0.5) == pytest.approx([0.8, 0.2], abs=0.03)
