@@ -85,7 +85,8 @@ def main() -> None:
                 for width, speed in figures:
                     found[name, width].append(speed)
     speeds = {key: median(values) for key, values in found.items()}
-    print(f"{usable_cores()} cores, {'AVX-512' if kernels.faster() else 'baseline'} kernels")
+    faster = kernels.faster()
+    print(f"{usable_cores()} cores, {faster.stem if faster else 'baseline'} kernels")
     for (name, width), values in found.items():
         spread = f"{min(values):.1f} to {max(values):.1f}"
         print(f"{name}, {width} at a time: {speeds[name, width]:.1f} tokens a second ({spread})")

@@ -10,8 +10,12 @@ from bot.errors import StubwrightError
 
 X86_BASELINE = ("avx", "avx2", "bmi2", "f16c", "fma")
 ARM_BASELINE = ("asimddp", "asimdhp")  # dot products and half precision, from Armv8.2
-# What the second set of kernels is compiled for: Ice Lake, Zen 4 and later.
-AVX512 = ("avx512f", "avx512cd", "avx512vl", "avx512dq", "avx512bw", "avx512vbmi", "avx512_vnni")
+_AVX512 = ("avx512f", "avx512cd", "avx512vl", "avx512dq", "avx512bw")
+# The further kernels that scripts/llama.cmake compiles, fastest first, and what they need.
+KERNELS = {
+    "avx512-vnni": (*_AVX512, "avx512vbmi", "avx512_vnni"),  # Ice Lake, Zen 4 and later
+    "avx512": _AVX512,  # Skylake and Cascade Lake Xeons
+}
 
 
 def check_cpu(root: Path = Path("/")) -> None:
@@ -25,8 +29,9 @@ def check_cpu(root: Path = Path("/")) -> None:
         )
 
 
-def has_avx512(root: Path = Path("/")) -> bool:
-    return set(AVX512) <= set(_flags(root) or ())
+def runnable_kernels(root: Path = Path("/")) -> list[str]:
+    flags = set(_flags(root) or ())
+    return [name for name, needed in KERNELS.items() if flags.issuperset(needed)]
 
 
 def _flags(root: Path) -> list[str] | None:

@@ -4,16 +4,17 @@ import ctypes
 import importlib.util
 from pathlib import Path
 
-from bot.model.cpu import has_avx512
+from bot.model.cpu import runnable_kernels
 
 
 def faster() -> Path | None:
-    """The AVX-512 kernels that scripts/llama.cmake adds, if they are here and can run."""
+    """The best kernels of those that scripts/llama.cmake adds, if any are here and can run."""
     spec = importlib.util.find_spec("llama_cpp")
     if spec is None or spec.origin is None:
         return None
-    path = Path(spec.origin).parent / "lib/avx512/libggml-cpu-avx512.so"
-    return path if path.is_file() and has_avx512() else None
+    folder = Path(spec.origin).parent / "lib/kernels"
+    paths = (folder / f"{name}.so" for name in runnable_kernels())
+    return next((path for path in paths if path.is_file()), None)
 
 
 def load() -> None:

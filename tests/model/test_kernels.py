@@ -3,35 +3,48 @@ import sys
 
 import pytest
 
-from bot.model.cpu import AVX512, has_avx512
+from bot.model.cpu import KERNELS, runnable_kernels
 
 ASK = """
 from bot.model import kernels
-kernels.has_avx512 = lambda: {}
+kernels.runnable_kernels = lambda: {}
 kernels.load()
 import llama_cpp
 print(llama_cpp.llama_print_system_info().decode())
 """
 
 
-def features(supported):
-    command = [sys.executable, "-c", ASK.format(supported)]
+def features(*runnable):
+    command = [sys.executable, "-c", ASK.format(runnable)]
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
 def test_a_processor_without_avx512_gets_the_baseline():
-    assert "AVX512" not in features(supported=False)
+    assert "AVX512" not in features()
 
 
-@pytest.mark.skipif(not has_avx512(), reason="this processor cannot run them")
-def test_a_processor_with_avx512_gets_its_kernels():
-    assert "AVX512_VNNI = 1" in features(supported=True)
+@pytest.mark.parametrize("name", KERNELS)
+def test_a_processor_with_avx512_gets_its_kernels(name):
+    if name not in runnable_kernels():
+        pytest.skip("this processor cannot run them")
+    found = features("not-in-the-wheel", name)
+
+    assert "AVX512 = 1" in found
+    assert ("AVX512_VNNI = 1" in found) == (name == "avx512-vnni")
 
 
-@pytest.mark.parametrize("missing", [None, *AVX512])
-def test_the_kernels_need_every_flag_that_they_are_compiled_for(tmp_path, missing):
+@pytest.mark.parametrize(
+    ("missing", "runnable"),
+    [
+        (None, ["avx512-vnni", "avx512"]),
+        ("avx512vbmi", ["avx512"]),
+        ("avx512_vnni", ["avx512"]),
+        *((flag, []) for flag in KERNELS["avx512"]),
+    ],
+)
+def test_kernels_need_every_flag_that_they_are_compiled_for(tmp_path, missing, runnable):
     (tmp_path / "proc").mkdir()
-    flags = " ".join(flag for flag in AVX512 if flag != missing)
+    flags = " ".join(flag for flag in KERNELS["avx512-vnni"] if flag != missing)
     (tmp_path / "proc/cpuinfo").write_text(f"flags\t\t: avx2 {flags}\n")
 
-    assert has_avx512(tmp_path) == (missing is None)
+    assert runnable_kernels(tmp_path) == runnable
