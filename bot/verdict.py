@@ -7,7 +7,14 @@ from bot.change.body import code_of
 from bot.change.edit import apply, locate
 from bot.change.indent import indent
 from bot.executor.acceptance import Accepted, Rejected, accept
-from bot.executor.agreement import Standing, as_example, disagreement, rank
+from bot.executor.agreement import (
+    MIN_AGREEING,
+    MIN_ANSWERED,
+    Standing,
+    as_example,
+    disagreement,
+    rank,
+)
 from bot.executor.drift import changed_results
 from bot.executor.executor import Executor, Trial
 from bot.executor.selection import select
@@ -15,11 +22,6 @@ from bot.executor.tree import Version
 from bot.source import Source, SourceError
 from bot.task import Attempt, Candidate, Evidence, Example, Kind, Outcome, Proposal, Verdict
 
-# Without a person's check, two agreeing candidates were right in 40% of cases, three in 62%,
-# and three that also confirm half of the predictions in 79%.
-MIN_AGREEING = 3
-MIN_CONFIRMED_SHARE = 0.5
-MIN_ANSWERED = 3  # agreement on fewer inputs is too easy
 LUCKY_AMONG = 7  # candidates; see "Tuning" in docs/benchmarks.md
 MAX_TRIES = 3  # of acceptance, which is the slow part
 _CHANGED = "The result also changed for inputs that no example covers."
@@ -31,9 +33,7 @@ def grade(executor: Executor, standing: Standing) -> Verdict:
         return Verdict.UNSOLVED
     if standing.trial.passed and not executor.checks.unreadable:
         return Verdict.VERIFIED
-    agreed = standing.agreeing >= MIN_AGREEING and standing.answered >= MIN_ANSWERED
-    confirmed = standing.confirmed >= max(standing.predictions * MIN_CONFIRMED_SHARE, 1)
-    return Verdict.PLAUSIBLE if agreed and confirmed else Verdict.UNSOLVED
+    return Verdict.PLAUSIBLE if standing.convincing else Verdict.UNSOLVED
 
 
 def stands_alone(standing: Standing) -> bool:
@@ -121,6 +121,12 @@ def _unsolved(
         reason = f"Every candidate was rejected; the likeliest {best.trial.fault}."
     elif best.trial.failures:
         reason = "No candidate passes all the checks that people wrote."
+    elif best.agreed:
+        reason = (
+            f"No check by a person could settle it: {best.agreeing} candidates agree and confirm "
+            f"{best.confirmed} of {best.predictions} predictions, but another confirms "
+            f"{best.most_confirmed}."
+        )
     else:
         reason = (
             "No check by a person could settle it, and the candidates' agreement is too weak: "

@@ -1,6 +1,6 @@
-"""Sums over the scores of a game."""
+"""Questions about the scores of a game."""
 
 
-def count_passes(scores: list[int], pass_mark: int) -> int:
-    """Return how many scores are at least the pass mark."""
+def has_tie(scores: list[int]) -> bool:
+    """Return whether any score occurs more than once."""
     raise NotImplementedError

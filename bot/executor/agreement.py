@@ -12,6 +12,12 @@ from bot.executor.executor import Executor, Trial
 from bot.executor.launch import Record
 from bot.task import Candidate, Disagreement, Example, Kind, Origin
 
+# Without a person's check, two agreeing candidates were right in 40% of cases, three in 62%,
+# and three that also confirm half of the predictions in 79%.
+MIN_AGREEING = 3
+MIN_CONFIRMED_SHARE = 0.5
+MIN_ANSWERED = 3  # agreement on fewer inputs is too easy
+
 
 @dataclass(frozen=True)
 class Standing:
@@ -22,10 +28,22 @@ class Standing:
     answered: int = 0  # inputs for which it returned a value
     confirmed: int = 0
     predictions: int = 0
+    most_confirmed: int = 0  # by any candidate
 
     @property
     def candidate(self) -> Candidate:
         return self.trial.candidate
+
+    @property
+    def agreed(self) -> bool:
+        """Whether enough candidates answer alike, and confirm enough predictions."""
+        alike = self.agreeing >= MIN_AGREEING and self.answered >= MIN_ANSWERED
+        return alike and self.confirmed >= max(self.predictions * MIN_CONFIRMED_SHARE, 1)
+
+    @property
+    def convincing(self) -> bool:
+        """A slip that many samples share shows when other code meets more predictions."""
+        return self.agreed and self.confirmed >= self.most_confirmed
 
 
 def rank(
@@ -63,6 +81,8 @@ def rank(
                 predictions=sum(map(is_prediction, cases)),
             )
         )
+    most = max((standing.confirmed for standing in standings), default=0)
+    standings = [replace(standing, most_confirmed=most) for standing in standings]
     return sorted(standings, key=lambda standing: _order(standing, executor, cases))
 
 
@@ -120,10 +140,10 @@ def _behaviour(records: Sequence[Record]) -> tuple[str, ...]:
 
 def _order(standing: Standing, executor: Executor, cases: Sequence[Example]) -> tuple[float, ...]:
     trial, candidate = standing.trial, standing.candidate
-    support = standing.agreeing * (standing.confirmed + 0.1)
+    doubtful, support = not standing.convincing, standing.agreeing * (standing.confirmed + 0.1)
     if trial.passed and not executor.checks.unreadable:
         # After people's checks, agreement picks better code than likelihood; predictions, worse.
-        support = 0 if executor.task.kind is Kind.REVISE else standing.agreeing
+        doubtful, support = False, 0 if executor.task.kind is Kind.REVISE else standing.agreeing
     drift = edit = 0
     if executor.task.kind is Kind.REVISE:
         # The old body is mostly right, so the best fix is the one that disturbs it least.
@@ -132,4 +152,4 @@ def _order(standing: Standing, executor: Executor, cases: Sequence[Example]) -> 
         edit = sum(line[0] in "+-" for line in lines)
     likelihood = 0.0 if candidate.method == "greedy" else candidate.logprob
     checks = (trial.fault is not None, not trial.viable, -trial.passed, len(trial.failures))
-    return (*checks, -support, drift, edit, candidate.method == "tweak", -likelihood)
+    return (*checks, doubtful, -support, drift, edit, candidate.method == "tweak", -likelihood)

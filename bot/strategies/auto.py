@@ -5,17 +5,18 @@ from collections.abc import Iterable, Iterator
 
 from bot.agents import designer, programmer, tinkerer
 from bot.agents.conversation import Conversation
+from bot.executor.agreement import MIN_ANSWERED
 from bot.executor.executor import Executor
 from bot.executor.sieve import sift
 from bot.strategies.pool import Pool
 from bot.strategies.revision import revise
 from bot.task import Candidate, Kind, Proposal
-from bot.verdict import MIN_ANSWERED, stands_alone
+from bot.verdict import stands_alone
 
 NARROW = 4  # samples at a time: most of batching's gain, and the first ones end soon
 WIDE = 16  # the most tokens a second, but each sample takes nearly three times as long
 EARLY = 8  # answers in the narrow batch; a function that they miss mostly needs many more
-PATIENCE = 96  # answers without any gain in evidence: about two minutes' worth on two cores
+PATIENCE = 96  # answers without any gain in evidence: about two minutes' worth on two fast cores
 STALE = 12  # answers in a row that bring no new code
 SECOND_OPINION = 8  # answers spent on confirming a lone find; 16 chose no better
 # Forced first words, for when a function is so short that every sample comes out the same.
@@ -38,6 +39,7 @@ class _Search:
     def __init__(self, talk: Conversation, pool: Pool) -> None:
         self._talk, self._pool = talk, pool
         self._designs = 0
+        self._answers = 0
         self._stalled = 0  # answers since the last gain in evidence
         self._spare = SECOND_OPINION
 
@@ -60,10 +62,8 @@ class _Search:
             yield [(NARROW, programmer.repair(talk, best.candidate, best.trial.failures, NARROW))]
         for opening in ("", *OPENINGS):
             while True:
-                # Agreement is near once something passes, and a wide batch would overshoot it.
-                width = NARROW if self._pool.viable else WIDE
                 designs = self._designs
-                yield programmer.stream(talk, width, opening)
+                yield programmer.stream(talk, self._width, opening)
                 if designs == self._designs:  # or else the designer only interrupted this round
                     break
 
@@ -71,6 +71,7 @@ class _Search:
         stale = 0
         for answers, candidates in batches:
             score = self._pool.score
+            self._answers += answers
             self._spare -= answers * self._pool.enough
             new = self._pool.add(candidates)
             self._tweak(new)
@@ -87,6 +88,16 @@ class _Search:
                 hopeful = sift(executor, trial, tinkerer.tweaks(self._talk.brief, trial.candidate))
                 mended = (c for c in hopeful if executor.budget.left and executor.check(c).viable)
                 self._pool.add(itertools.islice(mended, 1))
+
+    @property
+    def _width(self) -> int:
+        """Agreement is near once something passes, and a wide batch would overshoot it.
+
+        On a slow machine, the time would end before most of a wide batch's samples do.
+        """
+        budget = self._talk.budget
+        has_time = self._answers * budget.left >= WIDE * budget.spent
+        return WIDE if has_time and not self._pool.viable else NARROW
 
     @property
     def _is_done(self) -> bool:

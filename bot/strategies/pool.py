@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from bot.executor.agreement import Standing, rank, shape
+from bot.executor.agreement import MIN_AGREEING, Standing, rank, shape
 from bot.executor.executor import Executor
 from bot.task import Candidate, Example, Proposal, Verdict
 from bot.verdict import grade
@@ -54,8 +54,10 @@ class Pool:
     @property
     def score(self) -> tuple[int, ...]:
         """Grows while the search gets anywhere."""
-        best = self.best
-        return (best.trial.viable, best.trial.passed, best.agreeing, best.confirmed) if best else ()
+        if (best := self.best) is None:
+            return ()
+        agreeing = min(best.agreeing, MIN_AGREEING)  # more would bring no verdict nearer
+        return (best.trial.viable, best.trial.passed, agreeing, best.confirmed)
 
     def proposal(self) -> Proposal:
         return Proposal(tuple(standing.candidate for standing in self.standings), self.cases)

@@ -81,6 +81,19 @@ def test_agreement_against_the_predictions_is_unsolved(project):
     assert project.fill({"triple": bodies}, {"triple": PREDICTIONS}).verdict is Verdict.UNSOLVED
 
 
+UNSIGNED = ["return abs(n) * 3", "return 3 * abs(n)", "return abs(n * 3)", "return abs(3 * n)"]
+SIGNED = ["triple(1) == 3", "triple(2) == 6", "triple(3) == 9", "triple(-1) == -3"]
+
+
+def test_agreement_is_unsolved_while_other_code_confirms_more(project):
+    project.write("maths.py", TRIPLE)
+    result = project.fill({"triple": ["return n * 3", *UNSIGNED]}, {"triple": SIGNED})
+    (outcome,) = result.outcomes
+    assert (outcome.verdict, result.changes) == (Verdict.UNSOLVED, ())
+    assert outcome.reason.endswith("confirm 3 of 4 predictions, but another confirms 4.")
+    assert outcome.question == "What should `triple(-1)` give?"
+
+
 def test_the_authors_example_beats_code_and_tests_that_agree(project):
     project.write("m.py", 'def f(n):\n    """f(2) -> 4"""\n    raise NotImplementedError\n')
     before = project.snapshot()

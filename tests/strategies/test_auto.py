@@ -1,5 +1,9 @@
 """Who `auto` asks what, and when it stops."""
 
+import pytest
+
+from bot import budget
+from bot.agents import programmer
 from bot.strategies import auto
 from bot.task import Verdict
 from tests.strategies.cast import RIGHT, Cast, bodies, fill, wrong
@@ -44,6 +48,47 @@ def test_a_model_that_repeats_itself_is_given_other_first_words(project):
     fill(project, "auto", model)
 
     assert list(dict.fromkeys(prefills)) == ["", *auto.OPENINGS]
+
+
+@pytest.mark.parametrize(("seconds", "width"), [(0, auto.WIDE), (50, auto.NARROW)])
+def test_a_wide_batch_is_begun_only_if_there_is_time_to_end_it(
+    project, monkeypatch, seconds, width
+):
+    widths, stream = [], programmer.stream
+
+    def slow(talk, width, *arguments, **options):
+        widths.append(width)
+        for batch in stream(talk, width, *arguments, **options):
+            budget.skip(seconds * 2)
+            yield batch
+
+    monkeypatch.setattr(programmer, "stream", slow)
+    fill(project, "auto", Cast(write=[*wrong(9), RIGHT], repair=["return -x"]), time_limit=300)
+
+    assert widths[:2] == [auto.NARROW, width]
+
+
+NO_EXAMPLES = 'def scale(x):\n    """Multiply by three."""\n    raise NotImplementedError\n'
+SIGNED = ["\n".join(f"assert scale({x}) == {x * 3}" for x in (1, 2, 3, -1))]
+
+
+def test_ever_more_agreement_against_the_predictions_is_no_gain(project, monkeypatch):
+    monkeypatch.setattr(auto, "PATIENCE", 8)
+    model = Cast(write=[f"return x * 2 + {n} * 0" for n in range(40)], tests=SIGNED)
+
+    outcome = fill(project, "auto", model, NO_EXAMPLES)
+
+    assert (outcome.verdict, outcome.evidence.agreeing) == (Verdict.UNSOLVED, 13)
+
+
+def test_few_that_confirm_every_prediction_outrank_many_that_share_a_slip(project):
+    slips = [f"return abs(x) * 3 + {n} * 0" for n in range(6)]
+    model = Cast(write=[RIGHT, *slips, "return 3 * x", "return x + x + x"], tests=SIGNED)
+
+    outcome = fill(project, "auto", model, NO_EXAMPLES)
+
+    assert (outcome.verdict, bodies(outcome)[0]) == (Verdict.PLAUSIBLE, RIGHT)
+    assert outcome.evidence.agreeing == 3
 
 
 LABEL = '''
