@@ -25,7 +25,7 @@ def choose(logprobs: NDArray[np.float32], temperature: float, random: np.random.
     odds /= odds.sum()
     # All that fall below this cannot add up to the excluded tail, so they need no sorting.
     likely = np.sort(odds[odds >= (1 - TOP_P) / len(odds)])[::-1]
-    least = likely[min(np.searchsorted(likely.cumsum(), TOP_P), len(likely) - 1)]
+    least = likely[min(int(np.searchsorted(likely.cumsum(), TOP_P)), len(likely) - 1)]
     nucleus = np.flatnonzero(odds >= least)
     # A race with noise keyed by token: rounding that swaps two near ties changes no other draw.
     noise = random.standard_exponential(len(odds), dtype=np.float32)[nucleus]
