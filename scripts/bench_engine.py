@@ -31,10 +31,17 @@ Figures = Iterator[tuple[int, float]]  # sequences, and tokens a second
 
 
 def ours(model: Model) -> Figures:
-    for width in WIDTHS:
+    """From the first token on, as for the others: that one comes with reading the prompt."""
+
+    def write(width: int, limit: int) -> tuple[int, float]:
         start = time.monotonic()
-        samples = model.complete(STORY, OPENING, width, temperature=1.5, max_tokens=TOKENS).samples
-        yield width, sum(sample.tokens for sample in samples) / (time.monotonic() - start)
+        samples = model.complete(STORY, OPENING, width, temperature=1.5, max_tokens=limit).samples
+        return sum(sample.tokens for sample in samples), time.monotonic() - start
+
+    for width in WIDTHS:
+        tokens, seconds = write(width, TOKENS + 1)
+        first_tokens, first_seconds = write(width, 1)
+        yield width, (tokens - first_tokens) / (seconds - first_seconds)
 
 
 def batched_bench(program: Path, path: Path, prompt_tokens: int) -> Figures:
