@@ -28,7 +28,7 @@ class Standing:
     answered: int = 0  # inputs for which it returned a value
     confirmed: int = 0
     predictions: int = 0
-    most_confirmed: int = 0  # by any candidate
+    most_confirmed: int = 0  # by any viable candidate
 
     @property
     def candidate(self) -> Candidate:
@@ -140,10 +140,12 @@ def _behaviour(records: Sequence[Record]) -> tuple[str, ...]:
 
 def _order(standing: Standing, executor: Executor, cases: Sequence[Example]) -> tuple[float, ...]:
     trial, candidate = standing.trial, standing.candidate
-    doubtful, support = not standing.convincing, standing.agreeing * (standing.confirmed + 0.1)
+    doubtful = not standing.convincing
+    support = standing.agreeing * (standing.confirmed + 0.1)
     if trial.passed and not executor.checks.unreadable:
         # After people's checks, agreement picks better code than likelihood; predictions, worse.
-        doubtful, support = False, 0 if executor.task.kind is Kind.REVISE else standing.agreeing
+        doubtful = False
+        support = 0 if executor.task.kind is Kind.REVISE else standing.agreeing
     drift = edit = 0
     if executor.task.kind is Kind.REVISE:
         # The old body is mostly right, so the best fix is the one that disturbs it least.
