@@ -40,6 +40,7 @@ class Figures:
     prompt_tokens: float
     seconds: float
     run_seconds: float
+    overhead: float | None  # the share of run_seconds not spent waiting for the model's answers
     seconds_per_right: float | None
     out_of_time: Share
     reference_fails: dict[str, list[str]]
@@ -82,6 +83,7 @@ def add_up(rows: Collection[Row]) -> Figures:
         prompt_tokens=fmean(row.prompt_tokens for row in rows),
         seconds=fmean(row.seconds for row in rows),
         run_seconds=fmean(row.run_seconds for row in rows),
+        overhead=_overhead(rows),
         seconds_per_right=sum(row.seconds for row in rows) / len(right) if right else None,
         out_of_time=_count(row.out_of_time for row in rows),
         reference_fails={name: tasks for name, tasks in failed.items() if tasks},
@@ -102,6 +104,12 @@ def _total(shares: Iterable[Share]) -> Share:
 def _mean(values: Iterable[float]) -> float | None:
     values = list(values)
     return fmean(values) if values else None
+
+
+def _overhead(rows: Collection[Row]) -> float | None:
+    """Of the rows that give the model's seconds."""
+    whole = sum(row.run_seconds for row in rows if row.model_seconds is not None)
+    return 1 - sum(row.model_seconds or 0 for row in rows) / whole if whole else None
 
 
 def _right_by(rows: Collection[Row], group: Callable[[Row], str]) -> dict[str, Share]:

@@ -176,6 +176,7 @@ _COST: Columns = {
     "Prompt tokens": lambda f: _number(f.prompt_tokens, 0),
     "Seconds": lambda f: _number(f.seconds),
     "With start-up": lambda f: _number(f.run_seconds),
+    "Outside the model": lambda f: _NONE if f.overhead is None else f"{f.overhead:.0%}",
     "Seconds per right answer": lambda f: _number(f.seconds_per_right),
     "Out of time": lambda f: share(f.out_of_time),
 }

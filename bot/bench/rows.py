@@ -77,6 +77,7 @@ class Row(_Strict):
     prompt_tokens: NonNegativeInt = 0
     seconds: float = Field(default=0, ge=0)  # the function's own, which time-limit bounds
     run_seconds: float = Field(default=0, ge=0)  # with the model's loading and the workspace
+    model_seconds: float | None = Field(default=None, ge=0)  # of those, waiting for answers
     out_of_time: bool = False
     replayed: bool = False  # some answers, and their seconds, came from a recording
 

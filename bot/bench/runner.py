@@ -11,6 +11,7 @@ from bot.bench.provenance import OpenModel
 from bot.bench.recording import Recording
 from bot.bench.rows import Row, Setup, Share, open_log
 from bot.bench.scorer import best_candidate, score
+from bot.bench.stopwatch import Stopwatch
 from bot.bench.suites import Suite
 from bot.errors import EngineError, StubwrightError
 from bot.progress import Progress
@@ -62,8 +63,9 @@ def run_suite(
         for number, problem in enumerate(pending, total - len(pending) + 1):
             label = f"[{number}/{total}] {problem.id}"
             replays = recording and recording.replays
+            watch = Stopwatch(open_model)
             try:
-                result = _solve(problem, settings, _Steps(progress, label), open_model)
+                result = _solve(problem, settings, _Steps(progress, label), watch.open)
                 progress.step(f"{label}: scoring")
                 row = _row(problem, result, settings, setup, build)
             except EngineError:
@@ -75,8 +77,10 @@ def run_suite(
                     break
                 continue
             streak = 0
-            if recording and recording.replays != replays:
-                row = row.model_copy(update={"replayed": True})
+            replayed = bool(recording and recording.replays != replays)
+            row = row.model_copy(
+                update={"replayed": replayed, "model_seconds": round(watch.seconds, 1)}
+            )
             log.append(row)
             right = "right" if row.right else "wrong"
             progress.notice(f"{label}: {right}, {row.verdict}, {row.seconds:.0f} s")

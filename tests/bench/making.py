@@ -52,7 +52,8 @@ def run(suite, out, model=None, mix_builds=False, **settings):
 
 
 def untimed(rows):
-    return [row.model_copy(update={"seconds": 0, "run_seconds": 0}) for row in rows]
+    zeros = {"seconds": 0, "run_seconds": 0, "model_seconds": 0}
+    return [row.model_copy(update=zeros) for row in rows]
 
 
 def row(task, right=True, *, model="small", strategy="auto", suite="builtin", **fields):

@@ -48,7 +48,7 @@ def test_the_tables(bench, tmp_path):
         "| 50% (2/4) | 0% (0/4) | 50% (2/4) | 50% (1/2; 9 to 91) | n/a | 50% (1/2; 9 to 91) |",
         "| auto | 25% (1/4) | 75% (3/4) | 50% (1/2) |",
         "| auto | 90% (9/10) | 50% (1/2) | 75% (3/4) | 70.0 | 2.0 | 5.0 | 10.0 | 25.0 |",
-        "| auto | 1.0 | 100 | 0 | 40.0 | 0.0 | 80.0 | 25% (1/4) |",
+        "| auto | 1.0 | 100 | 0 | 40.0 | 0.0 | n/a | 80.0 | 25% (1/4) |",
         "fails the plus tests of these tasks, which still count: a.",
         "A language model wrote",
     ]:
