@@ -5,6 +5,7 @@ import builtins
 import re
 from dataclasses import replace
 
+from bot.arithmetic import number
 from bot.change.names import free_names, standard_import
 from bot.source import FunctionNode, parse
 from bot.task import Candidate, Example, Task
@@ -39,6 +40,8 @@ def same_result(first: Example, second: Example) -> bool:
     if first.expected is None or second.expected is None:
         return (first.expected, first.raises) == (second.expected, second.raises)
     one, other = expression(first.expected), expression(second.expected)
+    if number(one) is not None and number(one) == number(other):
+        return True
     try:
         return bool(ast.literal_eval(one) == ast.literal_eval(other))
     except (ValueError, TypeError):

@@ -3,6 +3,7 @@
 import pytest
 
 from bot.change import testfile, testread
+from bot.change.cases import same_result
 from bot.source import Source, SourceError
 from bot.task import Example, Kind, Origin, Task
 
@@ -61,3 +62,8 @@ def test_a_test_that_a_person_edited_becomes_theirs(old, new):
 def test_a_newer_format_is_refused():
     with pytest.raises(SourceError, match="Upgrade"):
         read("# stubwright-tests 2: m.py::f\n")
+
+
+@pytest.mark.parametrize(("other", "same"), [("5 * 4 * 3 * 2", True), ("5 * 4", False)])
+def test_a_result_written_as_arithmetic_is_compared_by_value(other, same):
+    assert same_result(Example("f(5)", "120"), Example("f(5)", other)) is same

@@ -1,4 +1,6 @@
 import ast
+import doctest
+import fnmatch
 import random
 
 import pytest
@@ -120,6 +122,8 @@ def test_values_are_the_persons(text, expected):
         "f({a: 1}) -> {a: 1}",
         "f([1, 2) -> 3",
         "assert f(1 2) == 3",
+        ">>> print(f(1))\nLoading...",
+        ">>> print(f(1))  # doctest: +ELLIPSIS\n<BLANKLINE>\n...",
         "| input | output |\n|---|---|\n| 4 | IV |",
     ],
 )
@@ -135,6 +139,10 @@ def test_what_cannot_be_read_is_reported_and_not_guessed(text):
         ">>> print(*f(2), sep='-')\n0-1",
         ">>> from pprint import pprint\n>>> pprint(f(2))\n[0, 1]",
         ">>> from decimal import Decimal\n>>> Decimal('NaN') + len(f(2))\nDecimal('NaN')",
+        ">>> f(9)  # doctest: +ELLIPSIS\n[0, 1, ..., 8]",
+        ">>> f(9)  # doctest: +ELLIPSIS\n[0, 1...",
+        ">>> print(*f(9))  # doctest: +ELLIPSIS\n0 ... 8",
+        ">>> print(f(9))  # doctest: +ELLIPSIS, +NORMALIZE_WHITESPACE\n[0,\n   1, ...]",
         "for n, items in [(0, []), (2, [0, 1])]:\n    assert f(n) == items",
     ],
 )
@@ -142,7 +150,7 @@ def test_an_example_runs_alone_and_tells_right_code_from_wrong(doc):
     (example,), _ = examples_in(doc, "f")
 
     def passes(function):
-        names = {"f": function}
+        names = {"f": function, "fnmatch": fnmatch}
         try:
             exec(example.setup, names)
             return eval(example.call, names) == eval(example.expected, names)
@@ -207,3 +215,28 @@ def test_an_example_reads_back_from_its_text():
         example = Example(call, None if raises else repr(literal(rng)), raises, setup)
         found, unreadable = examples_in(str(example), "f")
         assert (list(map(parts, found)), unreadable) == ([parts(example)], ()), str(example)
+
+
+def test_elided_output_is_judged_as_doctest_judges_it():
+    rng = random.Random(2)
+    results = set()
+    for _ in range(300):
+        text = "x" + "".join(rng.choices(["a", "b", "*", "?", "[", "]", "\\"], k=4))
+        shown = "x" + "".join(rng.choice([c, c, c, "...", "a"]) for c in text[1:])
+        (example,), _ = examples_in(f">>> print(f())  # doctest: +ELLIPSIS\n{shown}", "f")
+        names = {"f": lambda text=text: text, "fnmatch": fnmatch}
+        exec(example.setup, names)
+        holds = eval(example.call, names) == eval(example.expected, names)
+        assert holds == doctest.OutputChecker().check_output(shown, text, doctest.ELLIPSIS), shown
+        results.add(holds)
+    assert results == {True, False}
+
+
+@pytest.mark.parametrize("working", ["12 = 2 * 2 * 3", "2**2 * 3 == 12", "12 = 24 / 2"])
+def test_arithmetic_that_explains_an_example_is_not_one(working):
+    assert read(f"Examples:\nf(12) == 3\n{working}") == (["f(12) == 3"], [])
+
+
+@pytest.mark.parametrize("result", ["12", "2 * 3", "1 / 0", "9**9**9"])
+def test_another_equation_among_examples_is_one(result):
+    assert read(f"Examples:\n12 = {result}") == ([f"f(12) == {result}"], [])

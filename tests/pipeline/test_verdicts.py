@@ -201,3 +201,22 @@ def test_coverage_that_crashed_is_not_measured(project):
     result = project.fill({"clamp": [BRANCHING]})
     assert (result.verdict, result.outcomes[0].coverage) == (Verdict.VERIFIED, None)
     assert "| not measured |" in summary(result)
+
+
+def test_an_elided_doctest_tells_right_code_from_wrong_and_is_committed(project):
+    project.write(
+        "counting.py",
+        '''
+        def upto(n):
+            """Return the numbers below n.
+
+            >>> upto(20)  # doctest: +ELLIPSIS
+            [0, 1, ..., 19]
+            """
+            raise NotImplementedError
+        ''',
+    )
+    (outcome,) = project.fill({"upto": ["return [0, 1]", "return list(range(n))"]}).outcomes
+    assert (outcome.verdict, outcome.evidence.examples) == (Verdict.VERIFIED, 1)
+    assert "list(range(n))" in project.read("counting.py")
+    assert project.pytest().returncode == 0

@@ -7,6 +7,7 @@ import textwrap
 from bot.intake.examples.code import add_check, read_condition, read_statement
 from bot.intake.examples.results import Mood, Result, as_value, result_after, result_at
 from bot.intake.examples.session import Session
+from bot.intake.examples.shown import text_check
 from bot.intake.examples.subject import import_for
 from bot.intake.syntax import (
     BUILTINS,
@@ -72,22 +73,21 @@ def _read_output(session: Session, call: str, output: str, text: str, source: st
     result = Result(Mood.REPORTED)
     value = as_value(output or "None")
     node = expression(value) if value else None
-    shown = output.replace("<BLANKLINE>", "")
-    if "..." in output and (node is None or "ELLIPSIS" in source):
-        pass
-    elif (
+    if (
         output
         and (subject.prints or subject.returns == "None")
         and subject.is_called_by(expression(call))
     ):
         _read_printed(session, call, output, text)
         return
+    if "..." in output and (node is None or "ELLIPSIS" in source):
+        call, result = text_check(f"repr({call})", output, text)
     elif node and _is_comparable(session, node) and not re.search(r"\('-?s?NaN", output):
         result = Result(Mood.REPORTED, value)
     elif re.search(r"\b0x[\da-fA-F]{4}", output):
         pass
     elif re.fullmatch(r"nan|[\[({]*<.*>[\])},]*|[\w.]+\(.*\)|[\[({].*\w\(.*", output, re.S):
-        call, result = f"repr({call})", Result(Mood.REPORTED, repr(shown))
+        call, result = text_check(f"repr({call})", output, text)
     elif (worded := result_at(output, 0, Mood.REPORTED)).raises or worded.end == len(output):
         result = worded
     add_check(session, call, result, text)
@@ -97,26 +97,22 @@ def _read_print(session: Session, code: str, call: ast.Call, output: str, text: 
     is_plain = len(call.args) == 1 and not isinstance(call.args[0], ast.Starred)
     if is_plain and last_name(call) != "print":
         _read_output(session, segment(code, call.args[0]), output, text, code)
-    elif is_plain and not call.keywords and "..." not in output:
-        shown = repr(output.replace("<BLANKLINE>", ""))
-        add_check(
-            session, f"str({segment(code, call.args[0])})", Result(Mood.REPORTED, shown), text
-        )
+    elif is_plain and not call.keywords:
+        add_check(session, *text_check(f"str({segment(code, call.args[0])})", output, text), text)
     else:
         _read_printed(session, segment(code, call), output, text)
 
 
 def _read_printed(session: Session, statement: str, output: str, text: str) -> None:
     """Compare what a statement writes to standard output."""
-    if "..." in output or not ("print(" in statement or expression(statement)):
+    if not ("print(" in statement or expression(statement)):
         if _is_ours(session, statement):
             session.unreadable(text)
         return
     block = textwrap.indent(statement, "    ")
     session.run("import contextlib, io")
     session.run(f"with contextlib.redirect_stdout(io.StringIO()) as printed:\n{block}")
-    shown = repr(output.replace("<BLANKLINE>", ""))
-    add_check(session, 'printed.getvalue().rstrip("\\n")', Result(Mood.REPORTED, shown), text)
+    add_check(session, *text_check('printed.getvalue().rstrip("\\n")', output, text), text)
 
 
 def _read_inline(session: Session, source: str, text: str) -> bool:

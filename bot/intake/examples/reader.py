@@ -5,6 +5,7 @@ import re
 import textwrap
 from dataclasses import dataclass
 
+from bot.arithmetic import number
 from bot.intake.examples import code, doctests, phrases, tables
 from bot.intake.examples.prose import read_prose
 from bot.intake.examples.results import Mood, Result, as_value, result_after, result_at
@@ -435,7 +436,16 @@ class _Reader:
             call = tables.call_with(self.subject, inputs)
             result = result_after(text, arrow.start(), corrections=False, faulty=False)
             is_plain = result and result.is_readable and not self.subject.faulty
+            if result and arrow[0].strip() in ("=", "==") and _is_working(inputs, result):
+                return 0
             if call and result and (self.announced or is_plain):
                 self._flush()
                 return int(self.session.claim(call, result, text))
         return 0
+
+
+def _is_working(left: str, right: Result) -> bool:
+    """Whether an equation is true arithmetic, as `12 = 3 * 4`, which explains an example."""
+    one, other = expression(left), expression(right.expected or "")
+    has_operator = isinstance(one, ast.BinOp) or isinstance(other, ast.BinOp)
+    return has_operator and number(one) is not None and number(one) == number(other)

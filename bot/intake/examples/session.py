@@ -259,7 +259,7 @@ class Session:
         needed = used_names(node)
         stateful = {name for step in self._steps if step.holds_state for name in step.binds}
         # With no argument, or no call of the function, the answer can only come from state.
-        watches = not self.subject.is_named_in(call) and not needed & stateful
+        watches = bool(needed) and not self.subject.is_named_in(call) and not needed & stateful
         counts = call == f"{self.subject.short_name}()" and self.subject.own
         kept = []
         for age, step in enumerate(reversed(self._steps)):
