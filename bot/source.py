@@ -1,6 +1,7 @@
 """A Python file as it was saved, and where its functions are."""
 
 import ast
+import builtins
 import io
 import os
 import re
@@ -67,6 +68,17 @@ class Source:
             raise SourceError(
                 f"Syntax error in {where}: {error.msg}. Fix it and run again."
             ) from error
+
+    @cached_property
+    def borrowed_names(self) -> frozenset[str]:
+        """The names that it reads and may get from Python itself or from a `*` import.
+
+        Binding one at the top of the file would change what its other code does.
+        """
+        nodes = list(ast.walk(self.tree))
+        read = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
+        has_star = any(isinstance(n, ast.alias) and n.name == "*" for n in nodes)
+        return frozenset(read if has_star else read & set(dir(builtins)))
 
     @cached_property
     def lines(self) -> list[str]:

@@ -1,6 +1,7 @@
 """Repairs that need no model: cut an answer down to a body, and supply its imports."""
 
 import ast
+import builtins
 import itertools
 import re
 import sys
@@ -95,10 +96,8 @@ def with_imports(brief: Brief, candidate: Candidate) -> Candidate:
         standard = all(
             s.split()[1].split(".")[0] in sys.stdlib_module_names for s in singles.values()
         )
-        clashes = {
-            n for n, s in singles.items() if s not in brief.module_imports
-        } & brief.module_names
-        if not standard or clashes:
+        new = {name for name, single in singles.items() if single not in brief.module_imports}
+        if not standard or any(_may_hide(brief, name) for name in new):
             break
         offered |= singles
         done = node.end_lineno or 0
@@ -110,7 +109,15 @@ def with_imports(brief: Brief, candidate: Candidate) -> Candidate:
     found = (
         offered.get(n) or standard_import(n, code) for n in sorted(needed - brief.module_names)
     )
-    return replace(candidate, body=body, imports=tuple(filter(None, found)))
+    imports = tuple(filter(None, found))
+    if "*" in brief.module_names:
+        return replace(candidate, body="\n".join([*imports, body]))
+    return replace(candidate, body=body, imports=imports)
+
+
+def _may_hide(brief: Brief, name: str) -> bool:
+    """Whether importing a name at the top could change what the module's other code means."""
+    return bool({name, "*"} & brief.module_names) or hasattr(builtins, name)
 
 
 def _join(lines: list[str], prefix: str) -> str:

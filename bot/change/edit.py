@@ -73,6 +73,11 @@ def _reexports(read: Reader, task: Task, siblings: set[str]) -> Files:
         path = str(folder / "__init__.py")
         if path != task.path and (data := read(path)):
             package = Source(path, data)
+            modules = (f"{task.name}.py", f"{task.name}/__init__.py")
+            if task.name in module_names(package.tree) | package.borrowed_names or any(
+                str(folder / m) != task.path and read(str(folder / m)) is not None for m in modules
+            ):
+                continue  # the package has something else of that name
             edited = _edited(package, reexport(package, task.path, task.name, siblings))
             if edited.data != data:
                 files[path] = edited.data

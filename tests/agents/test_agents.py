@@ -23,9 +23,9 @@ class Saying:
         return Completion((self.sample,), 1)
 
 
-def talk(model, name="f", module="", doc="Do it."):
+def talk(model, name="f", module="", doc="Do it.", names=("floor",)):
     task = Task(name, "m.py", Kind.FILL, f'def {name}(n):\n    """{doc}"""')
-    brief = Brief(task, Context(module, ""), module_names=frozenset({"floor"}))
+    brief = Brief(task, Context(module, ""), module_names=frozenset(names))
     return Conversation(model, brief, Budget(600), 0, Transcript(None), Silent())
 
 
@@ -50,12 +50,23 @@ def talk(model, name="f", module="", doc="Do it."):
         ("return floor(n)", "return floor(n)", ()),
         ("return m.floor(n), 'm.floor', m.other", "return floor(n), 'm.floor', m.other", ()),
         ("m = n\n    return m.floor", "m = n\nreturn m.floor", ()),
+        (
+            "from math import pow\n    return pow(n, 2)",
+            "from math import pow\nreturn pow(n, 2)",
+            (),
+        ),
         ("from . import g\n    return g(n)", "from . import g\nreturn g(n)", ()),
     ],
 )
 def test_rules_repair_what_needs_no_model(answer, body, imports):
     (candidate,) = programmer.write(talk(Saying(answer)))
     assert (candidate.body, candidate.imports) == (body, imports)
+
+
+@pytest.mark.parametrize("answer", ["return sqrt(n)", "from math import sqrt\n    return sqrt(n)"])
+def test_an_import_stays_in_the_body_where_it_could_hide_a_star_imports_name(answer):
+    (candidate,) = programmer.write(talk(Saying(answer), names={"*"}))
+    assert (candidate.body, candidate.imports) == ("from math import sqrt\nreturn sqrt(n)", ())
 
 
 @pytest.mark.parametrize(("doc", "lines"), [("Do it.", 1), ("Raise TypeError for text.", 3)])

@@ -150,3 +150,24 @@ def test_a_revision_keeps_the_bytes_of_unchanged_lines():
 def test_code_that_the_encoding_cannot_hold_is_refused():
     with pytest.raises(SourceError, match="Save it as UTF-8"):
         filled(b"# coding: ascii\ndef f():\n    pass\n", "return '€'")
+
+
+@pytest.mark.parametrize(
+    ("name", "more", "beside", "exported"),
+    [
+        ("net", "", {}, True),
+        ("net", "from .other import net\n", {}, False),
+        ("net", "", {"shop/net.py": b""}, False),
+        ("net", "", {"shop/net/__init__.py": b""}, False),
+        ("net", "from .other import *\nNET = net()\n", {}, False),
+        ("sum", "TOTAL = sum([1])\n", {}, False),
+    ],
+)
+def test_a_new_function_is_exported_unless_the_package_uses_its_name(name, more, beside, exported):
+    files = {
+        "shop/__init__.py": f"{more}from .tax import gross\n".encode(),
+        "shop/tax.py": b"def gross():\n    return 1\n",
+    }
+    task = Task(name, "shop/tax.py", Kind.ADD, f"def {name}():")
+    changed = apply((files | beside).get, task, Candidate("return 2"))
+    assert ("shop/__init__.py" in changed) is exported

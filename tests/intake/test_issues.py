@@ -69,6 +69,8 @@ def test_the_form_with_only_its_required_fields_gets_a_question(shop):
             'In JS toKebab("a") gives "a". to_kebab("A") -> "a"',
             ["to_kebab.py::to_kebab"],
         ),
+        ("Add a function for the totient phi(n)", "totient(9) -> 6", ["totient.py::totient"]),
+        ("Write a function for the number a(n)", "euler(3) -> 4", ["euler.py::euler"]),
         ("Masks", "Put in shop/p.py\nhide(1) -> 0\nshow(0) -> 1", ["p.py::hide", "p.py::show"]),
         (
             "Two",
@@ -246,3 +248,30 @@ def test_a_comment_names_a_function_only_as_code(shop):
 
     assert named("`total` is off") == ["Cart.total"]
     assert named("a total mess") == []
+
+
+@pytest.mark.parametrize("mark", ["`", ""])
+def test_the_second_function_of_a_list_is_not_dropped(shop, mark):
+    request = shop.issue(f"Add {mark}double(n){mark} and {mark}triple(n){mark}", "double(2) -> 4")
+    assert request.question.startswith("What should `triple` do?")
+
+
+@pytest.mark.parametrize(
+    ("code", "title", "body", "name"),
+    [
+        ("def total(xs):\n    return sum(xs)\n", "Add sum", "sum(1, 2) -> 3", "sum"),
+        ("from math import *\nHALF = gcd(2, 4)\n", "Add gcd", "gcd(4, 6) -> 2", "gcd"),
+        (
+            "def cube(n):\n    return pow(n, 3)\n",
+            "Add square",
+            "```py\nfrom math import pow\ndef square(n):\n    return pow(n, 2)\n```",
+            "pow",
+        ),
+    ],
+)
+def test_nothing_new_hides_a_name_that_the_file_borrows(repo, code, title, body, name):
+    body += "\n\nPut it in sums.py."
+    repo.write({"sums.py": code})
+    assert f"`sums.py` already uses the name `{name}`" in repo.issue(title, body).question
+    repo.write({"sums.py": "LIMIT = 1\n"})
+    assert [task.path for task in repo.issue(title, body).tasks] == ["sums.py"]

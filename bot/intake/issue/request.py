@@ -90,6 +90,7 @@ class _Builder:
         self.path = wanted.existing.path if wanted.existing else self._new_path()
         source = read_source(project.root, self.path)
         self.scope = Module(project, source).scope if source else Scope()
+        self.borrowed = source.borrowed_names if source else frozenset()
 
     def task(self) -> Task:
         task = self._changed(self.wanted.existing) if self.wanted.existing else self._added()
@@ -217,7 +218,7 @@ class _Builder:
     def _added(self) -> Task:
         wanted, given = self.wanted, self.wanted.given
         owner = wanted.name.rpartition(".")[0]
-        if not owner and self.name in self.scope.names:
+        if not owner and self.name in self.scope.names | self.borrowed:
             raise QuestionError(
                 f"`{self.path}` already uses the name `{self.name}`. "
                 "What should the new function be called?"
@@ -261,10 +262,13 @@ class _Builder:
             text, used = wording.summary(said, "" if self.others else self.issue.title, self.name)
             definition += "\n" + wording.docstring(text)
         pasted = given.imports if given else ()
-        known = {
-            *self.scope.names,
-            *(n for line in pasted for s in statements(line) or () for n in bound_names(s)),
-        }
+        new = {n for line in pasted for s in statements(line) or () for n in bound_names(s)}
+        if hidden := (new - self.scope.names) & self.borrowed:
+            raise QuestionError(
+                f"`{self.path}` already uses the name `{min(hidden)}`, which your import would "
+                "replace. Could you move that import into the function, or name another file?"
+            )
+        known = {*self.scope.names, *self.borrowed, *new}
         definition, imports = signature.with_imports(
             self.project, self.path, definition, known, owner
         )

@@ -24,7 +24,7 @@ _MAX_NAMES = 60
 _SHORT_TEXT = 8_000
 
 _NAME = r"[A-Za-z_][A-Za-z\d_]{0,80}+"
-_MENTION = re.compile(rf"(?<![A-Za-z\d_/\\-])({_NAME})(?![/\\-]|\.py\b)")
+_MENTION = re.compile(rf"(?<![A-Za-z\d_/\\-])(?!an? )({_NAME})(?![/\\-]|\.py\b)")
 _ADD = re.compile(
     r"(?:\b(?:add(?:ing)?|implement|write|create|need|want|like to have|get|have|provide|finish"
     r"|fill(?: in)?|complete|new|missing|propose|introduce|añadir|agregar|crear|ajouter|adicionar"
@@ -49,6 +49,8 @@ _ASIDE = re.compile(
 _BEFORE_SUBJECT = re.compile(
     r"(?i)\W*(?:(?:please|bug|fix|implement|finish|fill|complete|make|change|update|in|the)\W+)*"
 )
+_EARLIER_ITEMS = re.compile(r"(?:(?:`[^`]+`|\b\w+\([^()]*\))(?:,? and|,) )+(?=`?$)")
+_ONE_FUNCTION = re.compile(r"(?i)\ban? (?:\w+ )?(?:function|helper)\b(?!.*\band\b)")
 _BUILTIN_METHODS = {name for kind in (str, list, dict, set, bytes, int) for name in dir(kind)}
 
 
@@ -92,6 +94,10 @@ class _Finder:
         chosen = [name for name, score in scored.items() if score >= min(best, 3)]
         found = {name: self._resolve(name) for name in chosen}
         unwritten = [n for n, w in found.items() if not w.existing or w.existing.kind is Kind.FILL]
+        if len(unwritten) > 1 and _ONE_FUNCTION.search(self.issue.title):
+            # In "a function for the totient phi(n)", phi is only notation if examples name another.
+            meant = [n for n in unwritten if self._has_examples(n) or self._is_asked(n, _ADD)]
+            chosen = [n for n in chosen if n in meant or n not in unwritten or not meant]
         if unwritten and any(self._is_asked(n, _ADD) or self._in_title(n) for n in unwritten):
             # Finished code is changed only when the issue says so.
             chosen = [
@@ -366,9 +372,7 @@ class _Finder:
     def _is_asked(self, name: str, verbs: re.Pattern[str]) -> bool:
         for at in self.places.get(name, [])[:50]:
             # "Add `a(x)` and `b(x)`" asks for both.
-            before = re.sub(
-                r"(?:`[^`]+`(?:,? and|,) )+(?=`?$)", "", self.text[max(0, at - 300) : at]
-            )[-80:]
+            before = re.sub(_EARLIER_ITEMS, "", self.text[max(0, at - 300) : at])[-80:]
             if verbs.search(before) and not re.search(
                 r"(?i)(?:already|n't|not|we) (?:have|change|touch)\b.{0,20}$",
                 before.replace("ould we", "").replace("an we", ""),
