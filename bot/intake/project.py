@@ -64,6 +64,17 @@ class Project:
                     return source
         return None
 
+    def imports(self, top: str) -> bool:
+        """Whether some file seems to import a top-level module of this name."""
+        name = re.escape(top.encode())
+        statement = re.compile(rb"(?:from|import(?:[\w. ]{1,100},){0,20})[ \t]*\b%b\b" % name)
+        return any(
+            statement.match(line.lstrip(b"\xef\xbb\xbf \t"))
+            for _, data in self._contents()
+            if top.encode() in data
+            for line in data.splitlines()
+        )
+
     def is_overridden(self, path: str, function: Function) -> bool:
         """Whether a subclass outside the tests defines the method again."""
         *_, owner, method = function.name.split(".")

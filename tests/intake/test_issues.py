@@ -275,3 +275,24 @@ def test_nothing_new_hides_a_name_that_the_file_borrows(repo, code, title, body,
     assert f"`sums.py` already uses the name `{name}`" in repo.issue(title, body).question
     repo.write({"sums.py": "LIMIT = 1\n"})
     assert [task.path for task in repo.issue(title, body).tasks] == ["sums.py"]
+
+
+@pytest.mark.parametrize(
+    ("code", "path"),
+    [
+        ("from tabulate import TableFormat\n", "tabulate_helpers.py"),
+        ("if True:\n    import os, tabulate as t\n", "tabulate_helpers.py"),
+        ("\ufeffimport tabulate.formats\r\n", "tabulate_helpers.py"),
+        ("from os import tabulate\nimport tabulates  # not tabulate\n", "tabulate.py"),
+    ],
+)
+def test_a_new_module_does_not_hide_a_library_that_is_in_use(repo, code, path):
+    repo.write({"app.py": code})
+    assert [task.path for task in repo.issue("Add tabulate", "tabulate([]) -> ''").tasks] == [path]
+
+
+def test_a_named_file_may_share_a_standard_modules_name_only_inside_a_package(shop):
+    request = shop.issue("Add mid", "Put it in statistics.py. mid([1]) -> 1")
+    assert "would hide Python's own module" in request.question
+    (task,) = shop.issue("Add mid", "Put it in src/shop/statistics.py. mid([1]) -> 1").tasks
+    assert task.path == "src/shop/statistics.py"

@@ -87,6 +87,8 @@ def check_target(project: Project, path: str) -> str:
         problem = "is behind a symbolic link"
     elif places[0].is_dir() or any(place.is_file() for place in places[1:]):
         problem = "cannot be a file"
+    elif pure.stem in sys.stdlib_module_names and _is_new_at_top(project, pure):
+        problem = "would hide Python's own module of that name"
     else:
         return path
     shown = path[:200].replace("`", "")
@@ -114,9 +116,18 @@ def default_file(project: Project, name: str, title: str) -> str:
                 return stems[stem]
     stem = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).strip("_").lower()
     taken = stem in sys.stdlib_module_names or keyword.iskeyword(stem) or stem in ("setup", "")
+    taken |= _is_new_at_top(project, folder / f"{stem}.py") and project.imports(stem)
     if taken or is_test_path(f"{stem}.py") or (project.root / folder / stem).exists():
         stem = f"{stem.replace('test', 'check')}_helpers"
     return str(folder / f"{stem}.py")
+
+
+def _is_new_at_top(project: Project, path: PurePosixPath) -> bool:
+    """Whether a file would be a new top-level module, which is found before any library's."""
+    file = project.root / path
+    return str(path.parent) in (".", "src") and not any(
+        (file.parent / name).exists() for name in (file.name, "__init__.py")
+    )
 
 
 def _main_folder(project: Project) -> PurePosixPath:
