@@ -21,8 +21,10 @@ demo: install
 
 install: .venv/project.done .venv/llama.done
 
-# A real model takes every core, so those tests run one at a time.
+# A real model takes every core, so those tests run one at a time. Many tests start the command,
+# which would compile itself each time under PYTHONDONTWRITEBYTECODE.
 test: install .venv/dev.done .venv/bin/llama-server
+	.venv/bin/python -m compileall -q bot
 	.venv/bin/pytest -m "not real_model" --numprocesses logical --maxprocesses 8 --dist worksteal
 	.venv/bin/stubwright model pull smollm2-135m
 	.venv/bin/stubwright model pull smollm2-1.7b

@@ -5,8 +5,9 @@ So a subprocess sees the same modules as its parent, whatever its flags and vari
 """
 
 import os
+import py_compile
 import re
-import shutil
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -40,9 +41,8 @@ class View:
         (folder / "pyvenv.cfg").write_text(
             f"home = {interpreter.binary.parent}\ninclude-system-site-packages = false\n", "utf-8"
         )
-        (self.harness / "__init__.py").touch()
         for script in (_PACKAGE / "executor" / "harness").glob("*.py"):
-            shutil.copyfile(script, self.harness / script.name)
+            _write_module(self.harness / script.name, script.read_text("utf-8"))
         if interpreter.scripts:
             self._adopt_scripts(interpreter.scripts)
 
@@ -61,7 +61,7 @@ class View:
             str(_PACKAGE),
         )
         source = Path(startup.__file__).read_text("utf-8") + f"\n\narrange{arguments!a}\n"
-        (self._site / "_stubwright_start.py").write_text(source, "utf-8")
+        _write_module(self._site / "_stubwright_start.py", source)
         (self._site / "stubwright.pth").write_text("import _stubwright_start\n")
 
     def announce(self, manifest: Manifest, version: str) -> None:
@@ -89,3 +89,10 @@ class View:
                     with open(self.python.parent / file.name, "xb") as script:
                         script.write(b"#!/usr/bin/env python\n" + data[first.end() :])
                         os.fchmod(script.fileno(), 0o755)
+
+
+def _write_module(file: Path, source: str) -> None:
+    """With its bytecode, which sandboxed code could not save. Another Python passes that over."""
+    file.write_text(source, "utf-8")
+    cached = file.parent / "__pycache__" / f"{file.stem}.{sys.implementation.cache_tag}.pyc"
+    py_compile.compile(str(file), str(cached), doraise=True, optimize=0)

@@ -80,6 +80,12 @@ def test_our_package_and_our_other_dependencies_are_hidden(space):
     assert (space.version, space.notices) == (sys.version_info[:2], ())
 
 
+def test_the_harness_is_not_compiled_anew_for_each_run(space):
+    loaded = run(space, "-v", "-c", "import _stubwright.job").output.splitlines()
+    ours = [line for line in loaded if "code object from" in line and "/_stubwright" in line]
+    assert [".pyc" in line for line in ours] == [True] * 3
+
+
 def test_each_write_is_seen_even_at_the_same_size_and_time(space):
     for total in "234":
         space.write("src/shop/cart.py", f"total = {total}".encode())
