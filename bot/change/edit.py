@@ -73,15 +73,24 @@ def _reexports(read: Reader, task: Task, siblings: set[str]) -> Files:
         path = str(folder / "__init__.py")
         if path != task.path and (data := read(path)):
             package = Source(path, data)
-            modules = (f"{task.name}.py", f"{task.name}/__init__.py")
-            if task.name in module_names(package.tree) | package.borrowed_names or any(
-                str(folder / m) != task.path and read(str(folder / m)) is not None for m in modules
-            ):
-                continue  # the package has something else of that name
+            if _has_namesake(read, package, task):
+                continue
             edited = _edited(package, reexport(package, task.path, task.name, siblings))
             if edited.data != data:
                 files[path] = edited.data
     return files
+
+
+def _has_namesake(read: Reader, package: Source, task: Task) -> bool:
+    """Whether a package uses the function's name for something else, such as a submodule."""
+    if task.name in module_names(package.tree) | package.borrowed_names:
+        return True
+    stem = PurePosixPath(package.path).with_name(task.name)
+    others = {f"{stem}.py", f"{stem}/__init__.py"} - {task.path}
+    try:
+        return any(read(path) is not None for path in others)
+    except SourceError:  # a link, or a file that is no module
+        return True
 
 
 def _with_stub(source: Source, task: Task) -> str:

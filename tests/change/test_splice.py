@@ -6,7 +6,7 @@ import random
 import pytest
 
 from bot.change.edit import apply
-from bot.source import Source, SourceError
+from bot.source import Source, SourceError, read_file
 from bot.task import Candidate, Kind, Task
 
 HEADERS = ["", '"""Größe."""\n', "#!/usr/bin/env python\n", "import os\nimport sys  # why\n"]
@@ -171,3 +171,12 @@ def test_a_new_function_is_exported_unless_the_package_uses_its_name(name, more,
     task = Task(name, "shop/tax.py", Kind.ADD, f"def {name}():")
     changed = apply((files | beside).get, task, Candidate("return 2"))
     assert ("shop/__init__.py" in changed) is exported
+
+
+def test_a_script_of_the_same_name_does_not_stop_a_new_function(project):
+    project.write("shop/__init__.py", "from .tax import gross\n")
+    project.write("shop/tax.py", "def gross():\n    return 1\n")
+    project.write("shop/net", "#!/bin/sh\n")
+    task = Task("net", "shop/tax.py", Kind.ADD, "def net():")
+    changed = apply(lambda path: read_file(project.root, path), task, Candidate("return 2"))
+    assert b"def net():" in changed["shop/tax.py"]

@@ -71,6 +71,11 @@ def test_the_form_with_only_its_required_fields_gets_a_question(shop):
         ),
         ("Add a function for the totient phi(n)", "totient(9) -> 6", ["totient.py::totient"]),
         ("Write a function for the number a(n)", "euler(3) -> 4", ["euler.py::euler"]),
+        (
+            "Add a helper for steps",
+            "```\ndef up(n):\n    ...\n\ndef down(n):\n    'Take one off.'\n```\nup(1) -> 2",
+            ["up.py::down", "up.py::up"],
+        ),
         ("Masks", "Put in shop/p.py\nhide(1) -> 0\nshow(0) -> 1", ["p.py::hide", "p.py::show"]),
         (
             "Two",

@@ -94,10 +94,8 @@ class _Finder:
         chosen = [name for name, score in scored.items() if score >= min(best, 3)]
         found = {name: self._resolve(name) for name in chosen}
         unwritten = [n for n, w in found.items() if not w.existing or w.existing.kind is Kind.FILL]
-        if len(unwritten) > 1 and _ONE_FUNCTION.search(self.issue.title):
-            # In "a function for the totient phi(n)", phi is only notation if examples name another.
-            meant = [n for n in unwritten if self._has_examples(n) or self._is_asked(n, _ADD)]
-            chosen = [n for n in chosen if n in meant or n not in unwritten or not meant]
+        if _ONE_FUNCTION.search(self.issue.title) and any(map(self._has_examples, unwritten)):
+            chosen = [n for n in chosen if found[n].existing or not self._is_notation(n)]
         if unwritten and any(self._is_asked(n, _ADD) or self._in_title(n) for n in unwritten):
             # Finished code is changed only when the issue says so.
             chosen = [
@@ -215,6 +213,13 @@ class _Finder:
         if asked and self._in_title(name):
             return 3
         return 2 if given or asked or (self._in_title(name) and "_" in name) else 0
+
+    def _is_notation(self, name: str) -> bool:
+        """Whether only the title has it, in passing: "a function for the totient phi(n)"."""
+        in_body = any(at > len(self.issue.title) for at in self.places.get(name, []))
+        return self._in_title(name) and not (
+            in_body or self._is_asked(name, _ADD) or self._has_examples(name)
+        )
 
     def _is_foreign(self, name: str) -> bool:
         """Whether a name is Python's own, or a library's."""
