@@ -4,6 +4,14 @@
 # its option on, but an ordinary variable wins over an option.
 set(LLAMA_BUILD_COMMON OFF)
 
+# A copy of the kernels links against its own ggml-base, which is then thrown away.
+if(KERNELS_ONLY)
+  if(PROJECT_IS_TOP_LEVEL)
+    cmake_language(DEFER CALL target_compile_options ggml-base PRIVATE -O0)
+  endif()
+  return()
+endif()
+
 # Further copies of the kernels. bot/model/kernels.py loads the best that the processor can run.
 if(PROJECT_IS_TOP_LEVEL AND GGML_AVX2 AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
   include(ExternalProject)
@@ -14,7 +22,7 @@ if(PROJECT_IS_TOP_LEVEL AND GGML_AVX2 AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
       BINARY_DIR "${folder}"
       CMAKE_ARGS
         -DCMAKE_BUILD_TYPE=Release -DBUILD_SHARED_LIBS=ON -DCMAKE_SKIP_RPATH=ON
-        -DLLAMA_BUILD_COMMON=OFF -DGGML_NATIVE=OFF
+        "-DCMAKE_PROJECT_INCLUDE=${CMAKE_PROJECT_INCLUDE}" -DKERNELS_ONLY=ON -DGGML_NATIVE=OFF
         -DGGML_AVX=ON -DGGML_AVX2=ON -DGGML_FMA=ON -DGGML_F16C=ON -DGGML_BMI2=ON ${ARGN}
       BUILD_COMMAND "${CMAKE_COMMAND}" --build . --target ggml-cpu
       INSTALL_COMMAND "${CMAKE_COMMAND}" -E copy bin/libggml-cpu.so ${name}.so)
