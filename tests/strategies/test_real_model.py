@@ -58,6 +58,13 @@ def model():
         yield SimpleNamespace(name=opened.name, complete=opened.complete, close=lambda: None)
 
 
+@pytest.fixture(autouse=True)
+def one_turn_of_each_loop(monkeypatch):
+    """Further turns ask the same roles again for minutes. test_control_flow.py counts them."""
+    monkeypatch.setattr("bot.strategies.codecor.ROUNDS", 1)
+    monkeypatch.setattr("bot.strategies.guided.DEPTH", 1)
+
+
 @pytest.mark.parametrize("strategy", ROLES)
 def test_it_fills_a_stub_and_each_role_keeps_its_form(project, model, tmp_path, strategy):
     transcript = tmp_path / "transcript.jsonl"
