@@ -30,7 +30,7 @@ RUN pip wheel --no-build-isolation --wheel-dir dist . \
         -exec rm -r {} +
 
 # A name from the catalogue. If it cannot be had, the build fails.
-ARG MODEL=qwen2.5-coder-1.5b
+ARG MODEL=smollm3-3b
 RUN STUBWRIGHT_MODELS=/opt/stubwright/models /opt/stubwright/venv/bin/stubwright model pull "$MODEL" \
     && ls /opt/stubwright/models/"$MODEL"-*.gguf
 

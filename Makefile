@@ -1,6 +1,6 @@
 PYTHON ?= python3
 MODEL ?= auto
-IMAGE_MODEL ?= smollm2-1.7b
+IMAGE_MODEL ?= smollm3-3b
 
 BIN := $(CURDIR)/.venv/bin
 INSTALL := .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-deps
@@ -27,7 +27,7 @@ test: install .venv/dev.done .venv/bin/llama-server
 	.venv/bin/python -m compileall -q bot
 	.venv/bin/pytest -m "not real_model" --numprocesses logical --maxprocesses 8 --dist worksteal
 	.venv/bin/stubwright model pull smollm2-135m
-	.venv/bin/stubwright model pull smollm2-1.7b
+	.venv/bin/stubwright model pull smollm3-3b
 	.venv/bin/pytest -m real_model
 
 lint: install .venv/dev.done .venv/bin/actionlint

@@ -58,7 +58,10 @@ class Scheduler:
 
     def solve(self, suites: Mapping[Task, Suite], earlier: Mapping[str, Outcome] | None) -> None:
         """With `earlier`, its proposals are judged again and nothing is generated."""
-        self._work = {task: _Work(task, suite) for task, suite in suites.items()}
+        self._work = {
+            task: _Work(task, suite, Proposal((task.suggested,)) if task.suggested else None)
+            for task, suite in suites.items()
+        }
         queue = deque(self._ready())
         untried = {work.task.key for work in queue}
         while queue and self._total.left > self._shortest_turn:
@@ -153,6 +156,7 @@ class Scheduler:
             tuple(executor.test_sources),
             frozenset(executor.names),
             frozenset(top_imports(tree.source(task.path).tree).values()),
+            executor.before.body,
         )
         budget = Budget(executor.budget.left - self._reserve(work))
         seed = self._settings.seed + work.usage.tokens
@@ -194,7 +198,9 @@ class Scheduler:
         if version is None:
             return outcome
         if outcome.verdict is Verdict.PLAUSIBLE and self._settings.push == "verified":
-            return replace(outcome, reason="It is not written, because `push` is `verified`.")
+            return replace(
+                outcome, reason="It is not written, because no check by a person settles it."
+            )
         self._tree.accepted = version
         return replace(outcome, kept=True)
 

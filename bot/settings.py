@@ -63,7 +63,7 @@ class Settings(BaseSettings):
         default=1800, gt=0, le=432_000, description="Seconds for one run."
     )
     push: Literal["plausible", "verified", "never"] = Field(
-        default="plausible", description="The lowest verdict that is written: or `never`."
+        default="verified", description="The lowest verdict that is written: or `never`."
     )
     label: str = Field(
         default="stubwright", min_length=1, description="The label that starts a run."

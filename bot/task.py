@@ -63,6 +63,7 @@ class Task:
     imports: tuple[str, ...] = ()  # import statements that the person gave with a new function
     ordinal: int = 0  # which definition of this name in the file: overloads, property setters
     lines: tuple[int, int] = (0, 0)  # first and last line before the change; (0, 0) when new
+    suggested: "Candidate | None" = None  # code that people have seen, which is tried first
 
     @property
     def key(self) -> str:
@@ -198,6 +199,7 @@ class Evidence:
     replaced: tuple[Example, ...] = ()  # people's examples that a newer one replaced
     dropped: tuple[Example, ...] = ()  # the bot's earlier tests that no longer hold
     disagreement: Disagreement | None = None
+    unconfirmed: tuple[Example, ...] = ()  # the code's own results where no test reaches
 
 
 @dataclass(frozen=True)
@@ -208,6 +210,7 @@ class Attempt:
     imports: tuple[str, ...]  # the statements that it adds to its file
     # Text to put in place of `Task.lines` in the unchanged file. It needs `imports` too.
     replacement: str
+    body: str = ""
 
 
 @dataclass(frozen=True)
@@ -220,6 +223,7 @@ class Outcome:
     evidence: Evidence = Evidence()
     warnings: tuple[str, ...] = ()
     question: str | None = None
+    replies: tuple[Example, ...] = ()  # answers to it, ready to paste; the code gives the first
     tests: tuple[Example, ...] = ()
     test_path: str | None = None
     lines: tuple[int, int] = (0, 0)  # of a kept function, in the changed file
@@ -234,6 +238,11 @@ class Outcome:
     best: Attempt | None = None
     tried: bool = True  # False when the run stopped before this function had its time
     proposal: Proposal = Proposal()  # kept so that it can be judged again on another commit
+
+    @property
+    def is_held_back(self) -> bool:
+        """Whether only `push` keeps it from being written."""
+        return self.verdict is Verdict.PLAUSIBLE and not self.kept
 
 
 @dataclass(frozen=True)

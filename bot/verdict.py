@@ -68,6 +68,7 @@ def judge(executor: Executor, proposal: Proposal) -> tuple[Outcome, Version | No
             other_tests=accepted.other_tests,
             contradicted=selection.contradicted,
             dropped=selection.dropped,
+            unconfirmed=selection.unconfirmed,
             changed=changed,
         )
         outcome = Outcome(
@@ -84,7 +85,7 @@ def judge(executor: Executor, proposal: Proposal) -> tuple[Outcome, Version | No
             ).lines,
             proposal=proposal,
         )
-        return replace(outcome, question=_question(executor, outcome, standing)), accepted.version
+        return _with_question(executor, outcome, standing), accepted.version
     return _unsolved(executor, proposal, [*eligible, *standings], rejections), None
 
 
@@ -112,7 +113,7 @@ def _unsolved(
         reason = "The model wrote nothing that is valid Python"
         reason += "." if executor.budget.left > executor.budget.seconds / 2 else " in the time."
         outcome = Outcome(executor.task, Verdict.UNSOLVED, reason=reason)
-        return replace(outcome, question=_question(executor, outcome, None))
+        return _with_question(executor, outcome, None)
     best = standings[0]
     evidence = _evidence(executor, best, standings, proposal.cases)
     if rejections:
@@ -144,7 +145,7 @@ def _unsolved(
         warnings=_check_warnings(executor, best.trial),
         proposal=proposal,
     )
-    return replace(outcome, question=_question(executor, outcome, best))
+    return _with_question(executor, outcome, best)
 
 
 def _evidence(
@@ -175,30 +176,42 @@ def _attempt(executor: Executor, candidate: Candidate) -> Attempt:
     function = locate(source, task)
     lines = source.lines[function.lines[0] - 1 : function.lines[1]]
     replacement = "\n".join(line.rstrip("\r\n") for line in lines)
-    return Attempt(code_of(source, function), candidate.imports, replacement)
+    return Attempt(code_of(source, function), candidate.imports, replacement, candidate.body)
 
 
-def _question(executor: Executor, outcome: Outcome, standing: Standing | None) -> str | None:
-    """The one answer that would help most."""
-    evidence, name = outcome.evidence, outcome.task.name
+def _with_question(executor: Executor, outcome: Outcome, standing: Standing | None) -> Outcome:
+    """Ask for the one answer that would help most."""
+    evidence, unreadable = outcome.evidence, executor.checks.unreadable
+    replies: tuple[Example, ...] = ()
     if evidence.failures:
-        return (
+        question = (
             f"Is `{evidence.failures[0].case}` right? If so, which rule leads to it? "
             "One sentence on the method, or a simpler example, would help."
         )
-    if evidence.disagreement:
-        asked = evidence.disagreement.answers[0]
-        return f"What should `{Example(asked.call, setup=asked.setup)}` give?"
-    if outcome.verdict is Verdict.VERIFIED:
-        return None
-    if executor.checks.unreadable:
-        return f"Can you write `{executor.checks.unreadable[0]}` as `call == value`?"
+    elif unreadable:  # no reply about another call could make it verified
+        question = f"Can you write `{unreadable[0]}` as `call == value`?"
+    elif evidence.disagreement:
+        replies = evidence.disagreement.answers
+        question = f"What should `{Example(replies[0].call, setup=replies[0].setup)}` give?"
+    elif outcome.verdict is Verdict.VERIFIED and not evidence.unconfirmed:
+        return outcome
+    elif replies := evidence.unconfirmed[:1] or _first_result(executor, outcome, standing):
+        question = f"Is `{replies[0]}` right?"
+    else:
+        name = outcome.task.name
+        question = f"Can you give one call of `{name}` with its result, as `call == value`?"
+    return replace(outcome, question=question, replies=replies)
+
+
+def _first_result(
+    executor: Executor, outcome: Outcome, standing: Standing | None
+) -> tuple[Example, ...]:
     if standing and standing.trial.viable:
         cases = outcome.proposal.cases
         for case, record in zip(cases, executor.answers(standing.candidate, cases), strict=True):
             if record.value and (answer := as_example(case, record)):
-                return f"Is `{answer}` right?"
-    return f"Can you give one call of `{name}` with its result, as `call == value`?"
+                return (answer,)
+    return ()
 
 
 def _warnings(

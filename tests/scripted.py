@@ -30,7 +30,7 @@ class ScriptedModel:
     def close(self):
         pass
 
-    def complete(self, messages, prefill="", n=1, **options):
+    def complete(self, messages, prefill="", n=1, stop=None, **options):
         prompt = "\n".join(message.content for message in messages)
         self.prompts.append(f"{prompt}\n{prefill}")
         name = re.findall(r"(?:Implement|Fix|Write tests for) `(\w+)`", prompt)[-1]
@@ -41,6 +41,7 @@ class ScriptedModel:
             texts = [self.lines.get(blamed, "")] if blamed else list(self.lines)
         else:
             texts = [self._body(name, prefill) for _ in range(n)]
+        texts = [re.split(stop, text)[0] if stop else text for text in texts]
         samples = tuple(Sample(text, len(text.split()), -0.5, True) for text in texts)
         return Completion(samples, len(prompt.split()))
 

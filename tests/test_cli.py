@@ -174,7 +174,7 @@ def test_ctrl_c_leaves_nothing_behind(project, tmp_path, sent):
 @pytest.mark.real_model
 def test_a_real_model_fills_an_example(project):
     shutil.copy(Path(__file__).parents[1] / "examples" / "text.py", project.root)
-    done = stubwright(project, "fill", "text.py::initials", "--model", "smollm2-1.7b")
+    done = stubwright(project, "fill", "text.py::initials", "--model", "smollm3-3b")
     assert done.returncode == 0, done.stdout + done.stderr
     assert "verified text.py::initials" in done.stdout
     assert project.pytest().returncode == 0

@@ -9,7 +9,7 @@ permissions: {}
 concurrency: release
 
 env:
-  MODEL: qwen2.5-coder-1.5b
+  MODEL: smollm3-3b
 
 jobs:
   test:

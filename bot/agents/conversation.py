@@ -42,6 +42,7 @@ class Brief:
     tests: tuple[str, ...] = ()  # the source of project tests that reach it
     module_names: frozenset[str] = frozenset()
     module_imports: frozenset[str] = frozenset()  # one statement for each imported name
+    previous: str = ""  # the body as it stands
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from bot.agents.conversation import Conversation
+from bot.agents.programmer import FENCE
 from bot.change.cases import signature
 from bot.change.indent import UNIT, dedent
 from bot.source import parse
@@ -35,7 +36,7 @@ def design(talk: Conversation, n: int, known: Sequence[Example] = ()) -> list[Ex
         n=n,
         temperature=_FOLLOWING_TEMPERATURE if given else _TEMPERATURE,
         max_tokens=_FOLLOWING_TOKENS if given else _MAX_TOKENS if opening else _SETUP_TOKENS,
-        stop=r"```|\n(?!def test|async def test|#|@)\S",
+        stop=rf"{FENCE}|\n(?!def test|async def test|#|@)\S",
     )
     cases: list[Example] = []
     for sample in samples:

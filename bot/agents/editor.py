@@ -5,8 +5,8 @@ import tokenize
 from collections.abc import Sequence
 
 from bot.agents.conversation import Conversation
-from bot.agents.mend import body_in, compiles, with_imports
-from bot.agents.programmer import TEMPERATURE, bug_report, opening_of
+from bot.agents.mend import body_in, compiles, with_imports, without_comments
+from bot.agents.programmer import FENCE, TEMPERATURE, bug_report, opening_of
 from bot.change.indent import dedent, indent, margin, tokens
 from bot.task import Candidate, Mismatch
 
@@ -56,7 +56,7 @@ def rewrite_line(
         n=n,
         temperature=TEMPERATURE,
         max_tokens=_LINE_TOKENS,
-        stop="```",
+        stop=FENCE,
         **bug_report(talk.task, old, failures),
     )
     candidates = []
@@ -83,7 +83,7 @@ def add_guard(
         n=n,
         temperature=TEMPERATURE,
         max_tokens=_LINE_TOKENS,
-        stop=rf"\n {{0,{len(prefix)}}}\S|```",
+        stop=rf"\n {{0,{len(prefix)}}}\S|{FENCE}",
         **bug_report(talk.task, old, failures),
     )
     guards = [(body_in(talk.brief, f"{prefix}if {s.text}", prefix), s) for s in samples]
@@ -92,6 +92,7 @@ def add_guard(
 
 
 def _edit(talk: Conversation, body: str, logprob: float) -> Candidate:
+    body = without_comments(body, talk.brief.previous)
     mended = with_imports(talk.brief, Candidate(body))
     # Imports that a person put inside the function stay there.
     return Candidate(body, mended.imports if mended.body == body else (), logprob, "edit")

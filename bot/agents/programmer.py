@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from bot.agents.conversation import Conversation, Question
-from bot.agents.mend import body_in, with_imports, without_type_guards
+from bot.agents.mend import body_in, with_imports, without_comments, without_type_guards
 from bot.change.cases import signature
 from bot.change.indent import UNIT, indent
 from bot.task import Candidate, Mismatch, Sample, Task
@@ -14,6 +14,7 @@ from bot.task import Candidate, Mismatch, Sample, Task
 TEMPERATURE = 0.8
 MAX_TOKENS = 256  # five times the median body; longer ones are nearly always loops of text
 MAX_SAMPLES = 512  # of one stream
+FENCE = r"(?m:^ *```)"  # only at a line's start: elsewhere, backticks are in a string
 _SHOWN_FAILURES = 2
 
 
@@ -105,7 +106,7 @@ def _question(
 ) -> Question:
     prefill, prefix = opening_of(talk.task)
     temperature = 0.0 if n == 1 else TEMPERATURE
-    stop = rf"\n {{0,{len(prefix) - 1}}}[^\s)\]}}]|```"
+    stop = rf"\n {{0,{len(prefix) - 1}}}[^\s)\]}}]|{FENCE}"
     return Question(prompt, prefill + opening, doing, n, temperature, MAX_TOKENS, stop, values)
 
 
@@ -117,5 +118,6 @@ def _candidate(talk: Conversation, sample: Sample, opening: str, method: str) ->
     body = body_in(talk.brief, text, prefix)
     if body is None:
         return None
+    body = without_comments(body, talk.brief.previous + talk.task.draft)
     body = without_type_guards(talk.brief, body)
     return with_imports(talk.brief, Candidate(body, logprob=sample.logprob, method=method))

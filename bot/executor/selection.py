@@ -13,8 +13,7 @@ from bot.executor.mutation import Faults, seed_faults
 from bot.task import Candidate, Disagreement, Example, Kind, Mismatch, Origin
 
 MAX_PREDICTED = 6  # more only lengthen the review
-# A recording may pin a mistake, so cases are added for seeded faults only up to this share.
-ENOUGH_CAUGHT = 0.75
+ENOUGH_CAUGHT = 0.75  # of the seeded faults; past it, no case is added for them
 MAX_STRENGTHENING = 3
 # What such code returns today is no guide to tomorrow.
 _UNSTABLE = re.compile(
@@ -27,12 +26,13 @@ class Selection:
     tests: tuple[Example, ...]
     contradicted: tuple[Mismatch, ...]
     dropped: tuple[Example, ...]
+    unconfirmed: tuple[Example, ...]  # the code's own results, on branches that no test reaches
     dispute: Disagreement | None  # a contradicted prediction about code that no other test reaches
     faults: Faults
 
 
 def select(executor: Executor, trial: Trial, cases: Sequence[Example]) -> Selection:
-    """People's examples, confirmed predictions, then cases for a new branch or a seeded fault."""
+    """People's examples and confirmed predictions. The code's own result is no test of it."""
     candidate = trial.candidate
     taken = {input_of(example) for example in executor.checks.examples}
     own = [e for e in executor.placement.earlier.examples if e.origin is not Origin.PERSON]
@@ -53,7 +53,7 @@ def select(executor: Executor, trial: Trial, cases: Sequence[Example]) -> Select
         zip(everything, executor.answers(candidate, everything, trace=True), strict=True)
     )
     reached = {arc for case in known for arc in records[case].arcs}
-    contradicted, disputes = [], []
+    contradicted, disputes, unconfirmed = [], [], list[Example]()
     predicted = sum(case.origin is Origin.PREDICTED for case in kept)
     fresh = [case for case in everything[len(known) :] if not executor.blockers(records[case])]
     # Confirmed predictions come first, so that a recording is only made where none reaches.
@@ -70,21 +70,18 @@ def select(executor: Executor, trial: Trial, cases: Sequence[Example]) -> Select
                 if test and not _was_so_before(executor, test):
                     disputes.append(Disagreement((test, case)))
         if test:
-            kept.append(test)
+            (unconfirmed if test.origin is Origin.RECORDED else kept).append(test)
             reached |= record.arcs
     tests = [*trial.examples, *kept]
-    # Where the designer expects something else, the code's result is not one to pin.
-    spare = [
-        case if is_prediction(case) else _returned(case, records[case])
-        for case in fresh
-        if records[case].state == "passed"
+    unused = [
+        c for c in fresh if is_prediction(c) and records[c].state == "passed" and c not in tests
     ]
-    unused = [c for c in spare if c and input_of(c) not in set(map(input_of, tests))]
     faults = seed_faults(executor, trial, [*tests, *unused])
     return Selection(
         _strengthened(tests, unused, faults),
         tuple(contradicted),
         tuple(dropped),
+        tuple(unconfirmed),
         next(iter(disputes), None),
         faults,
     )
@@ -98,13 +95,8 @@ def _strengthened(
         useful = [case for case in spare if faults.caught_by([*tests, case]) > caught]
         if not useful or caught >= faults.seeded * ENOUGH_CAUGHT:
             break
-        predicted = [case for case in useful if case.origin is Origin.PREDICTED]
-        tests.append(max(predicted or useful, key=lambda case: faults.caught_by([*tests, case])))
+        tests.append(max(useful, key=lambda case: faults.caught_by([*tests, case])))
     return tuple(tests)
-
-
-def _returned(case: Example, record: Record) -> Example | None:
-    return as_example(case, record) if record.value else None
 
 
 def _was_so_before(executor: Executor, test: Example) -> bool:

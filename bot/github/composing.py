@@ -10,7 +10,7 @@ from bot.github.job import Job
 from bot.github.landing import Hold, Landing
 from bot.github.payloads import LineComment
 from bot.github.planning import Plan
-from bot.github.state import Delivery, Memory, Note, Offer, Reply, digest
+from bot.github.state import Delivery, Memory, Note, Offer, Reply, Shown, digest
 from bot.report.diff import unified
 from bot.report.json import result_document
 from bot.report.markdown import function_comment, summary
@@ -21,6 +21,7 @@ from bot.task import Kind, Outcome, Result
 _REPORT_LIMIT = 40_000
 _PATCH_LIMIT = 12_000
 _PATCH_LIMIT_IN_SUMMARY = 200_000
+_SHOWN_LIMIT = 16_000  # of code in the state, which is compressed
 
 
 def compose(
@@ -179,8 +180,24 @@ def _remember(
         answered=answered,
         adopted_until=orders.adopted_until,
         left=left,
+        shown=_shown(memory, result),
         retries=memory.retries + (orders.retry and bool(result.outcomes)),
         commit=landing.commit or memory.commit,
         request=digest(topic.title, topic.body),
         offer=offer or memory.offer,
     )
+
+
+def _shown(memory: Memory, result: Result) -> dict[str, Shown]:
+    """The suggestions that still stand, as far as there is room for them, newest first."""
+    tried = {outcome.task.key: outcome for outcome in result.outcomes if outcome.tried}
+    new = {
+        key: Shown(body=outcome.attempt.body, imports=outcome.attempt.imports)
+        for key, outcome in tried.items()
+        if outcome.attempt and not outcome.kept and not outcome.evidence.failures
+    }
+    kept, room = {}, _SHOWN_LIMIT
+    for key, code in (new | {k: v for k, v in memory.shown.items() if k not in tried}).items():
+        if len(code.body) <= room:
+            kept[key], room = code, room - len(code.body)
+    return kept

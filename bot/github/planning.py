@@ -10,7 +10,7 @@ from bot.github.commits import forbidden, function_text
 from bot.github.job import Job
 from bot.github.state import MARK, digest
 from bot.source import read_source
-from bot.task import Kind, Request, Skipped, Task
+from bot.task import Candidate, Kind, Request, Skipped, Task
 
 
 @dataclass(frozen=True)
@@ -108,8 +108,10 @@ def _waiting(job: Job, scope: Scope) -> list[Task]:
 
 
 def _with_thread(job: Job, task: Task, targets: Mapping[str, tuple[str, ...]]) -> Task:
-    """Add the guidance of the commands that mean the task, and everybody's examples for it."""
+    """Add the code last shown, the guidance that is meant for it, and everybody's examples."""
     topic, meant = job.event.topic, {**job.thread.memory.answered, **targets}
+    if shown := job.thread.memory.shown.get(task.key):
+        task = replace(task, suggested=Candidate(shown.body, shown.imports, method="suggested"))
     if job.event.on_pull and not topic.body.startswith(MARK) and _vouched_for(job):
         task = _with_examples(task, own_words(topic.body), topic.user.login)
     for comment in job.thread.comments:

@@ -53,6 +53,13 @@ class Offer(Stored):
     draft: bool
 
 
+class Shown(Stored):
+    """Code that was suggested and not committed."""
+
+    body: str
+    imports: tuple[str, ...] = ()
+
+
 class Memory(Stored):
     # The commands and label events that were handled, and the functions that each one meant.
     answered: dict[str, tuple[str, ...]] = {}
@@ -60,6 +67,7 @@ class Memory(Stored):
     adopted_until: AwareDatetime | None = None
     # Functions that were tried but not committed, with a digest of how they read.
     left: dict[str, str] = {}
+    shown: dict[str, Shown] = {}  # of those, the ones that a reply can commit
     retries: int = 0
     commit: str | None = None  # our latest
     # For an issue: a digest of its text, and what its branch offers.

@@ -8,11 +8,12 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar, cast
 
 import httpx2
 from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 from huggingface_hub.errors import HFValidationError, LocalEntryNotFoundError, OfflineModeIsEnabled
+from huggingface_hub.file_download import http_get
 from huggingface_hub.utils.tqdm import tqdm
 
 from bot.errors import StubwrightError
@@ -29,7 +30,6 @@ class UnavailableError(StubwrightError):
 
     def __init__(self, cause: str, advice: str) -> None:
         super().__init__(f"{cause}. {advice}, or set model to the path of a .gguf file.")
-        self.cause = cause
 
 
 class _DamagedError(Exception):
@@ -82,6 +82,46 @@ def download(
         return path
 
     return _retried(attempt, f"{repository}/{file.name}")
+
+
+def stream(
+    repository: str,
+    revision: str,
+    file: HubFile,
+    start: Callable[[], Callable[[bytes], None]],
+    progress: Progress,
+) -> None:
+    """Pass a public file on in chunks, without storing it. `start` begins each attempt.
+
+    The hash is checked last: if this raises, discard what was made of the chunks.
+    """
+
+    def attempt() -> None:
+        url = hf_hub_url(repository, file.name, revision=revision, endpoint=_endpoint())
+        size = get_hf_file_metadata(url, token=False).size
+        pipe = _Pipe(start())
+        bar = _bar(progress, f"Downloading and converting {file.name}")
+        http_get(url, cast(BinaryIO, pipe), expected_size=size, tqdm_class=bar)
+        if pipe.hash.hexdigest() != file.sha256:
+            raise _DamagedError("its sha256 is not the expected one")
+
+    _retried(attempt, f"{repository}/{file.name}")
+
+
+class _Pipe:
+    """As much of a file as `http_get` needs, which resumes a broken download by itself."""
+
+    def __init__(self, take: Callable[[bytes], None]) -> None:
+        self.hash = hashlib.sha256()
+        self._take = take
+
+    def write(self, chunk: bytes) -> None:
+        self.hash.update(chunk)
+        self._take(chunk)
+
+    def tell(self) -> int:
+        """Asked only in order to rewind."""
+        raise _DamagedError("it broke off, and the server cannot resume it")
 
 
 def _retried(attempt: Callable[[], T], what: str) -> T:

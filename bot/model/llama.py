@@ -2,7 +2,7 @@
 
 import ctypes
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,14 +23,11 @@ BATCH = 64
 
 _ERROR_LEVEL = 4
 _errors: deque[str] = deque(maxlen=8)
-_listeners: list[Callable[[], None]] = []
 
 
 def _log(level: int, text: bytes, _: object) -> None:
     if level == _ERROR_LEVEL:
         _errors.append(text.decode(errors="replace").strip())
-    for listener in _listeners:
-        listener()
 
 
 _log_callback = api.llama_log_callback(_log)
@@ -44,16 +41,19 @@ def _failure(what: str, fix: str) -> EngineError:
     return EngineError(f"llama.cpp could not {what}{cause}. {fix}.")
 
 
-def quantise(source: Path, target: Path, on_progress: Callable[[], None]) -> None:
-    options = api.llama_model_quantize_default_params()
-    options.ftype = api.LLAMA_FTYPE_MOSTLY_Q4_0
-    options.nthread = usable_cores()
-    _listeners.append(on_progress)  # it logs a line for each tensor
-    try:
-        if api.llama_model_quantize(bytes(source), bytes(target), ctypes.pointer(options)):
-            raise _failure("quantise the model", f"Check the free space in {target.parent}")
-    finally:
-        _listeners.clear()
+def quantise(file: Path, kind: int, columns: int) -> None:
+    """Replace a file's rows of bfloat16 with the same rows in one of ggml's formats."""
+    values = np.fromfile(file, np.uint16).astype(np.uint32) << 16  # now the bits of float32
+    packed = np.empty(values.nbytes, np.uint8)
+    chunk = ctypes.CDLL(
+        str(Path(api.__file__).parent / "lib/libggml-base.so.0")
+    ).ggml_quantize_chunk
+    chunk.restype = ctypes.c_size_t
+    extent = map(ctypes.c_int64, (0, values.size // columns, columns))
+    size = chunk(kind, values.ctypes, packed.ctypes, *extent, None)
+    with file.open("r+b") as stream:  # in place, so that a full disk cannot fail it
+        stream.write(packed[:size].data)
+        stream.truncate()
 
 
 class Weights:

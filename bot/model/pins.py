@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass
 
-CONVERSION = 1  # part of a converted file's name: raise it when convert.py's output changes
+CONVERSION = 1  # part of a converted file's name: raise it when its weights or template change
 
 
 @dataclass(frozen=True)
 class HubFile:
     name: str
     sha256: str
+
+    @property
+    def is_shard(self) -> bool:
+        return self.name.endswith(".safetensors")
 
 
 @dataclass(frozen=True)
@@ -22,7 +26,7 @@ class Pin:
 
     @property
     def needs_conversion(self) -> bool:
-        return self.files[0].name.endswith(".safetensors")
+        return self.files[0].is_shard
 
     @property
     def file_name(self) -> str:
@@ -39,6 +43,29 @@ _SMOLLM2_TOKENIZER = (
 )
 
 _PINS = (
+    Pin(
+        "smollm3-3b",
+        "HuggingFaceTB/SmolLM3-3B",
+        "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
+        (
+            HubFile(
+                "model-00001-of-00002.safetensors",
+                "e5eed4113a925264c33e3cdf76cd9f547c06a207ef2270914a7274a2bf685ffd",
+            ),
+            HubFile(
+                "model-00002-of-00002.safetensors",
+                "6c3ad90646457295723e4da5ee8afac47006e20407b122df5174693dd8d68a43",
+            ),
+            HubFile(
+                "config.json", "c72b1031274ff4626e434d0019e88e95a767460135db9ee492eb80652b786af1"
+            ),
+            HubFile(
+                "tokenizer.json", "7b6a500b662a34eb3f0374db856ba4ad7de4c81040571d78dc0d357238930005"
+            ),
+        ),
+        "Q4_0",
+        1_805_813_664,
+    ),
     Pin(
         "qwen2.5-coder-1.5b",
         "Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF",
@@ -102,5 +129,4 @@ _PINS = (
 )
 
 PINS = {pin.name: pin for pin in _PINS}
-DEFAULT = "qwen2.5-coder-1.5b"
-FALLBACK = "smollm2-1.7b"
+DEFAULT = "smollm3-3b"

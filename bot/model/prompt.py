@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import NoReturn
 
-from jinja2 import TemplateError
+from jinja2 import TemplateError, nodes
+from jinja2.ext import Extension
+from jinja2.parser import Parser
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from bot.errors import EngineError
@@ -16,6 +19,17 @@ from bot.task import Message
 _WEDGE = "\ufdd0"
 _REACH = 32  # how many characters at the prefill's end one token may take in
 _TRIES = 64
+_TODAY = datetime(2026, 1, 1)  # for a template that asks: the real date would change every answer
+
+
+class _Generation(Extension):
+    """`{% generation %}` marks the assistant's text for training, and changes nothing."""
+
+    tags = {"generation"}  # noqa: RUF012 (as jinja declares it)
+
+    def parse(self, parser: Parser) -> list[nodes.Node]:
+        next(parser.stream)
+        return parser.parse_statements(("name:endgeneration",), drop_needle=True)
 
 
 @dataclass(frozen=True)
@@ -45,7 +59,9 @@ class Prompter:
         self._control = re.compile(f"({control})")
         self._control_start = re.compile(f"(?={control}).", re.DOTALL)
         environment = ImmutableSandboxedEnvironment(
-            trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
+            trim_blocks=True,
+            lstrip_blocks=True,
+            extensions=["jinja2.ext.loopcontrols", _Generation],
         )
         try:
             self._template = environment.from_string(vocabulary.template)
@@ -79,6 +95,7 @@ class Prompter:
                 bos_token=self._vocabulary.bos_text,
                 eos_token=self._vocabulary.eos_text,
                 raise_exception=_refuse,
+                strftime_now=_TODAY.strftime,
             )
         except (TemplateError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
             _refuse(error)

@@ -13,8 +13,8 @@ from pathlib import Path
 from bot.errors import StubwrightError
 from bot.model.child import Child
 from bot.model.cpu import check_cpu
-from bot.model.pins import DEFAULT, FALLBACK, PINS, Pin
-from bot.model.wire import Convert, Transfer
+from bot.model.pins import DEFAULT, PINS, Pin
+from bot.model.wire import Quantise
 from bot.progress import Progress
 
 _HUB_FILE = re.compile(r"(\w[\w.-]*/\w[\w.-]*)/((?:\w[\w.+-]*/)*\w[\w.+-]*\.gguf)", re.ASCII)
@@ -29,7 +29,7 @@ class Entry:
     size: int  # bytes on disk, once it is there
     quantisation: str
     on_disk: bool
-    default: bool  # what `auto` tries first
+    default: bool  # what `auto` means
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def obtain(spec: str, progress: Progress) -> ModelFile:
     if "://" in spec:  # not quoted, since a URL can hold a key
         raise StubwrightError(f"The model is a URL, so there is no file to fetch. Name {_FORMS}.")
     if spec.lower() == "auto":
-        return _auto(progress)
+        return _pinned(_baked() or PINS[DEFAULT], progress)
     if pin := PINS.get(spec.lower()):
         return _pinned(pin, progress)
     if not spec.lower().endswith(".gguf"):
@@ -64,31 +64,13 @@ def obtain(spec: str, progress: Progress) -> ModelFile:
     return _local(path)
 
 
-def _auto(progress: Progress) -> ModelFile:
-    pin = _baked() or PINS[DEFAULT]
-    if path := _on_disk(pin):
-        return ModelFile(pin.name, path)
-
-    from bot.model.hub import UnavailableError
-
-    try:
-        return _pinned(pin, progress)
-    except UnavailableError as error:
-        progress.notice(f"Using {FALLBACK}, a weaker model, in place of {pin.name}. {error.cause}.")
-        return _pinned(PINS[FALLBACK], progress)
-
-
 def _pinned(pin: Pin, progress: Progress) -> ModelFile:
     def make(scratch: Path) -> Path:
         from bot.model.hub import download
 
         if pin.needs_conversion:
-            check_cpu()
-        weights, *_ = [
-            download(pin.repository, pin.revision, file, scratch, progress, public=True)
-            for file in pin.files
-        ]
-        return _convert(pin, scratch, progress) if pin.needs_conversion else weights
+            return _convert(pin, scratch, progress)
+        return download(pin.repository, pin.revision, pin.files[0], scratch, progress, public=True)
 
     return ModelFile(pin.name, _on_disk(pin) or _install(_cache() / pin.file_name, make, progress))
 
@@ -125,14 +107,25 @@ def _local(path: Path) -> ModelFile:
     return ModelFile(path.name, path.absolute())
 
 
-def _convert(pin: Pin, checkpoint: Path, progress: Progress) -> Path:
-    target = checkpoint / pin.file_name
-    label = f"Converting {pin.name} to {pin.quantisation}"
-    progress.step(label)
+def _convert(pin: Pin, scratch: Path, progress: Progress) -> Path:
+    from bot.model.convert import Conversion
+    from bot.model.hub import download, stream
+
+    check_cpu()
+    for file in pin.files:
+        if not file.is_shard:
+            download(pin.repository, pin.revision, file, scratch, progress, public=True)
+    target = scratch / pin.file_name
     with closing(Child()) as child:
-        child.send(Convert(checkpoint, target, pin.size))
-        while isinstance(reply := child.receive(), Transfer):
-            progress.transfer(label, reply.done, reply.total)
+
+        def quantise(piece: Path, kind: int, columns: int) -> None:
+            child.send(Quantise(piece, kind, columns))
+            child.receive()
+
+        conversion = Conversion(scratch, target, quantise)
+        for file in pin.files:
+            if file.is_shard:
+                stream(pin.repository, pin.revision, file, conversion.shard, progress)
     return target
 
 

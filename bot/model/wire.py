@@ -18,10 +18,10 @@ class Load:
 
 
 @dataclass(frozen=True)
-class Convert:
-    checkpoint: Path
-    target: Path
-    size: int  # expected of the target, for the progress bar
+class Quantise:
+    file: Path
+    kind: int
+    columns: int
 
 
 @dataclass(frozen=True)
@@ -59,12 +59,6 @@ class Next:
 
 
 @dataclass(frozen=True)
-class Transfer:
-    done: int
-    total: int
-
-
-@dataclass(frozen=True)
 class Done:
     pass
 
@@ -75,9 +69,7 @@ class Failure:
     too_long: bool = False
 
 
-Packet: TypeAlias = (
-    Load | Convert | Complete | Stream | Next | Transfer | Done | Completion | Failure
-)
+Packet: TypeAlias = Load | Quantise | Complete | Stream | Next | Done | Completion | Failure
 _KINDS = {kind.__name__: kind for kind in get_args(Packet)}
 
 

@@ -18,7 +18,7 @@ def main() -> None:
     kernels.load()
     from bot.model.engine import Engine
     from bot.model.grammar import Grammars
-    from bot.model.llama import Context, Weights
+    from bot.model.llama import Context, Weights, quantise
 
     def reply(packet: wire.Packet) -> None:
         replies.write(wire.encode(packet))
@@ -42,10 +42,8 @@ def main() -> None:
                     reply(next(stream, wire.Done()))
                 case wire.Next():
                     reply(next(stream, wire.Done()))
-                case wire.Convert(checkpoint, target, size):
-                    from bot.model.convert import convert
-
-                    convert(checkpoint, target, size, lambda *at: reply(wire.Transfer(*at)))
+                case wire.Quantise(file, kind, columns):
+                    quantise(file, kind, columns)
                     reply(wire.Done())
         except StubwrightError as error:
             reply(wire.Failure(str(error), isinstance(error, PromptTooLongError)))

@@ -76,6 +76,7 @@ def _outcome(outcome: Outcome) -> Document:
             "failures": [asdict(item) for item in evidence.failures],
             "contradicted": [asdict(item) for item in evidence.contradicted],
             "changed": [asdict(item) for item in evidence.changed],
+            "unconfirmed": [_example(item) for item in evidence.unconfirmed],
         },
     }
 

@@ -114,7 +114,10 @@ def _lines(outcome: Outcome) -> Iterator[tuple[str, str]]:
     yield from _mismatches("Fails", evidence.failures, "")
     yield from _mismatches("Changed", evidence.changed, "")
     if outcome.attempt and not outcome.kept:
-        yield f"Best attempt:\n{outcome.attempt.code}", "dim"
+        title = "The code" if outcome.is_held_back else "Best attempt"
+        yield f"{title}:\n{outcome.attempt.code}", "dim"
+    if outcome.is_held_back:
+        yield "To write such code, pass --push plausible (the setting `push: plausible`).", ""
     if outcome.question:
         yield (
             f"Question: {outcome.question} Answer with an example in the docstring or issue.",

@@ -90,3 +90,11 @@ def tests(outcome: Outcome) -> str:
 def cost(outcome: Outcome) -> str:
     tokens = f"{outcome.tokens:,} tokens written and {outcome.prompt_tokens:,} read"
     return f"{outcome.seconds:.0f} s, {tokens}"
+
+
+def how_to_reply(outcome: Outcome) -> str:
+    effect = "the code" if outcome.is_held_back else "it as a test"
+    if len(outcome.replies) == 1:
+        return f"If it is, this reply commits {effect}. If not, correct the result in it."
+    first = ", and commits it" * outcome.is_held_back
+    return f"Reply with one of these, or your own answer. The first is what this code does{first}."

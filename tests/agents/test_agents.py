@@ -48,6 +48,7 @@ def talk(model, name="f", module="", doc="Do it.", names=("floor",)):
             ("from collections import Counter", "import math"),
         ),
         ("return floor(n)", "return floor(n)", ()),
+        ("# First this\n    n += 1  # one more\n    return '# é'", "n += 1\nreturn '# é'", ()),
         ("return m.floor(n), 'm.floor', m.other", "return floor(n), 'm.floor', m.other", ()),
         ("m = n\n    return m.floor", "m = n\nreturn m.floor", ()),
         (

@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -333,3 +334,28 @@ def test_a_strangers_longest_comment_does_not_stop_a_run(world, hub, filler):
     run = world.run(hub.label(number))
 
     assert (run.status, run.outputs["verdict"]) == (0, "verified")
+
+
+def test_one_reply_commits_the_plausible_code_that_was_shown(world, hub):
+    number = world.pull(HEADER + BARE)
+    first = world.run(hub.label(number), AGREEING, PREDICTED)
+    assert (first.outputs["verdict"], world.commits()) == ("plausible", [])
+    shown = json.loads(first.outputs["report"])["tasks"][0]["code"]
+    reply = re.search(r"(?m)^/stubwright largest.*", world.status(number))[0]
+
+    second = world.run(hub.comment(number, reply), {"largest": ["return 0"]})
+
+    assert (second.outputs["verdict"], len(world.commits())) == ("verified", 1)
+    assert shown in hub.read("feature", "prices.py")
+    assert reply.removeprefix("/stubwright ") in world.tests()
+
+
+def test_the_codes_own_result_becomes_a_test_once_it_is_confirmed(world, hub):
+    number = world.pull(HEADER + LARGEST)
+    world.run(hub.label(number), {"largest": ["if not items:\n    return 0\nreturn max(items)"]})
+    assert world.tests() == ["largest([1, 3, 2]) == 3"]
+    assert "/stubwright largest([]) == 0" in world.status(number)
+
+    world.run(hub.comment(number, "/stubwright largest([]) == 0"), {})
+
+    assert world.tests() == ["largest([1, 3, 2]) == 3", "largest([]) == 0"]

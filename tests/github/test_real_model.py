@@ -9,7 +9,7 @@ from tests.github.world import HEADER, run_pytest
 
 pytestmark = pytest.mark.real_model
 
-MODEL = "smollm2-1.7b"
+MODEL = "smollm3-3b"
 AVERAGE = '''
 
 def average_price(prices: list[float]) -> float:

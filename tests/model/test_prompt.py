@@ -118,3 +118,14 @@ def test_a_model_that_needs_a_first_token_gets_exactly_one(llama_source, start):
 def test_a_bad_template_is_a_clear_error(smollm, template, cause):
     with pytest.raises(EngineError, match=cause):
         Prompter(replace(smollm, template=template)).build(HELLO, "")
+
+
+def test_a_template_may_mark_generated_text_and_gets_the_same_date_every_day(smollm):
+    template = (
+        "{{ strftime_now('%d %B %Y') }}{% for m in messages %}"
+        "{% generation %}, {{ m.content }}{% endgeneration %}{% endfor %}"
+    )
+
+    prompt = Prompter(replace(smollm, template=template)).build(HELLO, "")
+
+    assert spelled(smollm, prompt.tokens) == "01 January 2026, Hello"

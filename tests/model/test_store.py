@@ -11,12 +11,13 @@ import pytest
 
 from bot.errors import Cancelled, StubwrightError
 from bot.model import catalogue, pull
-from bot.model.pins import DEFAULT, FALLBACK, PINS, HubFile, Pin
+from bot.model.pins import DEFAULT, PINS, HubFile, Pin
 from bot.model.store import obtain
 from bot.progress import Silent
 from tests.model.hub import REVISION, Hub
 
 SEVEN = "qwen2.5-coder-7b"
+WEAKER = "smollm2-1.7b"
 
 
 def weights(name):
@@ -96,24 +97,22 @@ def test_a_lasting_fault_is_one_message_and_nothing_is_kept(hub, cache, fault, c
 
 
 @pytest.mark.parametrize("status", [401, 403, 404, 503])
-def test_auto_falls_back_with_a_notice_and_a_named_model_does_not(hub, status):
+def test_auto_never_falls_back_to_a_weaker_model(hub, status):
+    pull(WEAKER, Silent())
     del hub.files[f"acme/{DEFAULT}/model.gguf"]
-    hub.refusal, progress = status, Recorded()
+    hub.refusal = status
 
-    assert obtain("auto", progress).name == FALLBACK
-    (notice,) = progress.notices
-    assert all(word in notice for word in (DEFAULT, FALLBACK, f"HTTP {status}"))
     with pytest.raises(StubwrightError, match=f"refused.*HTTP {status}"):
-        pull(DEFAULT, Silent())
+        pull("auto", Silent())
 
 
-def test_auto_uses_the_fallback_on_disk_when_the_hub_is_out_of_reach(hub):
-    path = pull(FALLBACK, Silent())
+def test_a_model_on_disk_needs_no_hub(hub):
+    path = pull(WEAKER, Silent())
     hub.__exit__()
 
-    assert pull("auto", Silent()) == path
+    assert pull(WEAKER, Silent()) == path
     with pytest.raises(StubwrightError, match="out of reach"):
-        pull(DEFAULT, Silent())
+        pull("auto", Silent())
 
 
 def test_auto_does_not_hide_a_wrong_hash(hub):
@@ -247,14 +246,14 @@ def test_the_default_cache_is_the_users(tmp_path, monkeypatch, variable, under):
 def test_in_the_image_auto_is_the_baked_model_and_others_go_to_the_cache(
     hub, cache, tmp_path, monkeypatch
 ):
-    name = pull(FALLBACK, Silent()).name
+    name = pull(WEAKER, Silent()).name
     monkeypatch.setenv("STUBWRIGHT_BAKED_MODELS", str(cache.rename(tmp_path / "baked")))
     hub.requests.clear()
 
-    assert pull("auto", Silent()) == pull(FALLBACK, Silent()) == tmp_path / "baked" / name
+    assert pull("auto", Silent()) == pull(WEAKER, Silent()) == tmp_path / "baked" / name
     assert hub.requests == []
     assert pull(SEVEN, Silent()).parent == cache
-    assert [entry.name for entry in catalogue() if entry.default] == [FALLBACK]
+    assert [entry.name for entry in catalogue() if entry.default] == [WEAKER]
 
 
 def test_the_catalogue_says_what_is_on_disk():

@@ -48,11 +48,13 @@ def test_the_faults_of_a_long_body_are_spread_over_it():
 def test_a_case_is_added_that_catches_what_the_example_misses(project):
     project.write("m.py", ADULT)
 
-    result = project.fill({"is_adult": ["return age >= 18"]})
+    cases = [f"is_adult({age}) == True" for age in (*range(50, 56), 18)]
+
+    result = project.fill({"is_adult": ["return age >= 18"]}, {"is_adult": cases})
 
     (outcome,) = result.outcomes
-    assert [(str(test), test.origin) for test in outcome.tests[1:]] == [
-        ("is_adult(18) == True", Origin.RECORDED)
+    assert [(str(test), test.origin) for test in outcome.tests[7:]] == [
+        ("is_adult(18) == True", Origin.PREDICTED)
     ]
     assert "they catch 2 of 2 seeded faults" in summary(result)
     evidence = result_document(result)["tasks"][0]["evidence"]
@@ -60,7 +62,7 @@ def test_a_case_is_added_that_catches_what_the_example_misses(project):
     filled = project.read("m.py")
     for fault in ("age > 18", "age >= 19"):
         project.write("m.py", filled.replace("age >= 18", fault))
-        assert "1 failed, 1 passed" in project.pytest().stdout
+        assert "1 failed, 7 passed" in project.pytest().stdout
 
 
 def test_a_result_that_the_designer_disputes_is_not_pinned(project):

@@ -1,5 +1,7 @@
 """What earns each verdict, and what is committed with it."""
 
+import textwrap
+
 from bot.report.markdown import summary
 from bot.task import Origin, Verdict
 
@@ -32,16 +34,15 @@ def test_examples_verify_and_each_test_names_its_origin(project):
 
     (outcome,) = result.outcomes
     assert (outcome.verdict, outcome.evidence.examples) == (Verdict.VERIFIED, 2)
-    assert [test.origin for test in outcome.tests] == [
-        *(Origin.PERSON, Origin.PERSON),
-        *(Origin.PREDICTED, Origin.RECORDED),
-    ]
+    assert [test.origin for test in outcome.tests] == [*[Origin.PERSON] * 2, Origin.PREDICTED]
     assert [item.case for item in outcome.evidence.contradicted] == ["clamp(99, 0, 10) == 99"]
     assert "clamp(99, 0, 10) == 99" in summary(result)
     assert "99" not in project.read(outcome.test_path)
-    assert "People's checks miss a branch" in outcome.warnings[0]
-    assert (outcome.coverage.lines, outcome.coverage.missed_lines) == (5, ())
-    assert "4 passed" in project.pytest().stdout
+    assert outcome.warnings == ("No test reaches `return low`.",)
+    assert outcome.question == "Is `clamp(-5, 0, 10) == 0` right?"
+    assert "/stubwright clamp(-5, 0, 10) == 0" in summary(result)
+    assert (outcome.coverage.lines, outcome.coverage.missed_lines) == (5, (10,))
+    assert "3 passed" in project.pytest().stdout
     assert not any("return value" in p for p in project.model.prompts if "Write tests" in p)
 
     filled = project.snapshot()
@@ -49,22 +50,45 @@ def test_examples_verify_and_each_test_names_its_origin(project):
     assert project.snapshot() == filled
 
     project.write("numbers_.py", before)
-    assert "4 failed" in project.pytest().stdout
+    assert "3 failed" in project.pytest().stdout
 
 
 def test_three_that_agree_and_confirm_predictions_are_plausible(project):
     project.write("maths.py", TRIPLE)
-    (outcome,) = project.fill({"triple": THREE_WAYS}, {"triple": PREDICTIONS}).outcomes
+    (outcome,) = project.fill(
+        {"triple": THREE_WAYS}, {"triple": PREDICTIONS}, push="plausible"
+    ).outcomes
     assert (outcome.verdict, outcome.kept) == (Verdict.PLAUSIBLE, True)
     assert (outcome.evidence.agreeing, outcome.evidence.confirmed) == (3, 3)
     assert outcome.question == "Is `triple(3) == 9` right?"
 
 
-def test_push_verified_holds_plausible_code_back(project):
+def test_plausible_code_is_held_back_by_default(project):
     project.write("maths.py", TRIPLE)
-    result = project.fill({"triple": THREE_WAYS}, {"triple": PREDICTIONS}, push="verified")
+    result = project.fill({"triple": THREE_WAYS}, {"triple": PREDICTIONS})
     assert (result.verdict, result.changes) == (Verdict.PLAUSIBLE, ())
     assert "n * 3" in result.outcomes[0].attempt.code
+    assert "this reply commits the code" in summary(result)
+    assert "/stubwright triple(3) == 9" in summary(result)
+
+
+def test_without_a_literal_result_the_setting_is_named(project):
+    project.write("maths.py", "from fractions import Fraction\n" + textwrap.dedent(TRIPLE))
+    cases = [f"triple(Fraction(1, {n})) == Fraction(3, {n})" for n in (2, 4, 5)]
+    result = project.fill({"triple": THREE_WAYS}, {"triple": cases})
+    assert (result.verdict, result.changes) == (Verdict.PLAUSIBLE, ())
+    assert "`push: plausible` commits such code" in summary(result)
+
+
+def test_a_branch_that_only_a_prediction_reaches_is_pointed_out(project):
+    project.write("numbers_.py", CLAMP)
+    result = project.fill({"clamp": [BRANCHING]}, {"clamp": ["clamp(-1, 0, 10) == 0"]})
+    assert "People's checks miss a branch" in result.outcomes[0].warnings[0]
+
+
+def test_backticks_in_a_string_are_code(project):
+    project.write("m.py", 'def f(s):\n    """f("a") -> "a```" """\n    raise NotImplementedError\n')
+    assert project.fill({"f": ['return s + "```"']}).verdict is Verdict.VERIFIED
 
 
 def test_renamed_copies_are_not_three_opinions(project):
@@ -146,13 +170,13 @@ def test_survivors_that_disagree_lead_to_a_question(project):
     assert "/stubwright clamp(-3, 0, 10) == 0" in summary(result)
 
 
-def test_a_disputed_branch_is_recorded_and_asked_about(project):
+def test_a_disputed_branch_is_asked_about(project):
     project.write("numbers_.py", CLAMP)
     body = "if low > high:\n    raise ValueError(low)\nreturn min(value, high)"
     result = project.fill({"clamp": [body]}, {"clamp": ["clamp(1, 9, 0) == 1"]})
     (outcome,) = result.outcomes
-    recorded = [str(test) for test in outcome.tests if test.origin is Origin.RECORDED]
-    assert recorded[0] == "clamp(1, 9, 0) raises ValueError"
+    assert [test.origin for test in outcome.tests] == [Origin.PERSON] * 2
+    assert "/stubwright clamp(1, 9, 0) raises ValueError" in summary(result)
     assert outcome.question == "What should `clamp(1, 9, 0)` give?"
     assert "/stubwright clamp(1, 9, 0) == 1" in summary(result)
 
@@ -192,7 +216,7 @@ def test_a_missed_branch_matches_coverage_py(project):
     (outcome,) = project.fill({"clamp": [body]}).outcomes
     assert (outcome.coverage.lines, outcome.coverage.missed_lines) == (3, (10,))
     assert (outcome.coverage.branches, outcome.coverage.missed_branches) == (2, ((9, 10),))
-    assert "No test reaches `return low  # pragma: no cover`." in outcome.warnings
+    assert "No test reaches `return low`." in outcome.warnings
 
 
 def test_coverage_that_crashed_is_not_measured(project):

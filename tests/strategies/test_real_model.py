@@ -22,6 +22,8 @@ def shout(text):
 
     >>> shout("hi")
     'HI!'
+    >>> shout("a b")
+    'A B!'
     """
     raise NotImplementedError
 '''
@@ -54,7 +56,7 @@ ROLES = {
 
 @pytest.fixture(scope="module")
 def model():
-    with closing(open_model("smollm2-1.7b", Silent())) as opened:
+    with closing(open_model("smollm3-3b", Silent())) as opened:
         yield SimpleNamespace(name=opened.name, complete=opened.complete, close=lambda: None)
 
 
