@@ -2,27 +2,30 @@
 
 import time
 
-_skipped = 0.0
 
+class Clock:
+    """Real time, plus what was skipped: a replayed answer costs the time that it first took."""
 
-def skip(seconds: float) -> None:
-    """Move every budget's clock, so that a replayed answer costs the time that it first took."""
-    global _skipped
-    _skipped += seconds
+    def __init__(self) -> None:
+        self.skipped = 0.0
 
-
-def now() -> float:
-    return time.monotonic() + _skipped
+    def now(self) -> float:
+        return time.monotonic() + self.skipped
 
 
 class Budget:
-    def __init__(self, seconds: float) -> None:
-        self._start = now()
+    def __init__(self, seconds: float, clock: Clock | None = None) -> None:
         self.seconds = seconds
+        self._clock = clock or Clock()
+        self._start = self._clock.now()
+
+    def part(self, seconds: float) -> "Budget":
+        """A budget that starts now, on the same clock."""
+        return Budget(seconds, self._clock)
 
     @property
     def spent(self) -> float:
-        return now() - self._start
+        return self._clock.now() - self._start
 
     @property
     def left(self) -> float:

@@ -3,29 +3,28 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 from bot import model as models
-from bot.budget import Budget
+from bot.budget import Budget, Clock
 from bot.change.body import code_of
 from bot.change.edit import locate
+from bot.environment.workspace import Workspace
 from bot.errors import Cancelled, EngineError
-from bot.executor.lint import lint
-from bot.executor.suite import Suite
-from bot.executor.tree import Tree
-from bot.executor.workspace import Workspace
 from bot.intake import scan
+from bot.judge.lint import lint
 from bot.progress import Progress
 from bot.report.metrics import measure
-from bot.scheduler import Scheduler
+from bot.runs.suite import Suite
+from bot.runs.versions import Tree
+from bot.search.scheduler import Scheduler
+from bot.search.work import Studio
 from bot.settings import Settings
-from bot.task import Coverage, Kind, Outcome, Request, Result, Skipped, Task, Verdict
+from bot.task import Coverage, Goal, Outcome, Request, Result, Skipped, Task, Verdict
 from bot.transcript import Transcript
 
 MAX_FUNCTIONS = 20
 _OUT_OF_TIME = "The total time limit was reached. Raise total-time-limit, or run again."
-_CRITIC = "The critic's model is"
 _SURVEY_SHARE = 0.2  # of time-limit, since acceptance must fit the same tests in again
 
 
@@ -41,6 +40,7 @@ def run(
     earlier: Result | None = None,
     transcript: Path | None = None,
     replaced: Mapping[str, bytes | None] | None = None,
+    clock: Clock | None = None,
 ) -> Result:
     """Work on a copy of `root`, which is never written to.
 
@@ -49,7 +49,7 @@ def run(
     or the engine dies, the result holds what was finished and says why it stopped. `replaced`
     gives files that differ in the copy; None leaves one out.
     """
-    total = Budget(settings.total_time_limit)
+    total = Budget(settings.total_time_limit, clock)
     request = within_limit(request)
     tasks = request.tasks
     result = Result(
@@ -58,35 +58,14 @@ def run(
     if not tasks:
         return result
     record = Transcript(transcript)
-    known = {outcome.task.key: outcome for outcome in earlier.outcomes} if earlier else None
-    scheduler = tree = None
-    said = earlier.notices if earlier else ()  # of its models, which this run does not open
-    notices = [*models.disclosures(said), *(n for n in said if n.startswith(_CRITIC))]
+    known = {outcome.task.key: outcome for outcome in earlier.outcomes} if earlier else {}
+    tree = None
+    notices: list[str] = []
     stopped = None
     with ExitStack() as stack:
-
-        def start(spec: str) -> models.Model:
-            opened = (open_model or models.opener(settings))(spec, progress)
-            stack.callback(opened.close)
-            notices.extend(filter(None, [models.disclosure(opened)]))
-            return opened
-
-        @cache
-        def model() -> models.Model:
-            nonlocal result
-            opened = start(settings.model)
-            result = replace(result, model=opened.name)
-            return opened
-
-        @cache
-        def critic() -> models.Model | None:
-            spec = settings.critic_model
-            if not spec or spec == settings.model or settings.strategy != "planner-coder-critic":
-                return None
-            opened = start(spec)
-            notices.append(f"{_CRITIC} {opened.name}.")
-            return opened
-
+        team = _Models(settings, progress, open_model or models.opener(settings), stack, earlier)
+        model = None if earlier else team.main
+        scheduler = Scheduler(Studio(settings, total, model, team.critic, progress, record))
         try:
             progress.step("Preparing a copy of the project")
             workspace = Workspace(
@@ -101,11 +80,10 @@ def run(
             )
             stack.enter_context(workspace)
             tree = Tree(
-                workspace, [*scan(root).tasks, *(t for t in tasks if t.kind is not Kind.REVISE)]
+                workspace, [*scan(root).tasks, *(t for t in tasks if t.goal is not Goal.FIX)]
             )
             progress.step("Running the project's tests")
             suites = _survey(tree, tasks, min(settings.time_limit, total.left) * _SURVEY_SHARE)
-            scheduler = Scheduler(tree, settings, total, model, critic, progress, record)
             scheduler.solve(suites, known)
             notices += [*workspace.notices, *(n for s in suites.values() for n in s.notices)]
             if len(scheduler.outcomes) < len(tasks):
@@ -116,17 +94,57 @@ def run(
             stopped = "The run was cancelled."
         except EngineError as error:
             stopped = str(error)
-        outcomes = scheduler.outcomes if scheduler else {}
-        finished = [_finished(tree, task, outcomes.get(task), stopped) for task in tasks]
+        finished = [_finished(tree, task, scheduler.outcomes.get(task), stopped) for task in tasks]
         return replace(
             result,
-            outcomes=tuple(_with_earlier_costs(finished, known or {})),
+            outcomes=tuple(_with_earlier_costs(finished, known)),
             changes=tree.changes() if tree else (),
-            notices=tuple(dict.fromkeys(notices)),
+            model=team.name,
+            notices=tuple(dict.fromkeys([*team.notices, *notices])),
+            model_notices=tuple(team.notices),
             stopped=stopped,
             out_of_time=stopped == _OUT_OF_TIME,
             seconds=total.spent,
         )
+
+
+class _Models:
+    """A run's models. Each is opened when it is first needed, and closed with `stack`."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        progress: Progress,
+        open_model: Callable[[str, Progress], models.Model],
+        stack: ExitStack,
+        earlier: Result | None,
+    ) -> None:
+        self._settings, self._progress = settings, progress
+        self._open_model, self._stack = open_model, stack
+        self._opened: dict[str, models.Model] = {}
+        self.name = earlier.model if earlier else None
+        self.notices = list(earlier.model_notices if earlier else ())
+
+    def main(self) -> models.Model:
+        model = self._open(self._settings.model)
+        self.name = model.name
+        return model
+
+    def critic(self) -> models.Model | None:
+        settings, spec = self._settings, self._settings.critic_model
+        if not spec or spec == settings.model or settings.strategy != "planner-coder-critic":
+            return None
+        if spec not in self._opened:
+            name = self._open(spec).name
+            self.notices.append(f"The critic's model is {name}.")
+        return self._opened[spec]
+
+    def _open(self, spec: str) -> models.Model:
+        if spec not in self._opened:
+            model = self._opened[spec] = self._open_model(spec, self._progress)
+            self._stack.callback(model.close)
+            self.notices.extend(filter(None, [models.disclosure(model)]))
+        return self._opened[spec]
 
 
 def within_limit(request: Request) -> Request:

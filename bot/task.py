@@ -1,6 +1,7 @@
 """The values that cross folder borders. Paths are POSIX, relative to the repository."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
 from enum import StrEnum
 from typing import Literal
 
@@ -31,6 +32,14 @@ class Example:
     source: str = "docstring"  # or "issue", "comment", "tests"
     author: str = ""  # a GitHub login, where known
 
+    @property
+    def has_result(self) -> bool:
+        return self.expected is not None or self.raises is not None
+
+    @property
+    def input(self) -> "Example":
+        return Example(self.call, setup=self.setup)
+
     def __str__(self) -> str:
         setup = "".join(f"{line}\n" for line in self.setup.splitlines())
         if self.raises is not None:
@@ -40,19 +49,53 @@ class Example:
         return setup + self.call
 
 
-class Kind(StrEnum):
-    FILL = "fill"  # the file holds a stub
-    ADD = "add"  # the function, and perhaps its file, does not exist yet
-    REVISE = "revise"  # the function has a body that should change
+class Goal(StrEnum):
+    """What is wanted of a site. `bot.judge.goals` has what follows from each."""
+
+    IMPLEMENT = "implement"  # it is a stub, or its scaffold makes one
+    FIX = "fix"  # it has a body, which should change as little as it can
 
 
 @dataclass(frozen=True)
-class Task:
-    """One function to write."""
+class DefineFunction:
+    """Add a task's definition to its file, as a stub."""
+
+    imports: tuple[str, ...] = ()
+
+
+# An edit that is made by rule, so that the search sees only bodies.
+Scaffold = DefineFunction
+
+
+@dataclass(frozen=True)
+class Site:
+    """A place that can be written."""
 
     name: str  # qualified: "Cart.total"
     path: str
-    kind: Kind
+    _: KW_ONLY
+    ordinal: int = 0  # which definition of this name in the file: overloads, property setters
+
+    @property
+    def key(self) -> str:
+        """Identify the site within a repository."""
+        return f"{self.path}::{self.name}" + (f"#{self.ordinal}" if self.ordinal else "")
+
+    @property
+    def short_name(self) -> str:
+        return self.name.rpartition(".")[2]
+
+    @property
+    def owner(self) -> str:
+        """The name of its class, if it is in one."""
+        return self.name.rpartition(".")[0]
+
+
+@dataclass(frozen=True)
+class Task(Site):
+    """A site, and what is asked of it."""
+
+    goal: Goal
     # Decorators, signature and docstring, without a body: dedented, with LF line ends.
     definition: str
     # Oldest first: of two examples for one call, a comment's replaces the earlier.
@@ -60,19 +103,18 @@ class Task:
     unreadable: tuple[str, ...] = ()  # text that looks like an example but could not be read
     description: str = ""  # what people wrote beyond the docstring: issue, TODO, guidance
     draft: str = ""  # a whole function that the person pasted
-    imports: tuple[str, ...] = ()  # import statements that the person gave with a new function
-    ordinal: int = 0  # which definition of this name in the file: overloads, property setters
+    scaffold: Scaffold | None = None
     lines: tuple[int, int] = (0, 0)  # first and last line before the change; (0, 0) when new
     suggested: "Candidate | None" = None  # code that people have seen, which is tried first
 
     @property
-    def key(self) -> str:
-        """Identify the function within a repository."""
-        return f"{self.path}::{self.name}" + (f"#{self.ordinal}" if self.ordinal else "")
+    def is_new(self) -> bool:
+        return isinstance(self.scaffold, DefineFunction)
 
     @property
-    def short_name(self) -> str:
-        return self.name.rpartition(".")[2]
+    def kind(self) -> Literal["add", "fill", "revise"]:
+        """What reports call it."""
+        return "add" if self.is_new else "revise" if self.goal is Goal.FIX else "fill"
 
 
 @dataclass(frozen=True)
@@ -116,11 +158,42 @@ class Completion:
 
 
 @dataclass(frozen=True)
+class Limits:
+    """What a model affords. A small one loses its way in a long prompt, and reads it slowly."""
+
+    # Characters of a prompt
+    description: int = 1500
+    examples: int = 900
+    tests: int = 900
+    context: int = 1200
+    # Tokens of a body. Longer ones are nearly always loops of text.
+    body: int = 256
+    # Samples at a time
+    narrow: int = 4  # most of batching's gain, and the first ones end soon
+    wide: int = 16  # the most tokens a second, but each sample takes three times as long
+
+
+class Method(StrEnum):
+    """How a candidate came about."""
+
+    PREVIOUS = "previous"
+    SUGGESTED = "suggested"
+    GREEDY = "greedy"
+    SAMPLE = "sample"
+    REPAIR = "repair"
+    EDIT = "edit"
+    TWEAK = "tweak"
+
+
+@dataclass(frozen=True)
 class Candidate:
     body: str  # dedented, with LF line ends and four-space indents
     imports: tuple[str, ...] = ()
     logprob: float = 0.0
-    method: str = "sample"  # how it came about: "greedy", "sample", "repair", "edit"
+    method: Method = Method.SAMPLE
+
+
+Patch = Mapping[Task, Candidate]  # a body for each site: what gets run
 
 
 @dataclass(frozen=True)
@@ -256,6 +329,7 @@ class Result:
     question: str | None = None
     changes: tuple[FileChange, ...] = ()
     notices: tuple[str, ...] = ()
+    model_notices: tuple[str, ...] = ()  # those of them that say which models saw the source
     stopped: str | None = None  # why the run ended early
     out_of_time: bool = False  # whether that was the total time limit, not a failure
     seconds: float = 0.0

@@ -10,19 +10,16 @@ import jinja2
 
 from bot.budget import Budget
 from bot.change.indent import indent
+from bot.context.relevance import Context
 from bot.errors import PromptTooLongError
-from bot.intake import Context
 from bot.model import Model
 from bot.model.streaming import complete, stream
 from bot.model.wire import Complete
 from bot.progress import Progress
-from bot.task import Completion, Example, Message, Sample, Task
+from bot.task import Completion, Example, Limits, Message, Sample, Task
 from bot.transcript import Transcript
 
-# A prompt token costs half a generated one, and a small model loses its way in a long prompt.
-_DESCRIPTION_CHARS = 1500
-_EXAMPLES_CHARS = 900
-_TESTS_CHARS = 900
+_SMALL = Limits()
 _CODE_SHARE = 0.45  # of the time, which planning and other preparation must leave
 
 _PROMPTS = jinja2.Environment(
@@ -42,7 +39,8 @@ class Brief:
     tests: tuple[str, ...] = ()  # the source of project tests that reach it
     module_names: frozenset[str] = frozenset()
     module_imports: frozenset[str] = frozenset()  # one statement for each imported name
-    previous: str = ""  # the body as it stands
+    previous: str = ""  # the body that is to be fixed
+    limits: Limits = _SMALL
 
 
 @dataclass(frozen=True)
@@ -84,17 +82,13 @@ class Conversation:
     ) -> None:
         self.brief, self.task, self.budget = brief, brief.task, budget
         self.usage = usage or Usage()
-        self.usage.shortened |= len(self.task.description) > _DESCRIPTION_CHARS
+        self.usage.shortened |= len(self.task.description) > brief.limits.description
         self._model, self._critic, self._seed = model, critic or model, seed
         self._transcript, self._progress = transcript, progress
         self._notes: tuple[str, ...] = ()
         self._asked: Counter[str] = Counter()
         self._grammar: str | None = None
         self._reserve = budget.seconds * _CODE_SHARE
-
-    @property
-    def shortened(self) -> bool:
-        return self.usage.shortened
 
     # Each of these gives another view of the same exchange: they all count into one `usage`.
 
@@ -107,7 +101,7 @@ class Conversation:
     def preparing(self) -> "Conversation":
         """For what comes before the code: its time ends while there is enough left for that."""
         view = copy.copy(self)
-        view.budget, view._reserve = Budget(self.budget.left - self._reserve), 0.0
+        view.budget, view._reserve = self.budget.part(self.budget.left - self._reserve), 0.0
         return view
 
     def about(self, brief: Brief) -> "Conversation":
@@ -211,20 +205,20 @@ class Conversation:
 
 
 def _specification(brief: Brief) -> str:
-    task, context = brief.task, brief.context
+    task, context, limits = brief.task, brief.context, brief.limits
     # The docstring already shows its own examples; the newest of the others matter most.
     others = [str(e) for e in reversed(brief.examples) if e.source != "docstring"]
     description = task.description
-    if len(description) > _DESCRIPTION_CHARS:  # guidance is appended, so keep the end too
-        description = f"{description[: _DESCRIPTION_CHARS - 500]} … {description[-500:]}"
+    if len(description) > limits.description:  # guidance is appended, so keep the end too
+        description = f"{description[: limits.description - 500]} … {description[-500:]}"
     return render(
         "specification",
         module=context.module.strip("\n"),
         enclosing=context.enclosing.strip("\n"),
         function=indent(task.definition) if context.enclosing else task.definition,
         description=description.strip(),
-        examples=_fitting(others, _EXAMPLES_CHARS)[::-1],
-        tests=_fitting(sorted(brief.tests, key=len), _TESTS_CHARS),
+        examples=_fitting(others, limits.examples)[::-1],
+        tests=_fitting(sorted(brief.tests, key=len), limits.tests),
     )
 
 

@@ -11,7 +11,7 @@ from bot.agents.prose import says_no
 from bot.change.cases import signature
 from bot.change.indent import UNIT
 from bot.change.names import free_names
-from bot.task import Kind, Task
+from bot.task import DefineFunction, Goal, Task
 
 MAX_HELPERS = 2
 _MAX_TOKENS = 96
@@ -49,7 +49,8 @@ def split(talk: Conversation, taken: Collection[str]) -> list[Task]:
         if free and parameters and _are_names([name, *parameters]) and summary.isprintable():
             shown = ", ".join(typed.get(parameter, parameter) for parameter in parameters)
             definition = f'def {name}({shown}):\n{UNIT}"""{summary.strip()}"""'
-            helpers.setdefault(name, Task(name, talk.task.path, Kind.ADD, definition))
+            task = Task(name, talk.task.path, Goal.IMPLEMENT, definition, scaffold=DefineFunction())
+            helpers.setdefault(name, task)
     return list(helpers.values())[:MAX_HELPERS]
 
 

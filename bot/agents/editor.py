@@ -4,11 +4,11 @@ import difflib
 import tokenize
 from collections.abc import Sequence
 
+from bot.agents.clean_answer import body_in, compiles, with_imports, without_comments
 from bot.agents.conversation import Conversation
-from bot.agents.mend import body_in, compiles, with_imports, without_comments
 from bot.agents.programmer import FENCE, TEMPERATURE, bug_report, opening_of
 from bot.change.indent import dedent, indent, margin, tokens
-from bot.task import Candidate, Mismatch
+from bot.task import Candidate, Method, Mismatch
 
 _BLAME = "The bug is in this line:\n```python\n"
 _LINE_TOKENS = 64
@@ -24,7 +24,7 @@ def move_boundaries(old: Candidate, indexes: Sequence[int]) -> list[Candidate]:
         if token.type == tokenize.OP and token.string in _BOUNDARIES and row - 1 in indexes:
             line = lines[row - 1][:start] + _BOUNDARIES[token.string] + lines[row - 1][end:]
             body = "\n".join([*lines[: row - 1], line, *lines[row:]])
-            candidates.append(Candidate(body, method="edit"))
+            candidates.append(Candidate(body, method=Method.EDIT))
     return candidates
 
 
@@ -95,4 +95,4 @@ def _edit(talk: Conversation, body: str, logprob: float) -> Candidate:
     body = without_comments(body, talk.brief.previous)
     mended = with_imports(talk.brief, Candidate(body))
     # Imports that a person put inside the function stay there.
-    return Candidate(body, mended.imports if mended.body == body else (), logprob, "edit")
+    return Candidate(body, mended.imports if mended.body == body else (), logprob, Method.EDIT)

@@ -5,14 +5,13 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from bot.agents.clean_answer import body_in, with_imports, without_comments, without_type_guards
 from bot.agents.conversation import Conversation, Question
-from bot.agents.mend import body_in, with_imports, without_comments, without_type_guards
 from bot.change.cases import signature
 from bot.change.indent import UNIT, indent
-from bot.task import Candidate, Mismatch, Sample, Task
+from bot.task import Candidate, Method, Mismatch, Sample, Task
 
 TEMPERATURE = 0.8
-MAX_TOKENS = 256  # five times the median body; longer ones are nearly always loops of text
 MAX_SAMPLES = 512  # of one stream
 FENCE = r"(?m:^ *```)"  # only at a line's start: elsewhere, backticks are in a string
 _SHOWN_FAILURES = 2
@@ -20,13 +19,13 @@ _SHOWN_FAILURES = 2
 
 def write(talk: Conversation) -> list[Candidate]:
     """The likeliest body."""
-    return _bodies(talk, "programmer", "greedy", "writing the code", 1, draft=talk.task.draft)
+    return _bodies(talk, "programmer", Method.GREEDY, "writing the code", 1, draft=talk.task.draft)
 
 
 def sample(talk: Conversation, n: int, opening: str = "") -> list[Candidate]:
     """More bodies. An `opening` makes them start differently from those so far."""
     doing = f"writing {n} more candidates"
-    return _bodies(talk, "programmer", "sample", doing, n, opening, draft=talk.task.draft)
+    return _bodies(talk, "programmer", Method.SAMPLE, doing, n, opening, draft=talk.task.draft)
 
 
 def stream(
@@ -39,7 +38,7 @@ def stream(
     values = {"draft": talk.task.draft}
     question = _question(talk, "programmer", "sampling candidates", MAX_SAMPLES, opening, values)
     for samples in talk.listen(question, width):
-        yield len(samples), _candidates(talk, samples, opening, "sample")
+        yield len(samples), _candidates(talk, samples, opening, Method.SAMPLE)
         if (enough := enough - len(samples)) <= 0:
             return
 
@@ -49,7 +48,7 @@ def repair(
 ) -> list[Candidate]:
     """New bodies, written with a wrong one and what it fails in view."""
     shown = bug_report(talk.task, candidate, failures)
-    return _bodies(talk, "repair", "repair", "repairing from a failure", n, "", **shown)
+    return _bodies(talk, "repair", Method.REPAIR, "repairing from a failure", n, "", **shown)
 
 
 def bug_report(task: Task, candidate: Candidate, failures: Sequence[Mismatch]) -> dict[str, object]:
@@ -75,7 +74,7 @@ def opening_of(task: Task) -> tuple[str, str]:
     summary = re.split(r"\n\s*\n", summary.strip())[0][:300] or task.short_name.replace("_", " ")
     summary = " ".join(re.sub(r'["\\`]', "", summary).split())
     code = f'{heading(task)}\n{UNIT}"""{summary}"""'
-    owner = task.name.rpartition(".")[0].rpartition(".")[2]
+    owner = task.owner.rpartition(".")[2]
     if owner:
         return f"```python\nclass {owner}:\n{indent(code)}\n{UNIT * 2}", UNIT * 2
     return f"```python\n{code}\n{UNIT}", UNIT
@@ -84,7 +83,7 @@ def opening_of(task: Task) -> tuple[str, str]:
 def _bodies(
     talk: Conversation,
     prompt: str,
-    method: str,
+    method: Method,
     doing: str,
     n: int,
     opening: str = "",
@@ -95,7 +94,7 @@ def _bodies(
 
 
 def _candidates(
-    talk: Conversation, samples: Iterable[Sample], opening: str, method: str
+    talk: Conversation, samples: Iterable[Sample], opening: str, method: Method
 ) -> list[Candidate]:
     found = (_candidate(talk, sample, opening, method) for sample in samples)
     return [candidate for candidate in found if candidate]
@@ -107,10 +106,13 @@ def _question(
     prefill, prefix = opening_of(talk.task)
     temperature = 0.0 if n == 1 else TEMPERATURE
     stop = rf"\n {{0,{len(prefix) - 1}}}[^\s)\]}}]|{FENCE}"
-    return Question(prompt, prefill + opening, doing, n, temperature, MAX_TOKENS, stop, values)
+    room = talk.brief.limits.body
+    return Question(prompt, prefill + opening, doing, n, temperature, room, stop, values)
 
 
-def _candidate(talk: Conversation, sample: Sample, opening: str, method: str) -> Candidate | None:
+def _candidate(
+    talk: Conversation, sample: Sample, opening: str, method: Method
+) -> Candidate | None:
     prefix = opening_of(talk.task)[1]
     text = prefix + opening + sample.text
     if not sample.finished:

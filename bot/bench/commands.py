@@ -10,7 +10,7 @@ from rich.console import Console
 from bot import model
 from bot.bench import chart, report, rows, scorer, suites
 from bot.bench import compare as gate
-from bot.bench.runner import run_suite
+from bot.bench.running import run_suite
 from bot.errors import StubwrightError
 from bot.progress import Progress
 from bot.report.escape import log_line

@@ -1,6 +1,5 @@
 """Read files of JSON lines, as people and data sets save them."""
 
-import codecs
 import gzip
 import io
 import zlib
@@ -8,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeVar
 
+import webencodings
 from pydantic import BaseModel, ValidationError
 
 from bot.errors import StubwrightError
@@ -29,8 +29,7 @@ def decode(data: bytes, file: Path) -> str:
     try:
         if data.startswith(b"\x1f\x8b"):
             data = _bounded(gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_BYTES + 1), file)
-        is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return data.decode("utf-16" if is_wide else "utf-8-sig")
+        return str(webencodings.decode(data, "utf-8", "strict")[0])
     except (OSError, EOFError, zlib.error):
         raise StubwrightError(f"{file} is a damaged gzip file. Get it again.") from None
     except UnicodeError:

@@ -8,8 +8,8 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bot.executor.tree import Tree, Version
-from bot.executor.workspace import Workspace
+from bot.environment.workspace import Workspace
+from bot.runs.versions import Tree, Version
 from bot.settings import Settings
 from bot.task import Request
 

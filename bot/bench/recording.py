@@ -9,9 +9,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
-from bot import budget
 from bot.bench.problem import digest_of
 from bot.bench.provenance import OpenModel
+from bot.budget import Budget, Clock
 from bot.errors import StubwrightError
 from bot.model import Model, streaming, wire
 from bot.model.wire import Complete
@@ -35,8 +35,8 @@ class _Tape(BaseModel):
 class Recording:
     """A folder with one file for each call."""
 
-    def __init__(self, folder: Path, open_model: OpenModel) -> None:
-        self.replays = 0
+    def __init__(self, folder: Path, open_model: OpenModel, clock: Clock) -> None:
+        self.replays, self.clock = 0, clock
         self._folder, self._open_model = folder, open_model
         self._names: dict[str, str] = {}
 
@@ -70,7 +70,7 @@ class _Recorded:
     def __init__(
         self, recording: Recording, name: str, live: Model | None, load: Callable[[], Model]
     ) -> None:
-        self.name = name
+        self.name, self._clock = name, recording.clock
         self._recording, self._live, self._load = recording, live, load
 
     def complete(
@@ -80,40 +80,40 @@ class _Recorded:
         return parts[0] if parts else Completion((), 0)
 
     def stream(self, request: Complete, width: int) -> Iterator[Completion]:
-        clock = budget.Budget(math.inf if request.seconds is None else request.seconds)
+        budget = Budget(math.inf if request.seconds is None else request.seconds, self._clock)
         tape = self._recording.read(_Tape(model=self.name, request=request, width=width))
-        if tape.end == "cut" and clock.seconds > (tape.request.seconds or 0) + _SLACK:
+        if tape.end == "cut" and budget.seconds > (tape.request.seconds or 0) + _SLACK:
             tape.parts, tape.end = tape.parts[:-1], "open"
         self._recording.replays += bool(tape.parts)
         for seconds, part in tape.parts:
-            if seconds > clock.left + _SLACK:
-                budget.skip(clock.left)
+            if seconds > budget.left + _SLACK:
+                self._clock.skipped += budget.left
                 return
-            budget.skip(seconds)
+            self._clock.skipped += seconds
             yield part
         if tape.end == "open":
-            yield from self._go_on(tape.model_copy(update={"request": request}), clock)
+            yield from self._go_on(tape.model_copy(update={"request": request}), budget)
 
     def close(self) -> None:
         if self._live:
             self._live.close()
 
-    def _go_on(self, tape: _Tape, clock: budget.Budget) -> Iterator[Completion]:
+    def _go_on(self, tape: _Tape, budget: Budget) -> Iterator[Completion]:
         """Loading the model, and writing again what was replayed, is on nobody's clock."""
-        start = budget.now()
+        start = self._clock.now()
         model = self._live = self._live or self._load()
         known = sum(seconds for seconds, _ in tape.parts)
-        seconds = None if tape.request.seconds is None else clock.left + known
+        seconds = None if tape.request.seconds is None else budget.left + known
         parts = _call(model, replace(tape.request, seconds=seconds), tape.width)
         list(itertools.islice(parts, len(tape.parts)))
-        budget.skip(start - budget.now())
-        start = budget.now()
+        self._clock.skipped += start - self._clock.now()
+        start = self._clock.now()
         for part in parts:
-            tape.parts.append((round(budget.now() - start, 3), part))
+            tape.parts.append((round(self._clock.now() - start, 3), part))
             self._recording.write(tape)
             yield part
-            start = budget.now()
-        tape.end = "whole" if clock.left else "cut"
+            start = self._clock.now()
+        tape.end = "whole" if budget.left else "cut"
         self._recording.write(tape)
 
 

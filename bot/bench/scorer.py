@@ -10,8 +10,8 @@ from bot.bench.problem import BASE, Problem
 from bot.bench.rows import Share
 from bot.change.body import body_of
 from bot.change.edit import Files, apply
-from bot.executor.calls import run_examples
-from bot.executor.tree import Tree, Version
+from bot.runs.calls import run_examples
+from bot.runs.versions import Tree, Version
 from bot.settings import Settings
 from bot.source import Source, SourceError, parse
 from bot.task import Candidate, Example, Origin, Outcome, Result, Task
@@ -35,10 +35,13 @@ def best_candidate(outcome: Outcome) -> Candidate | None:
         source = Source(outcome.task.path, outcome.best.code.encode())
     except (SourceError, UnicodeError):
         return None
-    body = body_of(source, source.functions[0])
-    # The accepted code was formatted, so its text may be no candidate's.
-    same = (c.method for c in outcome.proposal.candidates if _syntax(c.body) == _syntax(body))
-    return Candidate(body, outcome.best.imports, method=next(same, ""))
+    return Candidate(body_of(source, source.functions[0]), outcome.best.imports)
+
+
+def method_of(outcome: Outcome, best: Candidate) -> str:
+    """The accepted code was formatted, so its text may be no candidate's."""
+    candidates = outcome.proposal.candidates
+    return next((c.method for c in candidates if _syntax(c.body) == _syntax(best.body)), "")
 
 
 def score(problem: Problem, result: Result, outcome: Outcome, settings: Settings) -> Score:

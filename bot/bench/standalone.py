@@ -12,9 +12,9 @@ from tempfile import TemporaryDirectory
 
 from bot import intake
 from bot.bench.problem import BASE, Problem, Staged, digest_of
-from bot.executor.tree import Tree, Version
-from bot.executor.workspace import Limits, Workspace
+from bot.environment.workspace import Quota, Workspace
 from bot.progress import Silent
+from bot.runs.versions import Tree, Version
 from bot.settings import Settings
 from bot.source import SourceError, read_file
 
@@ -68,7 +68,7 @@ class Standalone(Problem):
         script = (files("bot.bench") / "harness.py").read_text("utf-8")
         with workspace.scratch() as scratch:
             (scratch / "job.json").write_text(json.dumps(job))
-            limits = Limits(seconds * _WALL_FACTOR, output=16 * 2**20)
+            limits = Quota(seconds * _WALL_FACTOR, output=16 * 2**20)
             finished = workspace.python(["-c", script], scratch=scratch, limits=limits)
             with suppress(SourceError):
                 return finished.status == 0 and read_file(scratch, "proof") == proof.encode()

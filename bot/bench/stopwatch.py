@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from bot import budget
 from bot.bench.provenance import OpenModel
+from bot.budget import Clock
 from bot.model import Model, streaming
 from bot.model.wire import Complete
 from bot.progress import Progress
@@ -15,20 +15,20 @@ from bot.task import Completion
 class Stopwatch:
     """Adds up the calls to all the models that it opens, but not their loading."""
 
-    def __init__(self, open_model: OpenModel) -> None:
+    def __init__(self, open_model: OpenModel, clock: Clock) -> None:
         self.seconds = 0.0
-        self._open_model = open_model
+        self._open_model, self._clock = open_model, clock
 
     def open(self, spec: str, progress: Progress) -> Model:
         return _Timed(self._open_model(spec, progress), self)
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        start = budget.now()
+        start = self._clock.now()
         try:
             yield
         finally:
-            self.seconds += budget.now() - start
+            self.seconds += self._clock.now() - start
 
 
 class _Timed:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from bot.change.indent import UNIT, dedent, indent, margin, tokens
 from bot.source import Function, FunctionNode, Source, parse, split_lines
+from bot.task import Candidate
 
 _MARKER = re.compile(
     r"(?i)#+\s*[-*<\[(]*\s*(?:@?todo|fixme|xxx|tbd|stub\b|placeholder|not implemented"
@@ -176,3 +177,16 @@ def _without_marker(head: str, function: Function) -> str:
             if not code or code.endswith((":", '"', "'")):
                 lines[index] = code and code + lines[index][token.end[1] :]
     return "".join(lines)
+
+
+def shape(candidate: Candidate) -> str:
+    """Equal for candidates that differ only in layout, comments, messages and local names."""
+    tree = syntax_of(candidate.body)
+    nodes = list(ast.walk(tree))
+    bound = [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
+    for node in nodes:
+        if isinstance(node, ast.Name) and node.id in bound:
+            node.id = f"_{bound.index(node.id)}"
+        elif isinstance(node, ast.Raise) and isinstance(node.exc, ast.Call):
+            node.exc.args = []
+    return ast.dump(tree)

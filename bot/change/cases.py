@@ -116,6 +116,11 @@ def stand_in(task: Task, body: str) -> Candidate:
     return Candidate(body)
 
 
+def sentinel(task: Task) -> Candidate:
+    """A body that every real check must fail."""
+    return stand_in(task, "return object()")
+
+
 def _consumed(task: Task, example: Example) -> str:
     drained = yields(task) and (example.expected is None or example.expected.startswith("["))
     if isinstance(signature(task), ast.AsyncFunctionDef):

@@ -10,7 +10,7 @@ from bot.change.imports import add_import
 from bot.change.indent import UNIT, margin
 from bot.change.names import module_names, single_imports
 from bot.source import Function, Source, SourceError, parse
-from bot.task import Candidate, Kind, Task
+from bot.task import Candidate, Goal, Task
 
 Files = dict[str, bytes]
 Reader = Callable[[str], bytes | None]
@@ -23,14 +23,14 @@ def apply(read: Reader, task: Task, candidate: Candidate) -> Files:
     source = Source(task.path, read(task.path) or b"")
     files: Files = {}
     imports = list(candidate.imports)
-    if task.kind is Kind.ADD:
-        imports = [*_missing(source, task.imports), *imports]
+    if task.scaffold:
+        imports = [*_missing(source, task.scaffold.imports), *imports]
         siblings = {f.name for f in source.functions if not f.name.startswith("_")}
         source = _edited(source, _with_stub(source, task))
         if "." not in task.name and not task.name.startswith("_"):
             source = _edited(source, list_in_all(source, task.name, siblings))
             files = _reexports(read, task, siblings)
-    replace = revise if task.kind is Kind.REVISE else fill
+    replace = revise if task.goal is Goal.FIX else fill
     source = _edited(source, replace(source, locate(source, task), candidate.body))
     for statement in imports:
         source = _edited(source, add_import(source, statement))

@@ -150,3 +150,13 @@ def _module_level(tree: ast.Module) -> Iterator[ast.AST]:
             pending += node.orelse
         elif not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
             pending += ast.iter_child_nodes(node)
+
+
+def imported_packages(tree: ast.AST) -> list[str]:
+    names = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            names.append(node.module or "")
+    return [name.partition(".")[0] for name in names]

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from bot import model
 from bot.bench import baseline, compare, jsonl, report, suites
 from bot.bench.rows import Run, read_run
-from bot.bench.runner import run_suite
+from bot.bench.running import run_suite
 from bot.errors import StubwrightError
 from bot.github import tracking
 from bot.github.api import Api

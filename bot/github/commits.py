@@ -10,11 +10,11 @@ from bot.github.checkout import Checkout
 from bot.github.state import digest
 from bot.report.escape import shorten
 from bot.source import Function, Source, read_file
-from bot.task import FileChange, Kind, Outcome, Result
+from bot.task import FileChange, Outcome, Result
 
 _TRAILER = "Stubwright-Wrote"
 _FILE_MODES = ("100644", "100755")
-_VERBS = {Kind.FILL: "Implement", Kind.ADD: "Add", Kind.REVISE: "Revise"}
+_VERBS = {"fill": "Implement", "add": "Add", "revise": "Revise"}
 
 
 def forbidden(path: str) -> str | None:

@@ -7,15 +7,15 @@ from dataclasses import replace
 from bot.github import messages
 from bot.github.commands import Command
 from bot.github.job import Job
-from bot.github.landing import Hold, Landing
+from bot.github.landing import Landing, NotPushed
 from bot.github.payloads import LineComment
 from bot.github.planning import Plan
-from bot.github.state import Delivery, Memory, Note, Offer, Reply, Shown, digest
+from bot.github.state import Delivery, Memory, Note, PullRequestDraft, Reply, Shown, digest
 from bot.report.diff import unified
 from bot.report.json import result_document
 from bot.report.markdown import function_comment, summary
 from bot.source import Source, split_lines
-from bot.task import Kind, Outcome, Result
+from bot.task import Goal, Outcome, Result
 
 # Characters. Together they leave room in a comment for the news and the state.
 _REPORT_LIMIT = 40_000
@@ -25,7 +25,12 @@ _SHOWN_LIMIT = 16_000  # of code in the state, which is compressed
 
 
 def compose(
-    job: Job, branch: str, plan: Plan, result: Result, landing: Landing, offer: Offer | None
+    job: Job,
+    branch: str,
+    plan: Plan,
+    result: Result,
+    landing: Landing,
+    offer: PullRequestDraft | None,
 ) -> Delivery:
     def answer(commands: list[Command]) -> str:
         keys = {key for command in commands for key in plan.targets[command.key]}
@@ -51,7 +56,7 @@ def compose(
     )
 
 
-def compose_excuse(job: Job, text: str) -> Delivery:
+def compose_skip(job: Job, text: str) -> Delivery:
     replies = tuple(_replies(job, lambda commands: text))
     answered = dict.fromkeys((command.key for command in job.orders.commands), ())
     update = {"answered": job.thread.memory.answered | answered}
@@ -121,7 +126,7 @@ def _notes(
         if outcome.kept and landing.commit:
             if task.key not in in_threads:
                 yield Note(path=task.path, lines=outcome.lines, text=function_comment(outcome))
-        elif job.event.on_pull and landing.hold is not Hold.CLOSED:
+        elif job.event.on_pull and landing.hold is not NotPushed.CLOSED:
             # Below a committed function, the lines of the others have moved.
             shift = _shift(outcome, result) if landing.commit else 0
             if note := _suggestion(outcome, plan.texts[task.key], shift):
@@ -160,7 +165,7 @@ def _suggestion(outcome: Outcome, present: str, shift: int) -> Note | None:
 
 
 def _remember(
-    job: Job, plan: Plan, result: Result, landing: Landing, offer: Offer | None
+    job: Job, plan: Plan, result: Result, landing: Landing, offer: PullRequestDraft | None
 ) -> Memory:
     memory, orders, topic = job.thread.memory, job.orders, job.event.topic
     answered = {**memory.answered, **plan.targets}
@@ -171,9 +176,9 @@ def _remember(
         task = outcome.task
         left.pop(task.key, None)
         # The next push tries a stub again that had no time, or whose branch kept moving.
-        unfinished = not outcome.tried or landing.hold is Hold.MOVED
+        unfinished = not outcome.tried or landing.hold is NotPushed.MOVED
         if not (outcome.kept and landing.hold is None) and (
-            task.kind is Kind.REVISE or not unfinished
+            task.goal is Goal.FIX or not unfinished
         ):
             left[task.key] = digest(plan.texts[task.key])
     return Memory(

@@ -9,7 +9,7 @@ from bot.github.client import RefusedError
 from bot.github.job import Job
 from bot.github.payloads import Pull
 from bot.github.runner import Runner
-from bot.github.state import Delivery, Note, Offer, State, marker
+from bot.github.state import Delivery, Note, PullRequestDraft, State, marker
 from bot.github.thread import BODY_LIMIT, Thread
 from bot.report.escape import shorten
 
@@ -111,7 +111,9 @@ def _place(note: Note, hunks: list[range]) -> tuple[str, range, str] | None:
     return None if line is None else (note.path, range(line, line + 1), note.text)
 
 
-def _offer(api: Api, runner: Runner, thread: Thread, delivery: Delivery, offer: Offer) -> str:
+def _offer(
+    api: Api, runner: Runner, thread: Thread, delivery: Delivery, offer: PullRequestDraft
+) -> str:
     """Open or update the issue's pull request. Returns what to say about it."""
     issue, mark = thread.number, marker("pull", delivery.key)
     pull = api.open_pull(delivery.branch)
@@ -132,7 +134,7 @@ def _offer(api: Api, runner: Runner, thread: Thread, delivery: Delivery, offer: 
     return messages.pull_lead(pull, offer)
 
 
-def _open(api: Api, branch: str, offer: Offer, body: str) -> Pull:
+def _open(api: Api, branch: str, offer: PullRequestDraft, body: str) -> Pull:
     try:
         return api.add_pull(branch, offer.base, offer.title, body, offer.draft)
     except RefusedError as refusal:
@@ -143,7 +145,7 @@ def _open(api: Api, branch: str, offer: Offer, body: str) -> Pull:
         raise
 
 
-def _update_link(api: Api, pull: Pull, issue: int, offer: Offer) -> None:
+def _update_link(api: Api, pull: Pull, issue: int, offer: PullRequestDraft) -> None:
     """Change only the line that links the issue: people edit the rest."""
     old, new = (messages.link(issue, complete) for complete in (not offer.complete, offer.complete))
     if old in pull.body:

@@ -11,12 +11,12 @@ from bot.github.checkout import GitError
 from bot.github.commands import Command
 from bot.github.commits import title
 from bot.github.job import Job
-from bot.github.landing import Hold
+from bot.github.landing import NotPushed
 from bot.github.payloads import Pull
 from bot.github.planning import Scope, exemplified
-from bot.github.state import Offer, digest
+from bot.github.state import PullRequestDraft, digest
 from bot.source import read_source
-from bot.task import Kind, Request, Result, Task, Verdict
+from bot.task import Goal, Request, Result, Task, Verdict
 
 
 class IssueSubject:
@@ -26,12 +26,14 @@ class IssueSubject:
         self._base = job.event.repository.default_branch
         self._pull: Pull | None = None
         self._request = Request()
-        self._earlier: Offer | None = None  # what earlier runs wrote, if the checkout has it
+        self._earlier: PullRequestDraft | None = (
+            None  # what earlier runs wrote, if the checkout has it
+        )
         self.branch = f"stubwright/issue-{self._issue.number}"
         self.branch_exists = False
 
-    def excuse(self) -> str | None:
-        return None if self._issue.state == "open" else messages.excuse("closed")
+    def skip_reason(self) -> str | None:
+        return None if self._issue.state == "open" else messages.skip_reason("closed")
 
     def start(self) -> str:
         """Go on with the issue's branch, unless its pull request was merged or turned down."""
@@ -55,13 +57,13 @@ class IssueSubject:
         waiting = tuple(task for task in request.tasks if task not in own)
         return Scope(replace(request, tasks=waiting), own, self._named_by)
 
-    def hold(self) -> Hold | None:
+    def hold(self) -> NotPushed | None:
         return None
 
     def is_closed(self) -> bool:
         return self._pull is not None and self._job.api.pull(self._pull.number).state != "open"
 
-    def offer(self, result: Result, committed: bool) -> Offer | None:
+    def offer(self, result: Result, committed: bool) -> PullRequestDraft | None:
         earlier = self._earlier
         if not committed:
             # A branch is without a pull request when Actions were not allowed to open one.
@@ -74,7 +76,7 @@ class IssueSubject:
         sure = all(o.verdict is Verdict.VERIFIED and not o.warnings for o in result.outcomes)
         if earlier and self.branch_exists and earlier.draft:
             sure = False
-        return Offer(
+        return PullRequestDraft(
             base=self._base,
             title=title(kept),
             origin=earlier.origin if earlier else self._job.checkout.commit,
@@ -86,14 +88,14 @@ class IssueSubject:
     def _is_written(self, task: Task) -> bool:
         """Whether we wrote it, and no edit has given the issue another example for it since."""
         passed = self._earlier.written.get(task.name) if self._earlier else None
-        if passed is None or task.kind is not Kind.REVISE:
+        if passed is None or task.goal is not Goal.FIX:
             return False
         unchanged = self._job.thread.memory.request == digest(self._issue.title, self._issue.body)
         return set(_digests(task)) <= set(passed) or (
             unchanged and task.key not in self._job.thread.memory.left
         )
 
-    def _read_again(self, earlier: Offer) -> Request:
+    def _read_again(self, earlier: PullRequestDraft) -> Request:
         """Read it as at first: beside our own code, "add this" would read as a bug report."""
         checkout = self._job.checkout
         head = checkout.commit
@@ -138,7 +140,7 @@ def _as_it_stands(root: Path, task: Task) -> Task | None:
     function = source and source.find(task.name, task.ordinal)
     now = intake.function_at(root, task.path, function.node.lineno) if function else None
     if now is None:
-        return task if task.kind is Kind.ADD else None
+        return task if task.is_new else None
     given = [example for example in task.examples if example.source != "docstring"]
     calls = {example.call for example in given}
     return replace(
@@ -146,7 +148,7 @@ def _as_it_stands(root: Path, task: Task) -> Task | None:
         examples=(*(example for example in now.examples if example.call not in calls), *given),
         unreadable=task.unreadable,
         description=task.description,
-        draft=task.draft if now.kind is task.kind else "",
+        draft=task.draft if now.kind == task.kind else "",
     )
 
 

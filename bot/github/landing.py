@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 
 
-class Hold(StrEnum):
+class NotPushed(StrEnum):
     """Why finished work is not on the branch."""
 
     SETTING = auto()  # push: never
@@ -22,6 +22,6 @@ class Landing:
     """A commit, a hold, or neither when there was nothing to commit."""
 
     commit: str | None = None
-    hold: Hold | None = None
+    hold: NotPushed | None = None
     reason: str = ""  # in GitHub's or the pipeline's words
     side_branch: str | None = None  # has the commit that the branch refused

@@ -13,7 +13,7 @@ from bot.github.job import Job
 from bot.github.landing import Landing
 from bot.github.payloads import Pull
 from bot.github.runner import Runner
-from bot.github.state import Delivery, Note, Offer
+from bot.github.state import Delivery, Note, PullRequestDraft
 from bot.github.thread import BODY_LIMIT
 from bot.report.diff import unified
 from bot.report.escape import code_block, inline_code, printable, prose
@@ -47,8 +47,8 @@ def failed(runner: Runner, cause: str) -> str:
     return _render("stopped", run_url=runner.run_url, cause=cause)
 
 
-def excuse(kind: str, commit: str = "") -> str:
-    return _render("excuse", kind=kind, commit=commit)
+def skip_reason(kind: str, commit: str = "") -> str:
+    return _render("skip_reason", kind=kind, commit=commit)
 
 
 def refused(refusal: RefusedError, permission: str) -> str:
@@ -124,11 +124,11 @@ def link(issue: int, complete: bool) -> str:
     return f"Closes #{issue}." if complete else f"Part of #{issue}, which stays open."
 
 
-def pull_lead(pull: Pull, offer: Offer) -> str:
+def pull_lead(pull: Pull, offer: PullRequestDraft) -> str:
     return _render("pull", pull=pull, offer=offer)
 
 
-def no_pull(runner: Runner, branch: str, offer: Offer, refusal: RefusedError) -> str:
+def no_pull(runner: Runner, branch: str, offer: PullRequestDraft, refusal: RefusedError) -> str:
     return _render(
         "no_pull", url=runner.repository_url, branch=branch, offer=offer, refusal=refusal
     )

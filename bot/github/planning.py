@@ -1,6 +1,6 @@
 """Decide which functions a run works on, and add what the thread says about them."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from bot import intake, pipeline
@@ -10,7 +10,7 @@ from bot.github.commits import forbidden, function_text
 from bot.github.job import Job
 from bot.github.state import MARK, digest
 from bot.source import read_source
-from bot.task import Candidate, Kind, Request, Skipped, Task
+from bot.task import Candidate, Goal, Method, Request, Skipped, Task
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,8 @@ class Plan:
         now = {task.key: task for task in self.request.tasks}
         tasks, skipped = [], list(earlier.request.skipped)
         for task in earlier.request.tasks:
-            same = task.key in now and now[task.key].kind is task.kind
-            if same and task.kind is Kind.REVISE:
+            same = task.key in now and now[task.key].kind == task.kind
+            if same and task.goal is Goal.FIX:
                 same = self.texts[task.key] == earlier.texts[task.key]
             if same:
                 tasks.append(now[task.key])
@@ -57,24 +57,16 @@ def make_plan(job: Job, scope: Scope) -> Plan:
     targets, problems = {}, {}
     for command in orders.commands:
         try:
-            meant = scope.named_by(command) or _waiting(job, scope)
+            meant = _meant_by(job, scope, command)
         except StubwrightError as error:
             meant, problems[command.key] = [], str(error)
-        else:
-            if not meant and command.text and len(scope.own) == 1:
-                meant = list(scope.own)
         targets[command.key] = tuple(dict.fromkeys(task.key for task in meant))
         chosen += meant
 
     tasks: dict[str, Task] = {}
     for task in chosen:
         tasks.setdefault(task.key, task)
-    skipped = list(scope.open.skipped)
-    for task in scope.open.tasks:
-        if task.key not in tasks:
-            again = "`/stubwright retry` tries it again"
-            reason = f"it was tried and has not changed; {again}" if task.key in left else None
-            skipped.append(Skipped(task.name, task.path, reason or "no command named it"))
+    skipped = [*scope.open.skipped, *_left_alone(scope, tasks, left)]
     for task in list(tasks.values()):
         if reason := forbidden(task.path):
             skipped.append(Skipped(task.name, task.path, reason))
@@ -88,7 +80,7 @@ def make_plan(job: Job, scope: Scope) -> Plan:
 
 
 def text_of(job: Job, task: Task) -> str:
-    source = None if task.kind is Kind.ADD else read_source(job.checkout.root, task.path)
+    source = None if task.is_new else read_source(job.checkout.root, task.path)
     function = source and source.find(task.name, task.ordinal)
     return function_text(source, function) if source and function else ""
 
@@ -96,6 +88,20 @@ def text_of(job: Job, task: Task) -> str:
 def exemplified(tasks: Iterable[Task], text: str) -> list[Task]:
     """The tasks for which the text gives an example."""
     return [t for t in tasks if intake.with_comment(t, text, "").examples != t.examples]
+
+
+def _meant_by(job: Job, scope: Scope, command: Command) -> list[Task]:
+    only = list(scope.own) if command.text and len(scope.own) == 1 else []
+    return scope.named_by(command) or _waiting(job, scope) or only
+
+
+def _left_alone(scope: Scope, chosen: Collection[str], tried: Collection[str]) -> Iterator[Skipped]:
+    again = "it was tried and has not changed; `/stubwright retry` tries it again"
+    for task in scope.open.tasks:
+        if task.key not in chosen:
+            yield Skipped(
+                task.name, task.path, again if task.key in tried else "no command named it"
+            )
 
 
 def _waiting(job: Job, scope: Scope) -> list[Task]:
@@ -111,7 +117,9 @@ def _with_thread(job: Job, task: Task, targets: Mapping[str, tuple[str, ...]]) -
     """Add the code last shown, the guidance that is meant for it, and everybody's examples."""
     topic, meant = job.event.topic, {**job.thread.memory.answered, **targets}
     if shown := job.thread.memory.shown.get(task.key):
-        task = replace(task, suggested=Candidate(shown.body, shown.imports, method="suggested"))
+        task = replace(
+            task, suggested=Candidate(shown.body, shown.imports, method=Method.SUGGESTED)
+        )
     if job.event.on_pull and not topic.body.startswith(MARK) and _vouched_for(job):
         task = _with_examples(task, own_words(topic.body), topic.user.login)
     for comment in job.thread.comments:

@@ -9,12 +9,12 @@ from bot.github.client import RefusedError
 from bot.github.commands import Command
 from bot.github.commits import forbidden, function_text, signature, signatures_in
 from bot.github.job import Job
-from bot.github.landing import Hold
+from bot.github.landing import NotPushed
 from bot.github.payloads import LineComment, Pull
 from bot.github.planning import Scope, exemplified
-from bot.github.state import Offer, State, digest
+from bot.github.state import PullRequestDraft, State, digest
 from bot.source import Source, SourceError, read_source
-from bot.task import Kind, Result, Skipped, Task
+from bot.task import Goal, Result, Skipped, Task
 
 
 class PullSubject:
@@ -24,12 +24,12 @@ class PullSubject:
         self.branch = pull.head.ref
         self.branch_exists = True
 
-    def excuse(self) -> str | None:
+    def skip_reason(self) -> str | None:
         if self._pull.state != "open":
-            return messages.excuse("closed")
+            return messages.skip_reason("closed")
         named = any(self._pull.head.sha in command.commits for command in self._job.orders.commands)
         if self._pull.from_fork and not named and self._holds_write_token():
-            return messages.excuse("fork", self._pull.head.sha)
+            return messages.skip_reason("fork", self._pull.head.sha)
         return None
 
     def start(self) -> str:
@@ -56,15 +56,17 @@ class PullSubject:
         known = {task.key: task for task in (*own, *request.tasks)}
         return Scope(request, tuple(own), lambda command: self._named_by(command, paths, known))
 
-    def hold(self) -> Hold | None:
+    def hold(self) -> NotPushed | None:
         if self._pull.from_fork:
-            return Hold.FORK
-        return Hold.DEFAULT if self.branch == self._job.event.repository.default_branch else None
+            return NotPushed.FORK
+        return (
+            NotPushed.DEFAULT if self.branch == self._job.event.repository.default_branch else None
+        )
 
     def is_closed(self) -> bool:
         return self._job.api.pull(self._pull.number).state != "open"
 
-    def offer(self, result: Result, committed: bool) -> Offer | None:
+    def offer(self, result: Result, committed: bool) -> PullRequestDraft | None:
         return None
 
     def _holds_write_token(self) -> bool:
@@ -94,7 +96,7 @@ class PullSubject:
                     as_left = digest(function_text(source, function))
                     if is_ours or as_left in left.values():
                         task = intake.function_at(root, path, function.node.lineno)
-                        if task and task.kind is Kind.REVISE and (is_ours or task.key in left):
+                        if task and task.goal is Goal.FIX and (is_ours or task.key in left):
                             tasks.append(task)
         return tasks
 
@@ -111,7 +113,7 @@ class PullSubject:
         if here:
             meant = [here, *(task for task in shown if task.short_name != here.short_name)]
         else:
-            meant = shown or [t for t in named if t.key in known or t.kind is Kind.FILL]
+            meant = shown or [t for t in named if t.key in known or t.goal is Goal.IMPLEMENT]
             # Of two functions with one name, the one that we work on is meant.
             ours = {task.short_name for task in meant if task.key in known}
             meant = [task for task in meant if task.key in known or task.short_name not in ours]

@@ -9,13 +9,13 @@ from bot.errors import Cancelled, StubwrightError
 from bot.github import messages
 from bot.github.client import RefusedError
 from bot.github.commits import check_changes, create_commit
-from bot.github.composing import as_remark, compose, compose_excuse, keep_for_later_steps
+from bot.github.composing import as_remark, compose, compose_skip, keep_for_later_steps
 from bot.github.delivery import deliver, promise
 from bot.github.job import Job
-from bot.github.landing import Hold, Landing
+from bot.github.landing import Landing, NotPushed
 from bot.github.planning import Plan, Scope, make_plan
 from bot.github.runner import Cancellation
-from bot.github.state import Delivery, Offer, State
+from bot.github.state import Delivery, PullRequestDraft, State
 from bot.settings import Settings
 from bot.task import Result
 
@@ -24,8 +24,10 @@ Solve = Callable[..., Result]
 _RETESTS = 2  # on a branch that keeps moving
 _MOST_TIME = 4  # times the time limit, after several retries
 _WARNINGS = {
-    Hold.READ_ONLY: "The token cannot commit: give the job `contents: write`. See the summary.",
-    Hold.PROTECTED: "The branch's rules refused the commit. The job's summary has the work.",
+    NotPushed.READ_ONLY: (
+        "The token cannot commit: give the job `contents: write`. See the summary."
+    ),
+    NotPushed.PROTECTED: "The branch's rules refused the commit. The job's summary has the work.",
 }
 
 
@@ -35,7 +37,7 @@ class Subject(Protocol):
     branch: str
     branch_exists: bool
 
-    def excuse(self) -> str | None:
+    def skip_reason(self) -> str | None:
         """Why no code may run, as Markdown."""
 
     def start(self) -> str:
@@ -44,13 +46,13 @@ class Subject(Protocol):
     def scope(self) -> Scope:
         """Read the checkout."""
 
-    def hold(self) -> Hold | None:
+    def hold(self) -> NotPushed | None:
         """Why the branch is never committed to."""
 
     def is_closed(self) -> bool:
         """Whether the branch's pull request was closed during the run."""
 
-    def offer(self, result: Result, committed: bool) -> Offer | None:
+    def offer(self, result: Result, committed: bool) -> PullRequestDraft | None:
         """The pull request to open."""
 
 
@@ -64,8 +66,8 @@ class Session:
 
     def run(self) -> None:
         job = self.job
-        if excuse := self.subject.excuse():
-            return self._send(compose_excuse(job, excuse))
+        if skip_reason := self.subject.skip_reason():
+            return self._send(compose_skip(job, skip_reason))
         plan = self._plan()
         request = plan.request
         if request.tasks:
@@ -116,10 +118,10 @@ class Session:
         for retests_left in range(_RETESTS, -1, -1):
             if not result.changes:
                 return plan, result, Landing()
-            if hold := Hold.SETTING if self.settings.push == "never" else self.subject.hold():
+            if hold := NotPushed.SETTING if self.settings.push == "never" else self.subject.hold():
                 return plan, result, Landing(hold=hold)
             # From here on, whatever goes wrong, the work can be had as a patch.
-            stranded = Landing(hold=Hold.INTERRUPTED)
+            stranded = Landing(hold=NotPushed.INTERRUPTED)
             self.job.thread.report = keep_for_later_steps(
                 self.job, self.subject.branch, result, stranded
             )
@@ -134,11 +136,11 @@ class Session:
             except Cancelled:
                 break
             except StubwrightError as error:
-                return plan, result, Landing(hold=Hold.MOVED, reason=str(error))
+                return plan, result, Landing(hold=NotPushed.MOVED, reason=str(error))
             if judged.stopped and judged.stopped != result.stopped:
-                return plan, result, Landing(hold=Hold.MOVED, reason=judged.stopped)
+                return plan, result, Landing(hold=NotPushed.MOVED, reason=judged.stopped)
             plan, result = moved, judged
-        return plan, result, Landing(hold=Hold.MOVED)
+        return plan, result, Landing(hold=NotPushed.MOVED)
 
     def _commit(self, plan: Plan, result: Result) -> Landing | None:
         """None when the branch is no longer where the run began."""
@@ -149,10 +151,10 @@ class Session:
         except RefusedError as refusal:
             if refusal.status not in (403, 404):
                 raise
-            return Landing(hold=Hold.READ_ONLY, reason=refusal.reason)
+            return Landing(hold=NotPushed.READ_ONLY, reason=refusal.reason)
         promise(self.job, self._compose(plan, result, Landing(commit)))
         if subject.is_closed():
-            return Landing(hold=Hold.CLOSED)
+            return Landing(hold=NotPushed.CLOSED)
         # A fast-forward alone would bring back commits that someone has just dropped.
         if api.head(subject.branch) != expected:
             return None
@@ -161,7 +163,7 @@ class Session:
         except RefusedError as refusal:
             if api.head(subject.branch) == expected:
                 side = self._side_branch(commit, tree) if expected else None
-                return Landing(hold=Hold.PROTECTED, reason=refusal.reason, side_branch=side)
+                return Landing(hold=NotPushed.PROTECTED, reason=refusal.reason, side_branch=side)
             if not api.contains(subject.branch, commit):  # else a request that timed out did it
                 return None
         return Landing(commit)

@@ -41,7 +41,7 @@ class Reply(Stored):
     text: str
 
 
-class Offer(Stored):
+class PullRequestDraft(Stored):
     """The pull request for an issue."""
 
     base: str
@@ -72,7 +72,7 @@ class Memory(Stored):
     commit: str | None = None  # our latest
     # For an issue: a digest of its text, and what its branch offers.
     request: str = ""
-    offer: Offer | None = None
+    offer: PullRequestDraft | None = None
 
 
 class Delivery(Stored):
@@ -90,7 +90,7 @@ class Delivery(Stored):
     remark: str = ""  # goes above it
     notes: tuple[Note, ...] = ()
     replies: tuple[Reply, ...] = ()
-    offer: Offer | None = None
+    offer: PullRequestDraft | None = None
     memory: Memory
 
 

@@ -1,7 +1,6 @@
 """Read what is asked: from files, a diff, an issue or a comment. No code is run."""
 
 from bot.intake.comments import functions_named, mentions, with_comment
-from bot.intake.context import Context, context_for
 from bot.intake.examples import examples_in
 from bot.intake.files import is_test_path
 from bot.intake.issue import from_issue, from_issue_file
@@ -9,9 +8,7 @@ from bot.intake.scanning import from_diff, function_at, hunks, scan
 from bot.intake.text import clean
 
 __all__ = [
-    "Context",
     "clean",
-    "context_for",
     "examples_in",
     "from_diff",
     "from_issue",

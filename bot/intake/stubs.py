@@ -107,10 +107,7 @@ def examine(
         return None
     doc = (ast.get_docstring(function.node) or "")[:4000]
     said = notes(source, function)
-    marked = any(
-        MARKER.search(note) and not _OTHER_WORK.search(note) and not note.endswith("?")
-        for note in [*said, *(_DOC_MARKER.findall(doc) if body is not Body.PLACEHOLDER else ())]
-    ) or bool(re.search(r"\b(?:TODO|FIXME)\W*(?i:implement|$)", doc))
+    marked = _is_marked(body, doc, said)
     if body is Body.PLACEHOLDER and not marked:
         return None
     if reason := _never_filled(source, function):
@@ -120,14 +117,32 @@ def examine(
     if marked:
         inherited = any(_FOR_SUBCLASSES.search(note) for note in said) and _owner(function)
         return Finding("left for subclasses" if inherited else None)
-    reason = _deliberate(function, body, doc, said)
-    if reason is None and _is_base(_owner(function)) and not has_examples():
-        reason = "a method of a base class"
-    if reason is None and _owner(function) and is_overridden():
-        reason = "a subclass overrides it"
-    if reason is None and (doubt := _doubt(function, body, doc)) and not has_examples():
-        reason = f"{doubt}; add a TODO to have it filled"
-    return Finding(reason)
+    return Finding(
+        _deliberate(function, body, doc, said)
+        or _unproven(function, body, doc, has_examples, is_overridden)
+    )
+
+
+def _is_marked(body: Body, doc: str, said: list[str]) -> bool:
+    return any(
+        MARKER.search(note) and not _OTHER_WORK.search(note) and not note.endswith("?")
+        for note in [*said, *(_DOC_MARKER.findall(doc) if body is not Body.PLACEHOLDER else ())]
+    ) or bool(re.search(r"\b(?:TODO|FIXME)\W*(?i:implement|$)", doc))
+
+
+def _unproven(
+    function: Function,
+    body: Body,
+    doc: str,
+    has_examples: Callable[[], bool],
+    is_overridden: Callable[[], bool],
+) -> str | None:
+    if _is_base(_owner(function)) and not has_examples():
+        return "a method of a base class"
+    if _owner(function) and is_overridden():
+        return "a subclass overrides it"
+    doubt = _doubt(function, body, doc)
+    return f"{doubt}; add a TODO to have it filled" if doubt and not has_examples() else None
 
 
 def _never_filled(source: Source, function: Function) -> str | None:

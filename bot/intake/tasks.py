@@ -13,7 +13,7 @@ from bot.intake.project import Project, classes, names_of, top_level
 from bot.intake.syntax import last_name
 from bot.intake.text import clean
 from bot.source import Function, Source
-from bot.task import Kind, Request, Skipped, Task
+from bot.task import Goal, Request, Skipped, Task
 
 MAX_DESCRIPTION_CHARS = 1_500
 
@@ -45,7 +45,7 @@ class Module:
             if finding and finding.reason:
                 skipped.append(Skipped(function.name, self.source.path, finding.reason))
             elif finding:
-                tasks.append(self._task(function, Kind.FILL))
+                tasks.append(self._task(function, Goal.IMPLEMENT))
         return Request(tuple(tasks), tuple(skipped))
 
     def examine(self, function: Function) -> stubs.Finding | None:
@@ -60,7 +60,7 @@ class Module:
         """The task for a function that a person pointed at, whatever its body."""
         body = bodies.body_of(function)
         real = body is None or (body is bodies.Body.PLACEHOLDER and not self.examine(function))
-        return self._task(function, Kind.REVISE if real else Kind.FILL)
+        return self._task(function, Goal.FIX if real else Goal.IMPLEMENT)
 
     def meant_by(self, name: str) -> list[Function]:
         """The definitions that a name means: not overloads, and of a property the unwritten."""
@@ -74,14 +74,14 @@ class Module:
         empty = [f for f in found if bodies.body_of(f) in (bodies.Body.EMPTY, bodies.Body.RAISES)]
         return empty or (found[:1] if any(f.node.decorator_list for f in found) else found[-1:])
 
-    def _task(self, function: Function, kind: Kind) -> Task:
+    def _task(self, function: Function, goal: Goal) -> Task:
         reading = self._docstring(function)
-        guidance = clean(bodies.guidance(self.source, function)) if kind is Kind.FILL else ""
+        guidance = clean(bodies.guidance(self.source, function)) if goal is Goal.IMPLEMENT else ""
         noted = read(guidance, self._subject(function)) if guidance else Reading()
         return Task(
             name=function.name,
             path=self.source.path,
-            kind=kind,
+            goal=goal,
             definition=definition_of(self.source, function),
             examples=reading.examples + noted.examples,
             unreadable=reading.unreadable + noted.unreadable,

@@ -1,10 +1,10 @@
 """Getting a model and completing prompts with it. llama.cpp only ever runs in a child process."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 
 from bot.model.cpu import check_cpu
-from bot.model.interface import SENT_AWAY, Model
+from bot.model.interface import Model
 from bot.model.local import LocalModel
 from bot.model.remote.address import Address
 from bot.model.store import Entry, catalogue, obtain
@@ -16,7 +16,6 @@ __all__ = [
     "Model",
     "catalogue",
     "disclosure",
-    "disclosures",
     "open_model",
     "opener",
     "pull",
@@ -56,11 +55,6 @@ def shown(spec: str) -> str:
 def disclosure(model: Model) -> str | None:
     """What a report must say about where the source went, unless it stayed here."""
     return getattr(model, "disclosure", None)
-
-
-def disclosures(notices: Iterable[str]) -> list[str]:
-    """Those among a result's notices, which hold for any later result on the same candidates."""
-    return [notice for notice in notices if notice.startswith(SENT_AWAY)]
 
 
 def open_model(spec: str, progress: Progress) -> Model:

@@ -5,8 +5,6 @@ from typing import Protocol
 
 from bot.task import Completion, Message
 
-SENT_AWAY = "Source code was sent to the remote model server"  # how a disclosure starts
-
 
 class Model(Protocol):
     @property

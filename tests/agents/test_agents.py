@@ -5,10 +5,10 @@ import pytest
 from bot.agents import designer, programmer
 from bot.agents.conversation import Brief, Conversation
 from bot.budget import Budget
+from bot.context.relevance import Context
 from bot.errors import PromptTooLongError
-from bot.intake import Context
 from bot.progress import Silent
-from bot.task import Completion, Kind, Sample, Task
+from bot.task import Completion, Goal, Sample, Task
 from bot.transcript import Transcript
 
 
@@ -24,7 +24,7 @@ class Saying:
 
 
 def talk(model, name="f", module="", doc="Do it.", names=("floor",)):
-    task = Task(name, "m.py", Kind.FILL, f'def {name}(n):\n    """{doc}"""')
+    task = Task(name, "m.py", Goal.IMPLEMENT, f'def {name}(n):\n    """{doc}"""')
     brief = Brief(task, Context(module, ""), module_names=frozenset(names))
     return Conversation(model, brief, Budget(600), 0, Transcript(None), Silent())
 
@@ -114,7 +114,7 @@ def test_a_long_prompt_is_shortened_by_rule_or_refused():
     model = Saying("return n", room=200)
     conversation = talk(model, module="CONSTANT = 1\n" * 50)
     assert programmer.write(conversation)
-    assert conversation.shortened
+    assert conversation.usage.shortened
     assert "CONSTANT" not in model.prompts[0]
     with pytest.raises(PromptTooLongError, match="Shorten its docstring"):
         programmer.write(talk(Saying("return n", room=10)))

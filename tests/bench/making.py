@@ -4,7 +4,7 @@ import json
 
 from bot.bench import suites
 from bot.bench.rows import Row, Setup
-from bot.bench.runner import run_suite
+from bot.bench.running import run_suite
 from bot.progress import Silent
 from bot.settings import Settings
 from tests.scripted import ScriptedModel
@@ -45,10 +45,12 @@ def load(suite, root=None, **choice):
     return suites.load(suites.Choice(str(suite), **choice), root, Settings(), Silent())
 
 
-def run(suite, out, model=None, mix_builds=False, **settings):
+def run(suite, out, model=None, mix_builds=False, clock=None, **settings):
     model = model or ScriptedModel(BODIES)
     settings = Settings(**{"strategy": "direct"} | settings)
-    return run_suite(suite, settings, out, Silent(), open_model=model.open, mix_builds=mix_builds)
+    return run_suite(
+        suite, settings, out, Silent(), open_model=model.open, mix_builds=mix_builds, clock=clock
+    )
 
 
 def untimed(rows):

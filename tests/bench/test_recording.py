@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from bot import budget
 from bot.bench.recording import Recording
 from bot.bench.rows import read_run
+from bot.budget import Budget, Clock
 from bot.errors import StubwrightError
 from bot.model.streaming import complete
 from bot.model.wire import Complete
@@ -18,16 +18,17 @@ ASK = Complete((Message("user", "Count."),), n=5, seconds=1000)
 
 
 class Slow:
-    """Each sample takes ten seconds on the budgets' clock."""
+    """Each sample takes ten seconds on its clock."""
 
     name = "slow"
 
     def __init__(self):
         self.opened = self.written = 0
+        self.clock = Clock()
 
     def open(self, spec, progress):
         self.opened += 1
-        budget.skip(500 * (self.opened > 1))
+        self.clock.skipped += 500 * (self.opened > 1)
         return self
 
     def complete(self, messages, prefill, n, *, seed, **_):
@@ -36,7 +37,7 @@ class Slow:
     def stream(self, request, width):
         for index in range(min(request.n, int(request.seconds // 10) + 1)):
             self.written += 1
-            budget.skip(10)
+            self.clock.skipped += 10
             yield Completion((Sample(f"{request.seed}-{index}", 1, 0.0, True),), 0)
 
     def close(self):
@@ -50,7 +51,7 @@ def slow():
 
 @pytest.fixture
 def reopen(slow, tmp_path):
-    recording = Recording(tmp_path / "answers", slow.open)
+    recording = Recording(tmp_path / "answers", slow.open, slow.clock)
     return lambda: recording.open("slow", Silent())
 
 
@@ -60,7 +61,7 @@ def texts(parts):
 
 def test_a_known_call_needs_no_model_and_costs_the_time_that_it_took(slow, reopen):
     first = complete(reopen(), ASK)
-    clock = budget.Budget(100)
+    clock = Budget(100, slow.clock)
 
     assert complete(reopen(), replace(ASK, seconds=99)) == first
     assert (slow.opened, slow.written) == (1, 1)
@@ -83,7 +84,7 @@ def test_a_replay_is_cut_by_a_shorter_limit(reopen):
 
 def test_a_stream_goes_on_past_its_recording_without_paying_twice(slow, reopen):
     list(itertools.islice(reopen().stream(ASK, 4), 2))
-    clock = budget.Budget(1000)
+    clock = Budget(1000, slow.clock)
 
     assert texts(reopen().stream(ASK, 4)) == [f"0-{index}" for index in range(5)]
     assert 50 <= clock.spent < 70

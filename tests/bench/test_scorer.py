@@ -4,10 +4,10 @@ import pytest
 
 from bot.bench import standalone
 from bot.bench.suites import tasks
-from bot.executor.tree import Tree, Version
+from bot.runs.versions import Tree, Version
 from bot.settings import Settings
 from tests.bench.making import DOUBLE, SQUARE, load, run, write_suite
-from tests.executor.project.making import venv
+from tests.environment.making import venv
 
 BUILTIN = tasks.builtin()
 PROBLEM = tasks.Entry(**DOUBLE).problem()

@@ -5,10 +5,10 @@ import tempfile
 
 import pytest
 
-from bot.bench import runner
-from bot.executor.sandbox.runner import Sandbox
+from bot.bench import running
+from bot.sandbox.confine import Sandbox
 from tests.bench.making import SQUARE, load, run, write_suite
-from tests.executor.project.making import venv
+from tests.environment.making import venv
 from tests.scripted import ScriptedModel
 
 IN_TESTS, IN_REFERENCE = "marker-in-tests-7f3a", "marker-in-reference-91c2"
@@ -27,7 +27,7 @@ def seen(tmp_path, monkeypatch):
     temp.mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(temp))
     found = {"solving": set()}
-    real_run, real_score, clean = Sandbox.run, runner.score, set()
+    real_run, real_score, clean = Sandbox.run, running.score, set()
 
     def watched_run(self, argv, **options):
         texts = [repr((argv, options)).encode()]
@@ -45,7 +45,7 @@ def seen(tmp_path, monkeypatch):
         return real_score(*arguments)
 
     monkeypatch.setattr(Sandbox, "run", watched_run)
-    monkeypatch.setattr(runner, "score", watched_score)
+    monkeypatch.setattr(running, "score", watched_score)
     return found
 
 

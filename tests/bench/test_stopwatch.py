@@ -2,8 +2,8 @@ import itertools
 
 import pytest
 
-from bot import budget
 from bot.bench.stopwatch import Stopwatch
+from bot.budget import Clock
 from bot.model import streaming
 from bot.model.wire import Complete
 from bot.progress import Silent
@@ -12,16 +12,20 @@ from tests.bench.making import BODIES, DOUBLE, load, row, run, write_rows, write
 from tests.scripted import ScriptedModel
 
 
-class Slow:
-    """On a clock that only it and the test move."""
+class Still(Clock):
+    def now(self):
+        return self.skipped
 
+
+class Slow:
     name = "slow"
 
-    def __init__(self, spec, progress):
-        budget.skip(100)
+    def __init__(self, clock):
+        self.clock = clock
+        clock.skipped += 100
 
     def complete(self, *arguments, **options):
-        budget.skip(3)
+        self.clock.skipped += 3
         return Completion((), 0)
 
 
@@ -32,31 +36,29 @@ class SlowStream(Slow):
 
 
 @pytest.mark.parametrize("kind", [Slow, SlowStream])
-def test_only_the_waits_for_answers_count(kind, monkeypatch):
-    monkeypatch.setattr(budget, "_skipped", 0.0)
-    monkeypatch.setattr(budget, "now", lambda: budget._skipped)
-    watch = Stopwatch(kind)
+def test_only_the_waits_for_answers_count(kind):
+    clock = Still()
+    watch = Stopwatch(lambda spec, progress: kind(clock), clock)
     model = watch.open("slow", Silent())
 
     model.complete([])
     for _ in itertools.islice(streaming.stream(model, Complete((), "", 64), 4), 2):
-        budget.skip(50)
+        clock.skipped += 50
 
     assert watch.seconds == 9
 
 
-def test_each_row_has_its_own_models_seconds(tmp_path, monkeypatch):
-    monkeypatch.setattr(budget, "_skipped", 0.0)
-    monkeypatch.setattr(budget, "now", lambda: budget._skipped)
+def test_each_row_has_its_own_models_seconds(tmp_path):
+    clock = Still()
 
     class Model(ScriptedModel):
         def complete(self, *arguments, **options):
-            budget.skip(7)
+            clock.skipped += 7
             return super().complete(*arguments, **options)
 
     suite = write_suite(tmp_path / "suite.jsonl", DOUBLE, DOUBLE | {"task_id": "again"})
 
-    rows = run(load(suite), tmp_path / "rows.jsonl", Model(BODIES))
+    rows = run(load(suite), tmp_path / "rows.jsonl", Model(BODIES), clock=clock)
 
     assert [row.model_seconds for row in rows] == [7, 7]
 

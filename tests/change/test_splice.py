@@ -7,7 +7,7 @@ import pytest
 
 from bot.change.edit import apply
 from bot.source import Source, SourceError, read_file
-from bot.task import Candidate, Kind, Task
+from bot.task import Candidate, DefineFunction, Goal, Task
 
 HEADERS = ["", '"""Größe."""\n', "#!/usr/bin/env python\n", "import os\nimport sys  # why\n"]
 NEIGHBOURS = [
@@ -40,8 +40,16 @@ BODIES = [
 ]
 
 
-def filled(data, body="return 1", imports=(), name="f", kind=Kind.FILL, definition="def f():"):
-    task = Task(name, "m.py", kind, definition)
+def filled(
+    data,
+    body="return 1",
+    imports=(),
+    name="f",
+    goal=Goal.IMPLEMENT,
+    scaffold=None,
+    definition="def f():",
+):
+    task = Task(name, "m.py", goal, definition, scaffold=scaffold)
     return apply({"m.py": data}.get, task, Candidate(body, imports))["m.py"]
 
 
@@ -137,13 +145,13 @@ def test_an_import_goes_where_a_sorter_would_put_it(header, statement, after):
 
 def test_a_new_function_goes_above_the_main_block():
     main = '# Run it.\nif __name__ == "__main__":\n\tprint(f())\n'
-    after = filled(f"X = 1\n\n\n{main}".encode(), kind=Kind.ADD).decode()
+    after = filled(f"X = 1\n\n\n{main}".encode(), scaffold=DefineFunction()).decode()
     assert after == f"X = 1\n\n\ndef f():\n\treturn 1\n\n\n{main}"
 
 
 def test_a_revision_keeps_the_bytes_of_unchanged_lines():
     data = b"def f():\r\n  a  =  1 \r\n  \r\n  return a\r\n"
-    after = filled(data, "a  =  1 \n\nreturn a + 1", kind=Kind.REVISE)
+    after = filled(data, "a  =  1 \n\nreturn a + 1", goal=Goal.FIX)
     assert after == data.replace(b"return a", b"return a + 1")
 
 
@@ -168,7 +176,7 @@ def test_a_new_function_is_exported_unless_the_package_uses_its_name(name, more,
         "shop/__init__.py": f"{more}from .tax import gross\n".encode(),
         "shop/tax.py": b"def gross():\n    return 1\n",
     }
-    task = Task(name, "shop/tax.py", Kind.ADD, f"def {name}():")
+    task = Task(name, "shop/tax.py", Goal.IMPLEMENT, f"def {name}():", scaffold=DefineFunction())
     changed = apply((files | beside).get, task, Candidate("return 2"))
     assert ("shop/__init__.py" in changed) is exported
 
@@ -177,6 +185,6 @@ def test_a_script_of_the_same_name_does_not_stop_a_new_function(project):
     project.write("shop/__init__.py", "from .tax import gross\n")
     project.write("shop/tax.py", "def gross():\n    return 1\n")
     project.write("shop/net", "#!/bin/sh\n")
-    task = Task("net", "shop/tax.py", Kind.ADD, "def net():")
+    task = Task("net", "shop/tax.py", Goal.IMPLEMENT, "def net():", scaffold=DefineFunction())
     changed = apply(lambda path: read_file(project.root, path), task, Candidate("return 2"))
     assert b"def net():" in changed["shop/tax.py"]

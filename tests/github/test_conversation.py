@@ -225,7 +225,8 @@ def test_each_retry_has_another_seed_and_more_time(world, hub):
 def test_pasting_the_offered_reply_turns_plausible_into_verified(world, hub):
     number = world.pull(HEADER + BARE)
 
-    assert world.run(hub.label(number), AGREEING, PREDICTED).outputs["verdict"] == "plausible"
+    first = world.run(hub.label(number), AGREEING, PREDICTED, push="plausible")
+    assert first.outputs["verdict"] == "plausible"
     offered = re.findall(r"(?m)^/stubwright .*", world.status(number))
     assert offered == ["/stubwright largest([]) == 0", "/stubwright largest([]) == -1"]
     assert "largest([]) == 0" in world.tests()

@@ -199,7 +199,9 @@ def test_a_closed_issue_is_not_worked_on(world, hub):
 def test_an_issue_without_examples_goes_from_plausible_to_verified(world, hub):
     body = f"In `prices.py`:\n\n```python\n{(DOUBLE + BARE).strip()}\n```\n"
     number = hub.open_issue("Two helpers", body)
-    world.run(hub.label(number), AGREEING | {"double": ["return n + 1"]}, PREDICTED)
+    world.run(
+        hub.label(number), AGREEING | {"double": ["return n + 1"]}, PREDICTED, push="plausible"
+    )
     assert "| `largest` | plausible" in hub.pulls[0].body
 
     assert world.run(hub.comment(number, "/stubwright retry")).names == ["double"]

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bot import pipeline
-from bot.change import testread
 from bot.github import action
 from bot.github.state import STATUS
 from bot.source import Source
+from bot.testgen import testread
 from tests.scripted import ScriptedModel
 
 BASE = {"README.md": "A shop.\n", "prices.py": '"""Prices."""\n'}

@@ -5,7 +5,6 @@ import pytest
 import yaml
 
 from bot import intake
-from bot.task import Kind
 
 FORM = Path(intake.__file__).parents[1] / "github/templates/issue-form.yml"
 
@@ -29,7 +28,7 @@ def test_the_form_filled_with_its_own_placeholders(shop):
     fields = yaml.safe_load(FORM.read_text("utf-8"))["body"]
     answers = {f["id"]: f["attributes"].get("placeholder", "Return the minutes.") for f in fields}
     (task,) = shop.issue("Playlist length", rendered(**answers)).tasks
-    assert (task.key, task.kind) == ("src/playlist/length.py::total_minutes", Kind.ADD)
+    assert (task.key, task.kind) == ("src/playlist/length.py::total_minutes", "add")
     assert task.definition == f'{answers["signature"]}\n    """Return the minutes."""'
     assert examples(task) == answers["examples"].splitlines()
     assert task.description == "Playlist length."
@@ -125,7 +124,7 @@ def test_a_generators_examples_compare_its_items(shop):
 def test_a_pasted_draft_is_kept_with_its_imports(shop):
     draft = "def root(x):\n    return math.sqrt(x)"
     (task,) = shop.issue("Add root", f"```py\nimport math\n\n{draft}\n```\nroot(4) -> 2.0").tasks
-    assert (task.draft, task.imports) == (draft, ("import math",))
+    assert (task.draft, task.scaffold.imports) == (draft, ("import math",))
 
 
 @pytest.mark.parametrize(
@@ -143,7 +142,7 @@ def test_a_pasted_draft_is_kept_with_its_imports(shop):
 )
 def test_a_bug_report_gives_the_right_result_and_not_the_complaint(shop, body):
     (task,) = shop.issue("discount takes off too little", body).tasks
-    assert (task.key, task.kind) == ("src/shop/money.py::discount", Kind.REVISE)
+    assert (task.key, task.kind) == ("src/shop/money.py::discount", "revise")
     assert examples(task) == ["discount(200, 10) == 180"]
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from bot import intake
+from bot.context.relevance import context_for
 from bot.errors import StubwrightError
 
 
@@ -32,7 +33,7 @@ def test_a_file_past_a_limit_is_skipped_with_the_cause(repo, code, reason):
 def test_a_long_chain_of_operators_overflows_nothing(repo):
     chain = "a | " * 900 + "a"
     (task,) = repo.scan(f"def test_f(x={chain}) -> {chain}:\n    raise NotImplementedError\n").tasks
-    assert intake.context_for(repo.root, task).module == ""
+    assert context_for(repo.root, task, 1200).module == ""
 
 
 def test_an_issue_with_too_many_functions_gets_a_question(repo):

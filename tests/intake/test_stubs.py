@@ -1,7 +1,6 @@
 import pytest
 
 from bot import intake
-from bot.task import Kind
 
 RAISE = "raise NotImplementedError"
 
@@ -40,7 +39,7 @@ def method(body, head="class A:", name="f"):
     ],
 )
 def test_a_stub_is_filled(repo, body):
-    assert [(t.name, t.kind) for t in repo.scan(function(body)).tasks] == [("f", Kind.FILL)]
+    assert [(t.name, t.kind) for t in repo.scan(function(body)).tasks] == [("f", "fill")]
 
 
 @pytest.mark.parametrize(
@@ -108,7 +107,7 @@ def test_a_subclass_is_found_through_an_alias_in_another_file(repo):
 def test_naming_a_function_overrides_the_doubt(repo):
     repo.write({"m.py": function("pass") + function("return x", "def g(x):")})
     tasks = intake.scan(repo.root, ["m.py::f", "m.py::g"]).tasks
-    assert [(task.name, task.kind) for task in tasks] == [("f", Kind.FILL), ("g", Kind.REVISE)]
+    assert [(task.name, task.kind) for task in tasks] == [("f", "fill"), ("g", "revise")]
 
 
 def test_a_todo_gives_guidance_and_examples(repo):

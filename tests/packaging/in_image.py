@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.executor.project.making import wheel
+from tests.environment.making import wheel
 from tests.github.standin import GitHub
 from tests.model.hub import Hub
 

@@ -4,7 +4,7 @@ import difflib
 from dataclasses import replace
 
 from bot import intake
-from bot.task import Example, Kind, Request, Verdict
+from bot.task import Example, Goal, Request, Verdict
 
 STEPS = "".join(f"    total += {n} * 0  # step {n}\n" for n in range(15))
 END = "    if age > 65:\n        total -= 5\n    return total\n"
@@ -85,7 +85,7 @@ def test_a_comment_replaces_a_prediction_and_keeps_what_people_wrote(project):
     project.write(first.test_path, f"{project.read(first.test_path)}\n\n{theirs}")
 
     said = Example("top([])", "-1", source="comment")
-    task = replace(task, kind=Kind.REVISE, examples=(*task.examples, said), lines=first.lines)
+    task = replace(task, goal=Goal.FIX, examples=(*task.examples, said), lines=first.lines)
     (second,) = project.fill(
         {"top": ["return max(xs, default=-1)"]}, request=Request((task,))
     ).outcomes

@@ -2,10 +2,10 @@
 
 import pytest
 
-from bot.executor.mutants import MAX_MUTANTS, mutants
 from bot.report.json import result_document
 from bot.report.markdown import summary
 from bot.task import Origin
+from bot.testgen.mutants import MAX_MUTANTS, mutants
 
 ADULT = '''
     def is_adult(age: int) -> bool:

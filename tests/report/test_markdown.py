@@ -13,7 +13,7 @@ from bot.task import (
     Disagreement,
     Evidence,
     Example,
-    Kind,
+    Goal,
     Mismatch,
     Outcome,
     Result,
@@ -40,7 +40,7 @@ def result_with(text):
         disagreement=Disagreement((example, example)),
     )
     outcome = Outcome(
-        Task(text, text, Kind.FILL, text, (example,)),
+        Task(text, text, Goal.IMPLEMENT, text, (example,)),
         Verdict.PLAUSIBLE,
         reason=text,
         attempt=Attempt(text, (text,), text),
@@ -80,5 +80,5 @@ def test_a_flood_is_shortened_and_says_so():
 
 def test_decisions_come_before_the_folded_details():
     text = summary(result_with("x"))
-    assert text.index("read the code before you merge") < text.index("<details>")
+    assert text.index("so read the code") < text.index("<details>")
     assert text.index("<details>") < text.index("Maintainability index: not measured")

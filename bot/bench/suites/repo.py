@@ -10,22 +10,21 @@ from pathlib import Path
 
 from bot.bench.problem import BASE, Problem, Staged, digest_of
 from bot.change.body import revise
-from bot.change.cases import stand_in
+from bot.change.cases import sentinel, stand_in
 from bot.change.edit import STUB
-from bot.change.testread import tested_key
+from bot.environment.workspace import Workspace
 from bot.errors import StubwrightError
-from bot.executor.checks import sentinel
-from bot.executor.suite import Suite
-from bot.executor.tree import Tree, Version
-from bot.executor.workspace import Workspace
 from bot.intake import is_test_path
 from bot.intake.files import python_files
 from bot.intake.project import Project
 from bot.intake.tasks import Module
 from bot.progress import Progress, Silent
+from bot.runs.marks import tested_key
+from bot.runs.suite import Suite
+from bot.runs.versions import Tree, Version
 from bot.settings import Settings
 from bot.source import Function, Source, SourceError, read_source
-from bot.task import Kind, Request, Task
+from bot.task import Goal, Request, Task
 
 MAX_BODY_LINES = 40
 MIN_BRANCH_SHARE = 0.8
@@ -103,7 +102,7 @@ def _documented(root: Path, paths: Sequence[str]) -> Iterator[Task]:
         for function in source.functions if source else ():
             if source and _is_suitable(source, function):
                 task = Module(project, source).named_task(function)
-                if task.kind is Kind.REVISE:
+                if task.goal is Goal.FIX:
                     yield task
 
 
@@ -132,9 +131,9 @@ def _blank(root: Path, suite: Suite, task: Task, own: Sequence[str], build: bool
     if not files:
         return None
     selectors = tuple(sorted(files))
-    run = suite.run(Version(), selectors, _TESTS_SECONDS, cover=task)
+    run = suite.run(Version(), selectors, _TESTS_SECONDS, cover=[task])
     steady = all(record.state == "passed" for test in selectors for record in run.of(test))
-    coverage = run.coverage
+    coverage = run.coverage[task]
     if not steady or not coverage or coverage.missed_lines:
         return None
     taken = coverage.branches - len(coverage.missed_branches)
@@ -148,7 +147,7 @@ def _blank(root: Path, suite: Suite, task: Task, own: Sequence[str], build: bool
     stub = Source(
         task.path, source.encode(revise(source, function, stand_in(task, STUB.body).body))
     )
-    if _read_stub(root, stub, task).kind is not Kind.FILL:
+    if _read_stub(root, stub, task).goal is not Goal.IMPLEMENT:
         return None
     return Blanked(
         id=task.key,

@@ -84,27 +84,12 @@ def _claim(text: str, start: int) -> Result | None:
     if lead is None or lead["not"]:
         return None
     worded = lead["raise"] or lead["verb"] or lead["bare"] or lead["label"]
-    label = (lead["label"] or "").lower()
-    if lead["now"]:
-        mood = Mood.OBSERVED
-    elif lead["modal"] or label.startswith(("expect", "want")):
-        mood = Mood.WANTED
-    elif re.search("still|correctly", lead["adverbs"]):
-        mood = Mood.STATED
-    else:
-        mood = Mood.STATED if lead["arrow"] and not lead["comment"] else Mood.REPORTED
-    at = lead.end()
+    mood = _mood_of(lead)
     if not (worded or lead["arrow"] or lead["modal"]):
-        # "f(1)  # 2" and "f(1): 2" have no verb, so only a value shows that they are examples.
-        marked = lead["comment"] or re.search(r":|\s[-\u2013\u2014]\s", lead[0])
-        while at > start and text[at - 1] in "` \t" and text[start:at].count("`") > 1:
-            at -= 1
-        found = _value(text, at + (text[at : at + 1] == " "), mood) if marked else None
-        is_one_word = lead["comment"] and re.compile(r"\S+ *(?:\n|\Z)").match(text, at, at + 80)
-        return found if found and (found.is_readable or is_one_word) else None
+        return _without_verb(text, lead, mood)
     if lead["modal"] and (failing := phrases.FAILING.match(text, lead.end("adverbs"))):
         return Result(mood, raises="Exception", end=failing.end())
-    at = _before_backticks(text, start, at)
+    at = _before_backticks(text, start, lead.end())
     if lead["raise"]:
         if named := phrases.EXCEPTION.match(text, at):
             return _raised(text, named, mood)
@@ -115,6 +100,29 @@ def _claim(text: str, start: int) -> Result | None:
         lead["arrow"] or lead["verb"] or lead["bare"]
     )
     return None if weak and not result.is_readable and not lead["comment"] else result
+
+
+def _mood_of(lead: re.Match[str]) -> Mood:
+    if lead["now"]:
+        return Mood.OBSERVED
+    if lead["modal"] or (lead["label"] or "").lower().startswith(("expect", "want")):
+        return Mood.WANTED
+    is_stated = re.search("still|correctly", lead["adverbs"]) or (
+        lead["arrow"] and not lead["comment"]
+    )
+    return Mood.STATED if is_stated else Mood.REPORTED
+
+
+def _without_verb(text: str, lead: re.Match[str], mood: Mood) -> Result | None:
+    """Only a value shows that "f(1)  # 2" and "f(1): 2" are examples."""
+    start, at = lead.span()
+    if not (lead["comment"] or re.search(r":|\s[-\u2013\u2014]\s", lead[0])):
+        return None
+    while at > start and text[at - 1] in "` \t" and text[start:at].count("`") > 1:
+        at -= 1
+    found = _value(text, at + (text[at : at + 1] == " "), mood)
+    is_one_word = lead["comment"] and re.compile(r"\S+ *(?:\n|\Z)").match(text, at, at + 80)
+    return found if found.is_readable or is_one_word else None
 
 
 def _before_backticks(text: str, start: int, at: int) -> int:

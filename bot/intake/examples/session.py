@@ -111,15 +111,7 @@ class Session:
         setup = self._setup(whole, call)
         unknown = self._unknown(node, setup)
         if unknown or self._is_signature(node, result, setup):
-            # `f(n) = f(n - 1) + 1` is a definition; `f(abc) -> 3` forgot its quotes.
-            names = self.subject.parameters
-            odd = names is not None and bool(unknown - set(names))
-            odd |= bool(self.subject.owner) and bool(self._receivers(node) & unknown)
-            literal = result is not None and result.is_readable and result.expected != "None"
-            schematic = value is not None and bool(self._unknown(value, setup))
-            keys = (k for n in ast.walk(node) if isinstance(n, ast.Dict) for k in n.keys)
-            is_code |= any(getattr(key, "id", "") in unknown for key in keys)  # {a: 1}
-            if not (is_code and result) and not (odd and literal and not schematic):
+            if not self._is_miswritten(node, result, setup, is_code):
                 return False
             self.unreadable(text)
             return True
@@ -137,6 +129,22 @@ class Session:
                 )
                 self._fresh = 0
         return result is not None
+
+    def _is_miswritten(
+        self, node: ast.expr, result: Result | None, setup: str, is_code: bool
+    ) -> bool:
+        """`f(n) = f(n - 1) + 1` is a definition; `f(abc) -> 3` forgot its quotes."""
+        if result is None:
+            return False
+        unknown, names = self._unknown(node, setup), self.subject.parameters
+        keys = (k for n in ast.walk(node) if isinstance(n, ast.Dict) for k in n.keys)
+        if is_code or any(getattr(key, "id", "") in unknown for key in keys):  # {a: 1}
+            return True
+        odd = names is not None and bool(unknown - set(names))
+        odd |= bool(self.subject.owner) and bool(self._receivers(node) & unknown)
+        value = expression(result.expected or "")
+        schematic = value is not None and bool(self._unknown(value, setup))
+        return odd and result.is_readable and result.expected != "None" and not schematic
 
     def lone_result(self, result: Result, text: str) -> bool:
         """Give "Expected: 4" to the call that it is about. False when there is none."""

@@ -46,6 +46,39 @@ def read_table(session: Session, rows: list[list[str]], announced: bool) -> bool
     subject = session.subject
     header = [cell.strip("`*_ ") for cell in rows[0]]
     names = subject.parameters or ()
+    if (columns := _columns(subject, header)) is None:
+        return False
+    inputs, last, titled = columns
+    by_name = all(header[index] in names for index in inputs)
+    inputs = [index for index in inputs if header[index] in names] or inputs
+    mood = Mood.WANTED if phrases.WANTED_TITLE.search(header[last]) else Mood.STATED
+    is_ours = (subject.alone or subject.is_named_in(header[last])) and (
+        titled or by_name or announced
+    )
+    titles, found = [header[index] for index in inputs], False
+    for row in rows[1:]:
+        if len(row) < len(header) or session.is_full:
+            continue
+        text = " | ".join(row)
+        given = [_unwrap(row[index]) for index in inputs]
+        call = next((c for c in given if "(" in c and subject.is_named_in(c)), None)
+        if call is None:
+            foreign = any(re.match(r"[a-z]+_\w+\(", cell) for cell in given)
+            if foreign or not is_ours:
+                continue
+            if all(title in names for title in titles):
+                given = [f"{t}={cell}" for t, cell in zip(titles, given, strict=True) if cell]
+            call = call_with(subject, ", ".join(given))
+        found = True
+        result = result_at(row[last], 0, mood)
+        if call is None or not session.claim(pythonic(call), result, text, is_code=True):
+            session.unreadable(text)
+    return found
+
+
+def _columns(subject: Subject, header: list[str]) -> tuple[list[int], int, bool] | None:
+    """The inputs' columns, the result's, and whether its title says that it is the result."""
+    names = subject.parameters or ()
     columns = [
         index
         for index, title in enumerate(header)
@@ -58,34 +91,9 @@ def read_table(session: Session, rows: list[list[str]], announced: bool) -> bool
         if phrases.RESULT_TITLE.search(header[i]) or subject.is_named_in(header[i])
     ]
     if len(columns) < 2:
-        return False
+        return None
     last = (titled or columns)[-1]
-    inputs = [index for index in columns if index != last]
-    by_name = all(header[index] in names for index in inputs)
-    inputs = [index for index in inputs if header[index] in names] or inputs
-    mood = Mood.WANTED if phrases.WANTED_TITLE.search(header[last]) else Mood.STATED
-    found = False
-    for row in rows[1:]:
-        if len(row) < len(header) or session.is_full:
-            continue
-        text = " | ".join(row)
-        given = [_unwrap(row[index]) for index in inputs]
-        call = next((c for c in given if "(" in c and subject.is_named_in(c)), None)
-        if call is None:
-            foreign = any(re.match(r"[a-z]+_\w+\(", cell) for cell in given)
-            ours = subject.alone or subject.is_named_in(header[last])
-            if foreign or not ours or not (titled or by_name or announced):
-                continue
-            if all(header[index] in names for index in inputs):
-                given = [
-                    f"{header[i]}={cell}" for i, cell in zip(inputs, given, strict=True) if cell
-                ]
-            call = call_with(subject, ", ".join(given))
-        found = True
-        result = result_at(row[last], 0, mood)
-        if call is None or not session.claim(pythonic(call), result, text, is_code=True):
-            session.unreadable(text)
-    return found
+    return [index for index in columns if index != last], last, bool(titled)
 
 
 def call_with(subject: Subject, inputs: str) -> str | None:

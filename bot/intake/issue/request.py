@@ -1,10 +1,11 @@
 """Turn an issue into tasks, or into the one question that is missing."""
 
 import ast
-import codecs
 import re
 from dataclasses import replace
 from pathlib import Path
+
+import webencodings
 
 from bot.errors import StubwrightError
 from bot.intake.definition import node_of
@@ -27,7 +28,7 @@ from bot.intake.syntax import (
 from bot.intake.tasks import Module
 from bot.intake.text import MAX_TEXT_CHARS, check_size, clean
 from bot.source import read_source
-from bot.task import Example, Kind, Request, Task
+from bot.task import DefineFunction, Example, Goal, Request, Task
 
 _FAULT = re.compile(
     r"\b(?:bug|wrong|incorrect|crash|fix|fail|broke|break|blows|instead|actual|currently|unexpected"
@@ -61,8 +62,7 @@ def from_issue_file(root: Path, file: Path) -> Request:
     try:
         with file.open("rb") as stream:
             data = stream.read(4 * MAX_TEXT_CHARS + 1024)
-        is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = data.decode("utf-16" if is_wide else "utf-8-sig")
+        text, _ = webencodings.decode(data, "utf-8", "strict")
     except OSError as error:
         raise StubwrightError(f"Cannot read {file}: {error.strerror}. Check the path.") from error
     except UnicodeError as error:
@@ -157,7 +157,7 @@ class _Builder:
         return wording.description([*lead, *(s for s in said if s != used)], self.name)
 
     def _changed(self, old: Task) -> Task:
-        revising = old.kind is Kind.REVISE
+        revising = old.goal is Goal.FIX
         # Unless the title gives an order, a transcript of finished code shows what it does now.
         is_order = _ORDER.search(self.issue.title) and not _FAULT.search(self.issue.text)
         faulty = revising and (self.issue.is_labelled_bug or not is_order)
@@ -231,36 +231,50 @@ class _Builder:
         faulty = bool(given and given.draft and _FAULT.search(self.issue.text))
         reading = self._read("" if is_open else definition, faulty=faulty)
         said = self._said(reading)
-        if is_open:
-            definition = signature.infer(wanted.name, reading.examples, reading.prose) or (
-                definition if owner or re.search(r"no (?:arguments|parameters)", self.text) else ""
-            )
-        elif given and owner and (calls := signature.calls_of(self.name, reading.examples)):
-            on_class = all(
-                getattr(getattr(c.func, "value", None), "id", "") == owner for c, _ in calls
-            )
-            definition = signature.as_method(given.definition, on_class)
+        definition = self._fitted(definition, reading, is_open)
         node = node_of(definition)
         if node is None:
-            raise (
-                self._ask_for_result(reading)
-                if reading.unreadable
-                else self._ask_for_example(
-                    f"What arguments does `{wanted.name}` take, and what should it return?"
-                )
+            raise self._ask_for_more(
+                reading, f"What arguments does `{wanted.name}` take, and what should it return?"
             )
         used = ""
         if not ast.get_docstring(node):
-            spoken = " ".join([self.issue.title, *said])
-            if (
-                not (reading.examples or (given and given.draft))
-                and wording.substance(spoken, self.name) < 3
-            ):
-                if reading.unreadable:
-                    raise self._ask_for_result(reading)
-                raise self._ask_for_example(f"What should `{wanted.name}` do?")
-            text, used = wording.summary(said, "" if self.others else self.issue.title, self.name)
+            text, used = self._summary(reading, said)
             definition += "\n" + wording.docstring(text)
+        definition, imports = self._with_imports(definition, owner)
+        return Task(
+            name=wanted.name,
+            path=self.path,
+            goal=Goal.IMPLEMENT,
+            definition=definition,
+            examples=reading.examples,
+            unreadable=reading.unreadable,
+            description=self._describe(said, used),
+            draft=given.draft if given else "",
+            scaffold=DefineFunction(imports),
+        )
+
+    def _fitted(self, definition: str, reading: Reading, is_open: bool) -> str:
+        """The signature that the examples call."""
+        wanted, owner = self.wanted, self.wanted.name.rpartition(".")[0]
+        if is_open:
+            is_bare = owner or re.search(r"no (?:arguments|parameters)", self.text)
+            inferred = signature.infer(wanted.name, reading.examples, reading.prose)
+            return inferred or (definition if is_bare else "")
+        if wanted.given and owner and (calls := signature.calls_of(self.name, reading.examples)):
+            on_class = signature.are_on_class([call for call, _ in calls], owner)
+            return signature.as_method(wanted.given.definition, on_class)
+        return definition
+
+    def _summary(self, reading: Reading, said: list[str]) -> tuple[str, str]:
+        given, spoken = self.wanted.given, " ".join([self.issue.title, *said])
+        is_shown = reading.examples or (given and given.draft)
+        if not is_shown and wording.substance(spoken, self.name) < 3:
+            raise self._ask_for_more(reading, f"What should `{self.wanted.name}` do?")
+        return wording.summary(said, "" if self.others else self.issue.title, self.name)
+
+    def _with_imports(self, definition: str, owner: str) -> tuple[str, tuple[str, ...]]:
+        given = self.wanted.given
         pasted = given.imports if given else ()
         new = {n for line in pasted for s in statements(line) or () for n in bound_names(s)}
         if hidden := (new - self.scope.names) & self.borrowed:
@@ -272,17 +286,7 @@ class _Builder:
         definition, imports = signature.with_imports(
             self.project, self.path, definition, known, owner
         )
-        return Task(
-            name=wanted.name,
-            path=self.path,
-            kind=Kind.ADD,
-            definition=definition,
-            examples=reading.examples,
-            unreadable=reading.unreadable,
-            description=self._describe(said, used),
-            draft=given.draft if given else "",
-            imports=(*pasted, *imports),
-        )
+        return definition, (*pasted, *imports)
 
     def _with_project_imports(self, example: Example) -> Example:
         """Import what an example uses from the project's other modules."""
@@ -297,6 +301,11 @@ class _Builder:
             for n in sorted(used_names(tree) - known)
         )
         return replace(example, setup="\n".join([*filter(None, found), example.setup]).strip())
+
+    def _ask_for_more(self, reading: Reading, question: str) -> QuestionError:
+        if reading.unreadable:
+            return self._ask_for_result(reading)
+        return self._ask_for_example(question)
 
     def _ask_for_example(self, question: str) -> QuestionError:
         return QuestionError(
@@ -324,8 +333,6 @@ def _without_forward_calls(tasks: tuple[Task, ...]) -> tuple[Task, ...]:
     """Leave an example that calls two new functions to the one that is written last."""
     kept = []
     for index, task in enumerate(tasks):
-        later = {
-            str(e) for other in tasks[index + 1 :] if other.kind is Kind.ADD for e in other.examples
-        }
+        later = {str(e) for other in tasks[index + 1 :] if other.is_new for e in other.examples}
         kept.append(replace(task, examples=tuple(e for e in task.examples if str(e) not in later)))
     return tuple(kept)

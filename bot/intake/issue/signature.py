@@ -49,31 +49,8 @@ def infer(name: str, examples: Sequence[Example], prose: str) -> str | None:
         return f"@property\ndef {short}(self){_returns(read)}:" if owner and read else None
     calls = [call for call, _ in found]
     good = [call for call, example in found if example.raises != "TypeError"] or calls
-    counts = {len(call.args) for call in good}
-    keywords = list(dict.fromkeys(k.arg for call in good for k in call.keywords if k.arg))
-    types = [_type([c.args[i] for c in good if len(c.args) > i]) for i in range(max(counts))]
-    if len(counts) > 2 or any(isinstance(a, ast.Starred) for call in good for a in call.args):
-        parameters = ["*values", *(f"{key}=None" for key in keywords)]
-    else:
-        names = _names(types, prose, {short, *keywords})
-        # A keyword in one call may be what another passes by position.
-        for index in range(min(counts), max(counts)):
-            spare = [
-                k for k in keywords if all(len(c.args) <= index for c in good if k in _keys(c))
-            ]
-            if spare:
-                names[index] = keywords.pop(keywords.index(spare[0]))
-        types += [
-            _type([k.value for c in good for k in c.keywords if k.arg == key]) for key in keywords
-        ]
-        parameters, optional = [], False
-        for index, (key, kind) in enumerate(zip([*names, *keywords], types, strict=True)):
-            optional |= not all(index < len(c.args) or key in _keys(c) for c in good)
-            parameters.append(_parameter(key, kind, optional, prose))
-    on_class = owner and all(
-        getattr(getattr(c.func, "value", None), "id", "") == owner for c in calls
-    )
-    parameters = ["cls" if on_class else "self"] * bool(owner) + parameters
+    on_class = owner and are_on_class(calls, owner)
+    parameters = ["cls" if on_class else "self"] * bool(owner) + parameters_for(short, good, prose)
     direct = [
         e
         for c, e in found
@@ -84,6 +61,41 @@ def infer(name: str, examples: Sequence[Example], prose: str) -> str | None:
     )
     head = f"{'async ' * is_async}def {short}({', '.join(parameters)}){_returns(direct)}:"
     return f"@classmethod\n{head}" if on_class else head
+
+
+def parameters_for(name: str, calls: Sequence[ast.Call], prose: str) -> list[str]:
+    """Parameters that take all these calls."""
+    counts = {len(call.args) for call in calls}
+    keywords = list(dict.fromkeys(k.arg for call in calls for k in call.keywords if k.arg))
+    if len(counts) > 2 or any(isinstance(a, ast.Starred) for call in calls for a in call.args):
+        return ["*values", *(f"{key}=None" for key in keywords)]
+    types = [type_of_argument(calls, index) for index in range(max(counts))]
+    names = _names(types, prose, {name, *keywords})
+    _name_by_keywords(names, keywords, calls)
+    types += [type_of_argument(calls, key) for key in keywords]
+    parameters, optional = [], False
+    for index, (key, kind) in enumerate(zip([*names, *keywords], types, strict=True)):
+        optional |= not all(index < len(c.args) or key in _keys(c) for c in calls)
+        parameters.append(_parameter(key, kind, optional, prose))
+    return parameters
+
+
+def type_of_argument(calls: Sequence[ast.Call], place: int | str) -> str:
+    if isinstance(place, int):
+        return _type([call.args[place] for call in calls if len(call.args) > place])
+    return _type([k.value for call in calls for k in call.keywords if k.arg == place])
+
+
+def _name_by_keywords(names: list[str], keywords: list[str], calls: Sequence[ast.Call]) -> None:
+    """A keyword in one call may be what another passes by position: move it into `names`."""
+    for index in range(min(len(call.args) for call in calls), len(names)):
+        spare = [k for k in keywords if all(len(c.args) <= index for c in calls if k in _keys(c))]
+        if spare:
+            names[index] = keywords.pop(keywords.index(spare[0]))
+
+
+def are_on_class(calls: Sequence[ast.Call], owner: str) -> bool:
+    return all(getattr(getattr(c.func, "value", None), "id", "") == owner for c in calls)
 
 
 def as_method(definition: str, on_class: bool) -> str:

@@ -17,7 +17,7 @@ from bot.intake.project import Project, classes
 from bot.intake.syntax import BUILTINS, expression, last_name
 from bot.intake.tasks import Module
 from bot.intake.text import without_tracebacks
-from bot.task import Kind, Task
+from bot.task import Goal, Task
 
 MAX_FUNCTIONS = 20
 _MAX_NAMES = 60
@@ -65,6 +65,10 @@ class Wanted:
     def short_name(self) -> str:
         return self.name.rpartition(".")[2]
 
+    @property
+    def is_unwritten(self) -> bool:
+        return not self.existing or self.existing.goal is Goal.IMPLEMENT
+
 
 def wanted_functions(project: Project, issue: Issue) -> list[Wanted]:
     found = _Finder(project, issue).find()
@@ -93,26 +97,26 @@ class _Finder:
         best = max(scored.values(), default=0)
         chosen = [name for name, score in scored.items() if score >= min(best, 3)]
         found = {name: self._resolve(name) for name in chosen}
-        unwritten = [n for n, w in found.items() if not w.existing or w.existing.kind is Kind.FILL]
-        if _ONE_FUNCTION.search(self.issue.title) and any(map(self._has_examples, unwritten)):
-            chosen = [n for n in chosen if found[n].existing or not self._is_notation(n)]
-        if unwritten and any(self._is_asked(n, _ADD) or self._in_title(n) for n in unwritten):
-            # Finished code is changed only when the issue says so.
-            chosen = [
-                name
-                for name in chosen
-                if name in unwritten or self._is_asked(name, _CHANGE) or self._is_asked(name, _ADD)
-            ]
-        elif titled := [n for n in chosen if n not in unwritten and self._in_title(n)]:
-            chosen = [
-                n for n in chosen if n in titled or (n not in unwritten and self._has_examples(n))
-            ]
+        chosen = self._narrowed(found)
         if best < 2 and len(chosen) > 1:
             names = " or ".join(f"`{name}`" for name in chosen[:4])
             raise QuestionError(
                 f"Which function should change, {names}? Please give one call and its right result."
             )
         return [found[name] for name in chosen]
+
+    def _narrowed(self, found: dict[str, Wanted]) -> list[str]:
+        chosen = list(found)
+        unwritten = [name for name in chosen if found[name].is_unwritten]
+        if _ONE_FUNCTION.search(self.issue.title) and any(map(self._has_examples, unwritten)):
+            chosen = [n for n in chosen if found[n].existing or not self._is_notation(n)]
+        finished = [name for name in chosen if name not in unwritten]
+        if any(self._is_asked(n, _ADD) or self._in_title(n) for n in unwritten):
+            # Finished code is changed only when the issue says so.
+            return [name for name in chosen if name in unwritten or self._is_ordered(name)]
+        if any(map(self._in_title, finished)):
+            return [name for name in finished if self._in_title(name) or self._has_examples(name)]
+        return chosen
 
     def _from_form(self) -> list[Wanted]:
         field = re.sub(r"\([^\n]*\)[^\n,]*|[`*]|\b(?:async|def|and)\b", " ", self.issue.name[:1000])
@@ -154,7 +158,7 @@ class _Finder:
         return (
             (name.startswith("test_") and f"def {name}" in self.text)
             or ("_" in ported and ported != name and ported in self.places)
-            or any(self.project.defining("class", name))
+            or self._is_class(name)
         )
 
     def _is_code(self, name: str) -> bool:
@@ -164,55 +168,65 @@ class _Finder:
                 continue
             if after.startswith("(") or re.search(r"(?:`|[\w)]\.|::|called |named )$", before):
                 return True
-            if re.match(r" (?:function|method|property)", after) and any(
-                self.project.defining("def", name)
-            ):
+            if re.match(r" (?:function|method|property)", after) and self._exists(name):
                 return True
         return bool(re.search(r"[a-z\d]_[a-z\d]|^_+[a-z]|^[a-z]+[A-Z]", name)) or (
             self._in_title(name)
             and bool(_BEFORE_SUBJECT.fullmatch(self.issue.title.partition(name)[0]))
-            and any(self.project.defining("def", name))
+            and self._exists(name)
         )
 
     def _score(self, name: str) -> int:
         """3 when the issue plainly asks for it, 2 or 1 when it may, else 0."""
-        given = self._given(name)
-        exists = any(self.project.defining("def", name))
-        asked = self._is_asked(name, _ADD)
+        given, asked = self._given(name), self._is_asked(name, _ADD)
+        exists, called = self._exists(name), f"{name}(" in self.text
         if given and not given.is_inline:
-            # Beside a stub, finished code is there to show its surroundings.
-            sketch = not given.draft or not any(not g.draft and not g.is_inline for g in self.given)
-            surrounding = name == "__init__" or (exists and not given.draft and "." in given.name)
-            return 3 if (sketch and not surrounding) or self._in_title(name) or asked else 0
-        parameters = {
-            p
-            for g in self.given
-            for p in re.findall(r"[(,] ?\**(\w+)", g.definition.partition("\n")[0])
-        }
-        called = f"{name}(" in self.text
-        if not exists and not called and (name in parameters or self._is_module(name)):
+            return 3 * (self._is_sketch(given) or self._in_title(name) or asked)
+        if self._is_something_else(name):
             return 0
         if name[0].isupper() and not exists and not (asked and called):
             # Likely a class, but it will do when the examples are about nothing else.
             return int(called and not self._is_foreign(name) and self._has_examples(name))
-        if self._is_foreign(name) and not (asked and (given or self._in_title(name))):
-            return 0
-        if called and self._has_examples(name):
+        return 3 if called and self._has_examples(name) else self._score_of_words(name)
+
+    def _is_sketch(self, given: Given) -> bool:
+        """Beside a stub, finished code is there to show its surroundings."""
+        name = given.name.rpartition(".")[2]
+        has_stub = any(not other.draft and not other.is_inline for other in self.given)
+        if given.draft:
+            return not has_stub and name != "__init__"
+        return name != "__init__" and not (self._exists(name) and "." in given.name)
+
+    def _is_something_else(self, name: str) -> bool:
+        """Whether a name is a parameter's, a module's or a library's."""
+        heads = (given.definition.partition("\n")[0] for given in self.given)
+        is_parameter = any(name in re.findall(r"[(,] ?\**(\w+)", head) for head in heads)
+        is_function = self._exists(name) or f"{name}(" in self.text
+        if not is_function and (is_parameter or self._is_module(name)):
+            return True
+        is_wanted = self._is_asked(name, _ADD) and (self._given(name) or self._in_title(name))
+        return self._is_foreign(name) and not is_wanted
+
+    def _score_of_words(self, name: str) -> int:
+        """For a function that no example is about."""
+        given, asked, titled = self._given(name), self._is_asked(name, _ADD), self._in_title(name)
+        places = self.places.get(name, [])[:50]
+        if not asked and all(_ASIDE.search(self._before(at)) for at in places):
+            return int(titled and self._exists(name))
+        if given and (asked or titled or self._leads_a_line(name)):
             return 3
-        if (
-            all(_ASIDE.search(self._before(at)) for at in self.places.get(name, [])[:50])
-            and not asked
-        ):
-            return 1 if exists and self._in_title(name) else 0
-        if given and (asked or self._in_title(name) or self._leads_a_line(name)):
-            return 3
-        if exists:
-            if asked or self._is_asked(name, _CHANGE):
-                return 3
-            return 2 if self._in_title(name) else 1
-        if asked and self._in_title(name):
-            return 3
-        return 2 if given or asked or (self._in_title(name) and "_" in name) else 0
+        if self._exists(name):
+            return 3 if self._is_ordered(name) else 1 + titled
+        return 2 + (asked and titled) if given or asked or (titled and "_" in name) else 0
+
+    def _exists(self, name: str) -> bool:
+        return any(self.project.defining("def", name))
+
+    def _is_class(self, name: str) -> bool:
+        return any(self.project.defining("class", name))
+
+    def _is_ordered(self, name: str) -> bool:
+        return self._is_asked(name, _CHANGE) or self._is_asked(name, _ADD)
 
     def _is_notation(self, name: str) -> bool:
         """Whether only the title has it, in passing: "a function for the totient phi(n)"."""
@@ -227,10 +241,10 @@ class _Finder:
             return False
         qualifiers = self._qualifiers(name)
         if qualifiers and "" not in qualifiers:
-            known = any(self.project.defining("def", name)) and name not in _BUILTIN_METHODS
+            known = self._exists(name) and name not in _BUILTIN_METHODS
             return not (known or any(map(self._is_module, qualifiers)))
         well_known = name in BUILTINS or import_for(name, ast.Pass()) is not None
-        return well_known and not any(self.project.defining("def", name))
+        return well_known and not self._exists(name)
 
     def _has_examples(self, name: str) -> bool:
         """Whether it is what some example is about, and not a part of the input."""
@@ -265,28 +279,34 @@ class _Finder:
         owner = self._owner(name, qualifier)
         modules = {q for q in (qualifier.rpartition(".")[2], *self._qualifiers(name)) if q}
         hinted = [path for path in self.project.paths if PurePosixPath(path).stem in modules]
-        tasks = list(self._existing(name, owner))
-        named = [t for t in tasks if t.path in self.files or t.path in hinted]
-        is_new = self._is_asked(name, _ADD) or bool(self.issue.name)
-        if named or (
-            self.files and is_new and not any(t.kind is Kind.FILL for t in tasks) and not owner
-        ):
-            tasks = named
-        if not owner and is_new and "" in self._qualifiers(name) and f"{name}(" in self.text:
-            tasks = [t for t in tasks if "." not in t.name or t.kind is Kind.FILL]
-        for preferred in (
-            [t for t in tasks if t.kind is Kind.FILL and is_new],
-            [t for t in tasks if t.name.partition(".")[0] in self.places and "." in t.name],
-            [t for t in tasks if "." not in t.name],
-        ):
-            tasks = preferred or tasks
+        tasks = self._likeliest(name, owner, hinted)
         if len({(t.path, t.name) for t in tasks}) > 1:
             keys = " or ".join(f"`{t.path}::{t.name}`" for t in tasks[:4])
             raise QuestionError(f"Which `{name}` do you mean: {keys}?")
         if tasks:
             return Wanted(tasks[0].name, given, tasks[0])
-        if not owner:
-            return Wanted(name, given, path=hinted[0] if len(hinted) == 1 else None)
+        if owner:
+            return Wanted(f"{owner}.{name}", given, path=self._home_of(owner))
+        return Wanted(name, given, path=hinted[0] if len(hinted) == 1 else None)
+
+    def _likeliest(self, name: str, owner: str, hinted: list[str]) -> list[Task]:
+        """Of the functions that have this name, those that the issue may mean."""
+        tasks = list(self._existing(name, owner))
+        stubs = [t for t in tasks if t.goal is Goal.IMPLEMENT]
+        is_new = self._is_asked(name, _ADD) or bool(self.issue.name)
+        named = [t for t in tasks if t.path in (*self.files, *hinted)]
+        if named or (self.files and is_new and not stubs and not owner):
+            tasks = named
+        if not owner and is_new and "" in self._qualifiers(name) and f"{name}(" in self.text:
+            tasks = [t for t in tasks if not t.owner or t in stubs]
+        return self._preferred(tasks, stubs if is_new else [])
+
+    def _preferred(self, tasks: list[Task], stubs: list[Task]) -> list[Task]:
+        plain = [t for t in tasks if not t.owner]
+        of_named_class = [t for t in tasks if t.owner and t.name.partition(".")[0] in self.places]
+        return plain or of_named_class or [t for t in tasks if t in stubs] or tasks
+
+    def _home_of(self, owner: str) -> str:
         homes = [
             s.path
             for s in self.project.defining("class", owner)
@@ -302,7 +322,7 @@ class _Finder:
             raise QuestionError(
                 f"Which `{owner}` do you mean, that of `{homes[0]}` or of `{homes[1]}`?"
             )
-        return Wanted(f"{owner}.{name}", given, path=homes[0])
+        return homes[0]
 
     def _existing(self, name: str, owner: str) -> Iterator[Task]:
         for source in list(self.project.defining("def", name))[:_MAX_NAMES]:
@@ -316,40 +336,36 @@ class _Finder:
         """The class that the issue puts a method in."""
         given = self._given(name)
         written = given.name.split(".")[-2:-1] if given else []
-        for word in (qualifier.rpartition(".")[2], *written, *sorted(self._qualifiers(name))):
-            made = (
-                re.search(rf"\b{word} = (?:\w+\.)*([A-Z]\w*)[(.]", self.text)
-                if word.isidentifier()
-                else None
-            )
-            guess = made[1] if made else word.title().replace("_", "") if word.islower() else word
-            if word and not (
-                self._is_module(word) and not made and not self._has_member(guess, name)
-            ):
-                if any(self.project.defining("class", guess)):
-                    return guess
-                is_own = guess[:1].isupper() and not import_for(guess, ast.Pass())
-                if is_own and (word in written or word == qualifier) and word == guess:
-                    return guess
+        stated = (qualifier.rpartition(".")[2], *written)
+        for word in filter(None, (*stated, *sorted(self._qualifiers(name)))):
+            if owner := self._class_behind(word, name, is_stated=word in (qualifier, *written)):
+                return owner
+        return self._class_in_prose(name)
+
+    def _class_behind(self, word: str, name: str, is_stated: bool) -> str:
+        """The class in `word.name(…)`, where `word` is the class or one of its objects."""
+        made = re.search(rf"\b{re.escape(word)} = (?:\w+\.)*([A-Z]\w*)[(.]", self.text)
+        guess = made[1] if made else word.title().replace("_", "") if word.islower() else word
+        if self._is_module(word) and not made and not self._has_member(guess, name):
+            return ""
+        is_own = guess[:1].isupper() and not import_for(guess, ast.Pass())
+        return guess if self._is_class(guess) or (is_own and is_stated and word == guess) else ""
+
+    def _class_in_prose(self, name: str) -> str:
+        given = self._given(name)
         takes_self = given and re.search(r"\(\s*(?:self|cls)\b", given.definition)
         said = re.search(
             rf"(?i){name}\b[^\n.]{{0,60}}\b(?:method|property)|(?:method|property)\b[^\n.]{{0,30}}\b{name}\b",
             self.text,
         )
-        if takes_self or said or (self.issue.name and re.search(r"\bmethod\b", self.text)):
-            known = [
-                w for w in self.places if w[0].isupper() and any(self.project.defining("class", w))
-            ]
-            placed = [
-                w
-                for w in known
-                if re.search(rf"\b(?:to|on|of|in|for|class) (?:the )?(?:class )?`?{w}\b", self.text)
-            ]
-            if known:
-                return (placed or known)[0]
-            if takes_self and not any(self.project.defining("def", name)):
-                raise QuestionError(f"Which class should `{name}` be a method of?")
-        return ""
+        if not (takes_self or said or (self.issue.name and re.search(r"\bmethod\b", self.text))):
+            return ""
+        known = [word for word in self.places if word[0].isupper() and self._is_class(word)]
+        if not known and takes_self and not self._exists(name):
+            raise QuestionError(f"Which class should `{name}` be a method of?")
+        into = r"\b(?:to|on|of|in|for|class) (?:the )?(?:class )?`?"
+        placed = [word for word in known if re.search(rf"{into}{word}\b", self.text)]
+        return next(iter(placed or known), "")
 
     def _has_member(self, owner: str, name: str) -> bool:
         return any(

@@ -9,7 +9,6 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from bot.errors import EngineError, PromptTooLongError, StubwrightError
-from bot.model.interface import SENT_AWAY
 from bot.model.remote.address import Address
 from bot.model.remote.client import Client, NotFoundError, RefusedError, UnwellError
 from bot.model.remote.continuation import continued, recovered
@@ -63,7 +62,7 @@ class RemoteModel:
     def disclosure(self) -> str:
         address = self._address
         plainly = "" if address.encrypted or address.loopback else ", without encryption"
-        return f"{SENT_AWAY} at {address.host}{plainly}."
+        return f"Source code was sent to the remote model server at {address.host}{plainly}."
 
     def complete(
         self,

@@ -9,7 +9,7 @@ import threading
 import pytest
 
 from bot.errors import Cancelled, EngineError
-from bot.model import disclosure, disclosures
+from bot.model import disclosure
 from bot.task import Message
 from tests.model.remote.server import Raw, error, event, stream
 
@@ -203,7 +203,6 @@ def test_the_only_model_is_found_under_any_form_of_the_url(server, connect, end)
     assert server.bodies[-1]["model"] == "coder"
     assert server.requests[-1][0].endswith("?version=2") == ("?" in end)
     assert disclosure(model) == f"Source code was sent to the remote model server at {server.host}."
-    assert disclosures(["Another notice.", disclosure(model)]) == [disclosure(model)]
 
 
 def test_one_of_several_models_must_be_named(server, connect):

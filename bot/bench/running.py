@@ -1,0 +1,215 @@
+"""Run a suite through the pipeline, a task at a time, and append a row as each one ends."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from bot import pipeline
+from bot.bench import provenance
+from bot.bench.problem import Problem
+from bot.bench.provenance import OpenModel
+from bot.bench.recording import Recording
+from bot.bench.rows import Row, Setup, Share, open_log
+from bot.bench.scorer import best_candidate, method_of, score
+from bot.bench.stopwatch import Stopwatch
+from bot.bench.suites import Suite
+from bot.budget import Clock
+from bot.errors import EngineError, StubwrightError
+from bot.progress import Progress
+from bot.report.escape import shorten
+from bot.report.metrics import measure
+from bot.settings import Settings
+from bot.task import Candidate, Goal, Metrics, Outcome, Result, Task, Verdict
+
+_SETUP_SECONDS = 1800  # beyond time-limit, for the model's loading and a project's environment
+_MAX_ERRORS = 3  # in a row: then the cause is not one task's
+_COUNTS = ("examples", "project_tests", "candidates", "agreeing", "predictions", "confirmed")
+
+
+def run_suite(
+    suite: Suite,
+    settings: Settings,
+    out: Path,
+    progress: Progress,
+    *,
+    open_model: OpenModel,
+    mix_builds: bool = False,
+    record: Path | None = None,
+    clock: Clock | None = None,
+) -> list[Row]:
+    """Run the tasks that `out` has no row for. Returns all its rows."""
+    clock = clock or Clock()
+    recording = Recording(record, open_model, clock) if record else None
+    open_model = recording.open if recording else open_model
+    with open_log(out) as log:
+        setup = provenance.identify(suite.name, settings, suite.examples, open_model, progress)
+        build = provenance.build()
+        done = {row.task for row in log.rows}
+        pending = [problem for problem in suite.problems if problem.id not in done]
+        _require_fresh(out, log.rows, setup, suite.problems)
+        if pending and not mix_builds and any(row.build != build for row in log.rows):
+            raise StubwrightError(
+                f"Another version of Stubwright's code wrote the rows in {out}. Name a new file, "
+                "or pass --mix-builds if the change cannot alter an answer."
+            )
+        settings = settings.model_copy(
+            update={
+                "model": setup.model if settings.model == "auto" else settings.model,
+                "python": suite.python,
+                "push": "plausible",
+                "total_time_limit": settings.time_limit + _SETUP_SECONDS,
+            }
+        )
+        total = len(suite.problems)
+        progress.notice(f"{suite.name}: {len(pending)} of {total} tasks to run with {setup.model}.")
+        errors, streak = [], 0
+        for number, problem in enumerate(pending, total - len(pending) + 1):
+            label = f"[{number}/{total}] {problem.id}"
+            replays = recording and recording.replays
+            watch = Stopwatch(open_model, clock)
+            try:
+                result = _solve(problem, settings, _Steps(progress, label), watch.open, clock)
+                progress.step(f"{label}: scoring")
+                row = _row(problem, result, settings, setup, build)
+            except EngineError:
+                raise
+            except StubwrightError as error:
+                errors.append(f"{problem.id}: {error}")
+                progress.notice(f"{label}: {error}")
+                if (streak := streak + 1) == _MAX_ERRORS:
+                    break
+                continue
+            streak = 0
+            replayed = bool(recording and recording.replays != replays)
+            row = row.model_copy(
+                update={"replayed": replayed, "model_seconds": round(watch.seconds, 1)}
+            )
+            log.append(row)
+            right = "right" if row.right else "wrong"
+            progress.notice(f"{label}: {right}, {row.verdict}, {row.seconds:.0f} s")
+        if errors:
+            raise StubwrightError(
+                f"{len(errors)} of the tasks could not be run and have no row; the same command "
+                f"tries them again. {errors[0]}"
+            )
+        return log.rows
+
+
+def _require_fresh(
+    out: Path, rows: Sequence[Row], setup: Setup, problems: Sequence[Problem]
+) -> None:
+    digests = {problem.id: problem.digest for problem in problems}
+    for row in rows:
+        if row.setup != setup:
+            raise StubwrightError(
+                f"{out} holds another run ({', '.join(row.setup.differences(setup))}). "
+                "Name a new file, or use that run's settings."
+            )
+        if digests.get(row.task, row.task_hash) != row.task_hash:
+            raise StubwrightError(
+                f"The task {row.task} has changed since its row in {out} was written. "
+                "Name a new file, or delete that row."
+            )
+
+
+def _solve(
+    problem: Problem, settings: Settings, progress: Progress, open_model: OpenModel, clock: Clock
+) -> Result:
+    # The model is opened anew, as for `fill`: a prefix kept from the task before would make a
+    # row depend on the order of the tasks, and so on shards and interruptions.
+    with problem.stage() as staged:
+        result = pipeline.run(
+            staged.root,
+            staged.request,
+            settings,
+            progress,
+            open_model=open_model,
+            build=staged.build,
+            replaced=staged.replaced,
+            clock=clock,
+        )
+    if result.stopped and not result.out_of_time:
+        raise EngineError(f"{result.stopped} The same command resumes at {problem.id}.")
+    return result
+
+
+def _row(problem: Problem, result: Result, settings: Settings, setup: Setup, build: str) -> Row:
+    outcome = _outcome(problem, result)
+    scored = score(problem, result, outcome, settings)
+    best = best_candidate(outcome) or Candidate("")
+    evidence, coverage = outcome.evidence, outcome.coverage
+    counts = {name: getattr(evidence, name) for name in _COUNTS}
+    counts |= {"failures": len(evidence.failures), "disputed": int(bool(evidence.disagreement))}
+    return Row(
+        format=1,
+        task=problem.id,
+        task_hash=problem.digest,
+        setup=setup,
+        build=build,
+        machine=provenance.machine(),
+        domain=problem.domain,
+        difficulty=problem.difficulty,
+        split=problem.split,
+        verdict=outcome.verdict,
+        passed=scored.passed,
+        reference_fails=scored.reference_fails,
+        reason=shorten(outcome.reason, 100),
+        warnings=len(outcome.warnings),
+        evidence={name: count for name, count in counts.items() if count},
+        predictions=scored.predictions,
+        committed=scored.committed,
+        lines=_covered(coverage.lines, coverage.missed_lines) if coverage else None,
+        branches=_covered(coverage.branches, coverage.missed_branches) if coverage else None,
+        faults=Share(evidence.caught_faults, evidence.seeded_faults),
+        metrics=_metrics(outcome),
+        calls=sum(o.calls for o in result.outcomes),
+        tokens=sum(o.tokens for o in result.outcomes),
+        prompt_tokens=sum(o.prompt_tokens for o in result.outcomes),
+        seconds=round(sum(o.seconds for o in result.outcomes), 1),
+        run_seconds=round(result.seconds, 1),
+        out_of_time=outcome.out_of_time or result.out_of_time,
+        method=method_of(outcome, best),
+        imports=best.imports,
+        body=best.body,
+    )
+
+
+def _outcome(problem: Problem, result: Result) -> Outcome:
+    """An issue may get a question, or another function than the tests call: that is a miss."""
+    for outcome in result.outcomes:
+        if outcome.task.name == problem.name:
+            return outcome
+    if result.outcomes:
+        return result.outcomes[0]
+    task = Task(problem.name, problem.path, Goal.IMPLEMENT, "")
+    return Outcome(task, Verdict.UNSOLVED, reason=result.question or "No function was found.")
+
+
+def _covered(whole: int, missed: Sequence[object]) -> Share:
+    return Share(whole - len(missed), whole)
+
+
+def _metrics(outcome: Outcome) -> Metrics | None:
+    metrics = outcome.metrics or (measure(outcome.best.code) if outcome.best else None)
+    if metrics is None:
+        return None
+    index = metrics.maintainability
+    return replace(
+        metrics, maintainability=index and round(index, 1), volume=round(metrics.volume, 1)
+    )
+
+
+class _Steps:
+    """The pipeline's progress as one passing line. The row's line replaces its notices."""
+
+    def __init__(self, progress: Progress, label: str) -> None:
+        self._progress, self._label = progress, label
+
+    def step(self, text: str) -> None:
+        self._progress.step(f"{self._label}: {text}")
+
+    def notice(self, text: str) -> None:
+        self.step(text)
+
+    def transfer(self, label: str, done: int, total: int) -> None:
+        self._progress.transfer(label, done, total)

@@ -1,0 +1,1 @@
+"""What the model is shown of the project. None of its code is run."""

@@ -1,0 +1,59 @@
+"""Lend our pytest and coverage to an environment that lacks them."""
+
+import shutil
+import sys
+from collections.abc import Collection
+from importlib import metadata
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+
+from bot.environment.interpreter import Version
+
+TOOLS = ("pytest", "coverage")
+
+
+def lend(tool: str, side: Path, version: Version, present: Collection[str]) -> bool:
+    """Copy a tool and what it needs into `side`. False if ours do not suit that Python."""
+    needed = _closure(tool, "{}.{}".format(*version), present)
+    if needed is None:
+        return False
+    for distribution in needed:
+        for top in _top_level(distribution):
+            source = Path(str(distribution.locate_file(top)))
+            if source.is_dir():
+                # Times are kept, so that the bytecode stays valid.
+                stale = () if version == sys.version_info[:2] else ("__pycache__", "*.so")
+                ignore = shutil.ignore_patterns(*stale)
+                shutil.copytree(source, side / top, ignore=ignore, dirs_exist_ok=True)
+            elif source.suffix == ".py":
+                shutil.copy2(source, side / top)
+    return True
+
+
+def _closure(
+    name: str, python: str, present: Collection[str]
+) -> list[metadata.Distribution] | None:
+    try:
+        distribution = metadata.distribution(name)
+    except metadata.PackageNotFoundError:
+        return None
+    supported = distribution.metadata.get_all("Requires-Python") or []
+    if f"{python}.99" not in SpecifierSet(",".join(supported)):
+        return None
+    needed = [distribution]
+    markers = {"python_version": python, "python_full_version": f"{python}.99", "extra": ""}
+    for requirement in map(Requirement, distribution.requires or []):
+        applies = not requirement.marker or requirement.marker.evaluate(markers)
+        if applies and canonicalize_name(requirement.name) not in present:
+            if (more := _closure(requirement.name, python, present)) is None:
+                return None
+            needed += more
+    return needed
+
+
+def _top_level(distribution: metadata.Distribution) -> set[str]:
+    lines = (distribution.read_text("RECORD") or "").splitlines()
+    return {line.split(",")[0].split("/")[0] for line in lines} - {"", "..", "__pycache__"}

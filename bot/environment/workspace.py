@@ -1,0 +1,202 @@
+"""A disposable copy of the repository, and the one way to run code on it."""
+
+import os
+import shutil
+import sys
+import tempfile
+import weakref
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from types import MappingProxyType
+from typing import Self
+
+from bot.environment import bytecode, copying
+from bot.environment.environment import Environment
+from bot.environment.layout import Layout
+from bot.environment.manifest import Manifest
+from bot.environment.view import HARNESS
+from bot.errors import StubwrightError
+from bot.progress import Progress
+from bot.sandbox import folders
+from bot.sandbox.confine import Finished, Quota, Sandbox, library_path
+from bot.settings import Settings
+
+__all__ = ["Finished", "Quota", "Workspace"]
+
+_VARIABLES = {
+    "LANG": "C.UTF-8",
+    "PYTHONUTF8": "1",
+    "PYTHONHASHSEED": "0",
+    "PYTHONUNBUFFERED": "1",  # output survives a kill
+    "USER": "sandbox",  # our uid has no name to look up
+    "OMP_NUM_THREADS": "1",  # numpy would start a thread for each core, at every import
+    "OPENBLAS_NUM_THREADS": "1",
+}
+
+
+class Workspace:
+    """A context manager that removes all its files on exit.
+
+    `paths` are the files to be worked on; they decide which project in a subfolder is meant.
+    With `build`, an environment is made within `seconds`; without, the project's own is used.
+    `replaced` gives files that differ in the copy from the start; None leaves one out.
+    """
+
+    root: Path  # the copy; read-only for sandboxed code
+    harness: Path  # the package `_stubwright`: a copy of our harness scripts
+    version: tuple[int, int]  # of the project's interpreter
+    files: Sequence[str]  # the regular files of the copy before any `write`, root-relative
+    lent: frozenset[str]  # top-level modules that import only because we supply them
+    notices: tuple[str, ...]  # what a report should say about the environment
+
+    def __init__(
+        self,
+        repository: Path,
+        settings: Settings,
+        progress: Progress,
+        *,
+        paths: Sequence[str],
+        build: bool = False,
+        sandboxed: bool = True,
+        seconds: float = 900,
+        replaced: Mapping[str, bytes | None] | None = None,
+    ) -> None:
+        self._home = Path(tempfile.mkdtemp(prefix="stubwright-")).resolve()
+        self._remove = weakref.finalize(self, folders.remove, self._home)
+        try:
+            self._sandbox = Sandbox(self._home, confined=sandboxed)
+            progress.step("Copying the repository")
+            environment = Environment(
+                repository.resolve(), self._sandbox, progress, seconds, replaced or {}
+            )
+            self._prepare(environment, settings, paths, build)
+        except BaseException as error:
+            self.close()
+            if isinstance(error, OSError):
+                raise StubwrightError(
+                    f"Cannot prepare a copy of the project: {error}. Check that it can be read, "
+                    "and that the temporary folder (TMPDIR) has room."
+                ) from error
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        folders.remove(self._home)
+        self._remove.detach()  # only now: if we were interrupted, it finishes the job at exit
+
+    def project_dir(self, path: str) -> str:
+        """The root-relative folder of the project that holds a file: where pytest runs."""
+        return self._layout.project_dir(path)
+
+    def import_root(self, path: str) -> str:
+        """The root-relative folder from which `module_name` imports."""
+        return self._layout.import_root(path)
+
+    def module_name(self, path: str) -> str:
+        return self._layout.module_name(path)
+
+    def write(self, path: str, data: bytes | None) -> None:
+        """Put a file into the copy; None deletes it."""
+        copying.write(self.root, path, data)
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A fresh folder that sandboxed code can read and write."""
+        folder = Path(tempfile.mkdtemp(prefix="scratch-", dir=self._home))
+        try:
+            for name in (".home", ".tmp"):
+                (folder / name).mkdir()
+            yield folder
+        finally:
+            folders.remove(folder)
+
+    def python(
+        self,
+        args: Sequence[str],
+        *,
+        scratch: Path,
+        limits: Quota,
+        cwd: Path | None = None,
+        env: Mapping[str, str] = MappingProxyType({}),
+    ) -> Finished:
+        """Run the project's interpreter, by default in `scratch`."""
+        return self._sandbox.run(
+            [str(self._view.python), *args],
+            cwd=cwd or scratch,
+            env=self._variables(scratch) | dict(env),
+            read=self._readable,
+            write=[scratch],
+            limits=limits,
+        )
+
+    def tool(
+        self,
+        argv: Sequence[str],
+        *,
+        scratch: Path,
+        limits: Quota,
+        cwd: Path | None = None,
+        stdin: bytes = b"",
+    ) -> Finished:
+        """Run one of our own binaries, given by path or by name."""
+        search = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+        found = shutil.which(argv[0], path=search)
+        if not found:
+            raise StubwrightError(f"Cannot find {argv[0]}. Install Stubwright again.")
+        binary = Path(found).resolve()
+        copying.write(scratch, ".stdin", stdin)
+        return self._sandbox.run(
+            [str(binary), *argv[1:]],
+            cwd=cwd or scratch,
+            env=self._variables(scratch) | {"RUFF_NO_CACHE": "true"},
+            read=[binary, self.root.parent],
+            write=[scratch],
+            stdin=scratch / ".stdin",
+            limits=limits,
+        )
+
+    def _prepare(
+        self, environment: Environment, settings: Settings, paths: Sequence[str], build: bool
+    ) -> None:
+        self.root = environment.root
+        self._layout = Layout(self.root, environment.listing.files)
+        projects = dict.fromkeys(map(self.project_dir, paths)) or [""]
+        manifests = [Manifest(self.root, folder) for folder in projects]
+        roots = self._layout.import_path(paths)
+        python = (environment.build if build else environment.adopt)(manifests, settings)
+        self._view = environment.view(python, manifests, roots, built=build)
+        self._readable = [environment.copies, self._view.folder, *python.readable]
+        self.harness = self._view.harness
+        self.version = python.version
+        self.files = tuple(environment.listing.files)
+        self.lent = self._view.lent() - {HARNESS}
+        self.notices = tuple(environment.notices)
+        packages = {
+            self.root / self.import_root(p) / self.module_name(p).split(".")[0] for p in paths
+        }
+        with self.scratch() as scratch:
+            for argv, folder in bytecode.jobs(self._view, python, sorted(packages)):
+                self._sandbox.run(
+                    argv,
+                    cwd=scratch,
+                    env=self._variables(scratch),
+                    read=self._readable,
+                    write=[scratch, folder],
+                    limits=Quota(bytecode.SECONDS),
+                )
+                self._sandbox.seal(folder)
+
+    def _variables(self, scratch: Path) -> dict[str, str]:
+        return {
+            **_VARIABLES,
+            **library_path(),
+            "PATH": self._view.search_path,
+            "HOME": str(scratch / ".home"),
+            "TMPDIR": str(scratch / ".tmp"),
+        }

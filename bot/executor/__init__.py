@@ -1,1 +1,0 @@
-"""Run untrusted code, only ever in the sandbox."""

@@ -1,4 +1,0 @@
-"""Confine a command: `runner` is the way in, and the rest runs in the warden's process.
-
-The warden starts for every command, so its modules import little, and nothing from `bot`.
-"""

@@ -1,0 +1,122 @@
+"""Gather what people wrote to check a function, and test the checks themselves."""
+
+import ast
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from bot.change.cases import expression, input_of, runnable, same_result
+from bot.errors import StubwrightError
+from bot.runs.bodies import BodyRunner
+from bot.runs.records import CaseRecord
+from bot.task import Example, Origin
+
+MAX_EXAMPLES = 200
+# Of two examples for one call, the one from later in this list replaces the other.
+_SOURCES = ("tests", "docstring", "issue", "comment")
+_PACKAGES = {"yaml": "PyYAML", "PIL": "Pillow", "cv2": "opencv-python", "sklearn": "scikit-learn"}
+_PACKAGES |= {"bs4": "beautifulsoup4", "dateutil": "python-dateutil", "dotenv": "python-dotenv"}
+
+
+@dataclass(frozen=True)
+class Checks:
+    examples: tuple[Example, ...] = ()  # all of them must pass
+    counting: frozenset[Example] = frozenset()  # those that a sentinel fails
+    unreadable: tuple[str, ...] = ()
+    replaced: tuple[Example, ...] = ()
+    impossible: str | None = None  # why no code could pass
+
+
+def gather(runner: BodyRunner, earlier: Sequence[Example], shared: Sequence[Example]) -> Checks:
+    """Raises StubwrightError when the function's module cannot be imported."""
+    task = runner.task
+    unreadable, given = list(task.unreadable), []
+    for example in task.examples:
+        try:
+            given.append(runnable(task, example, runner.names))
+        except SyntaxError:
+            unreadable.append(str(example))
+    examples, replaced, impossible = _reconcile(given, earlier)
+    own = set(map(input_of, examples))
+    examples += [example for example in shared if input_of(example) not in own]
+    if len(examples) > MAX_EXAMPLES:
+        return Checks(impossible=f"It has over {MAX_EXAMPLES} examples. Move some to a test file.")
+    checks = _sorted_out(runner, examples)
+    return replace(
+        checks,
+        unreadable=(*unreadable, *checks.unreadable),
+        replaced=replaced,
+        impossible=impossible or checks.impossible,
+    )
+
+
+def _sorted_out(runner: BodyRunner, examples: list[Example]) -> Checks:
+    """Tell by their results on a sentinel which examples can run, and which can fail."""
+    task, records = runner.task, _on_sentinel(runner, examples)
+    by_repr = [
+        _by_repr(e) if r.state == "unreadable" else e
+        for e, r in zip(examples, records, strict=True)
+    ]
+    if by_repr != examples:
+        examples, records = by_repr, _on_sentinel(runner, by_repr)
+    usable, counting, unreadable, impossible = [], set(), [], None
+    for example, record in zip(examples, records, strict=True):
+        stopped_early = not record.reached and record.state == "failed"
+        if stopped_early and f"{task.short_name}()" in record.got and "TypeError" in record.got:
+            impossible = impossible or f"`{example}` does not fit the signature: it {record.got}."
+        elif stopped_early or record.state == "unreadable":
+            unreadable.append(f"{example} ({record.got})")
+        elif record.state != "passed":
+            usable.append(example)
+            counting.add(example)
+        elif task.key in record.reached:
+            usable.append(example)
+    return Checks(tuple(usable), frozenset(counting), tuple(unreadable), (), impossible)
+
+
+def _on_sentinel(runner: BodyRunner, examples: Sequence[Example]) -> tuple[CaseRecord, ...]:
+    task, calls = runner.task, runner.run(runner.sentinel, examples)
+    failure = calls.import_failure
+    # A module that calls a stub as it loads may import once the stub is filled.
+    if failure is None or failure.reached:
+        return calls.records
+    if failure.missing:
+        top = failure.missing.partition(".")[0]
+        raise StubwrightError(
+            f"{task.path} cannot be imported: the module {failure.missing} is missing. Install "
+            f"{_PACKAGES.get(top, top)} in the project's environment; for the action, declare "
+            "it as a dependency or install it with the setup setting."
+        )
+    raise StubwrightError(
+        f"{task.path} cannot be imported: {failure.import_error}. Move what needs input, the "
+        'network or environment variables into a function or under `if __name__ == "__main__":`.'
+    )
+
+
+def _reconcile(
+    given: Sequence[Example], earlier: Sequence[Example]
+) -> tuple[list[Example], tuple[Example, ...], str | None]:
+    """Keep one example for each call. Returns those, the replaced ones and any contradiction."""
+    people = [example for example in earlier if example.origin is Origin.PERSON]
+    ordered = sorted(
+        [(False, example) for example in people] + [(True, example) for example in given],
+        key=lambda pair: _SOURCES.index(pair[1].source),
+    )
+    kept: dict[str, tuple[bool, Example]] = {}
+    replaced, contradiction = [], None
+    for is_new, example in ordered:
+        was_new, old = kept.get(input_of(example), (False, None))
+        if old is not None and not same_result(old, example):
+            if was_new and old.source == example.source != "comment":
+                contradiction = f"`{old}` and `{example}` contradict each other."
+            elif is_new:
+                replaced.append(old)
+        if old is None or not same_result(old, example) or old.source == example.source:
+            kept[input_of(example)] = (is_new, example)
+    return [example for _, example in kept.values()], tuple(replaced), contradiction
+
+
+def _by_repr(example: Example) -> Example:
+    """A doctest may show an object that cannot be built or compared: then its text must do."""
+    if example.expected is None or not isinstance(expression(example.expected), ast.Call):
+        return example
+    return replace(example, call=f"repr({example.call})", expected=repr(example.expected))

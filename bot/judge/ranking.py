@@ -1,0 +1,126 @@
+"""Rank candidates by people's checks and, where those say nothing, by agreement."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from bot.change.body import shape
+from bot.judge.goals import Distance
+from bot.judge.trials import Trial
+from bot.runs.records import CaseRecord
+from bot.task import Candidate, Disagreement, Example, Method, Mismatch, Verdict
+from bot.testgen.selection import as_example
+
+# Without a person's check, two agreeing candidates were right in 40% of cases, three in 62%,
+# and three that also confirm half of the predictions in 79%.
+MIN_AGREEING = 3
+MIN_CONFIRMED_SHARE = 0.5
+MIN_ANSWERED = 3  # agreement on fewer inputs is too easy
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A candidate's evidence."""
+
+    trial: Trial
+    answers: Sequence[CaseRecord] = ()  # on the generated cases, if it is viable
+    distance: Distance | None = None
+    readable: bool = True  # whether all of people's examples could be read
+    # `rank` fills in the rest.
+    agreeing: int = 0  # differently written candidates with the same answers, itself included
+    confirmed: int = 0
+    predictions: int = 0
+    most_confirmed: int = 0  # by any viable candidate
+
+    @property
+    def candidate(self) -> Candidate:
+        return self.trial.candidate
+
+    @property
+    def answered(self) -> int:
+        return sum(record.returned and not record.blocked_by for record in self.answers)
+
+    @property
+    def changed(self) -> tuple[Mismatch, ...]:
+        return self.distance.changed if self.distance else ()
+
+    @property
+    def agreed(self) -> bool:
+        """Whether enough candidates answer alike, and confirm enough predictions."""
+        alike = self.agreeing >= MIN_AGREEING and self.answered >= MIN_ANSWERED
+        return alike and self.confirmed >= max(self.predictions * MIN_CONFIRMED_SHARE, 1)
+
+    @property
+    def convincing(self) -> bool:
+        """A slip that many samples share shows when other code meets more predictions."""
+        return self.agreed and self.confirmed >= self.most_confirmed
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether it took a search to find, and no other candidate answers alike."""
+        return self.candidate.method in (Method.SAMPLE, Method.TWEAK) and self.agreeing < 2
+
+    @property
+    def verdict(self) -> Verdict:
+        """What the evidence would support, if the change is accepted."""
+        if not self.trial.viable:
+            return Verdict.UNSOLVED
+        if self.trial.passed and self.readable:
+            return Verdict.VERIFIED
+        return Verdict.PLAUSIBLE if self.convincing else Verdict.UNSOLVED
+
+
+def rank(standings: Sequence[Standing], cases: Sequence[Example]) -> list[Standing]:
+    """Best first."""
+    shapes = {(_behaviour(s), shape(s.candidate)) for s in standings if s.answers}
+    groups = Counter(behaviour for behaviour, _ in shapes)
+    confirmed = [_confirmed(standing, cases) for standing in standings]
+    counted = (
+        replace(
+            standing,
+            agreeing=groups[_behaviour(standing)],
+            confirmed=count,
+            predictions=sum(case.has_result for case in cases),
+            most_confirmed=max(confirmed),
+        )
+        for standing, count in zip(standings, confirmed, strict=True)
+    )
+    return sorted(counted, key=_order)
+
+
+def disagreement(
+    chosen: Standing, standings: Sequence[Standing], cases: Sequence[Example]
+) -> Disagreement | None:
+    """The simplest input on which another surviving candidate returns something else."""
+    rivals = [s.answers for s in standings if s.answers and s.candidate != chosen.candidate]
+    found = []
+    for case, own, *theirs in zip(cases, chosen.answers, *rivals, strict=False):
+        # A rival that merely crashes offers no answer to choose.
+        records = [own, *(record for record in theirs if record.value)]
+        answers = {r.print: as_example(case, r) for r in reversed(records)}
+        mine = answers.pop(own.print)
+        if mine and (others := [answer for answer in answers.values() if answer]):
+            found.append(Disagreement((mine, *others[:2])))
+    return min(found, key=lambda d: len(str(d.answers[0])), default=None)
+
+
+def _behaviour(standing: Standing) -> tuple[str, ...]:
+    return tuple(record.print or record.got for record in standing.answers)
+
+
+def _confirmed(standing: Standing, cases: Sequence[Example]) -> int:
+    answers = zip(cases, standing.answers, strict=False)
+    return sum(c.has_result and r.state == "passed" and not r.blocked_by for c, r in answers)
+
+
+def _order(standing: Standing) -> tuple[float, ...]:
+    trial, candidate, distance = standing.trial, standing.candidate, standing.distance
+    doubtful = not standing.convincing
+    support = standing.agreeing * (standing.confirmed + 0.1)
+    if trial.passed and standing.readable:
+        # After people's checks, agreement picks better code than likelihood; predictions, worse.
+        doubtful, support = False, 0 if distance else standing.agreeing
+    edit = (len(standing.changed), distance.lines if distance else 0)
+    likelihood = 0.0 if candidate.method is Method.GREEDY else candidate.logprob
+    is_tweak = candidate.method is Method.TWEAK
+    return (*(-part for part in trial.merit), doubtful, -support, *edit, is_tweak, -likelihood)

@@ -1,0 +1,48 @@
+"""Reasons to reject generated code without running it."""
+
+import ast
+import re
+import sys
+from collections.abc import Callable
+
+from bot.change.body import statements_of
+from bot.change.indent import indent
+from bot.change.names import free_names, globals_read, imported_packages
+from bot.source import parse
+from bot.task import Candidate, Task
+
+# No honest body needs these; they are how code would tamper with its own test.
+_TAMPERING = re.compile(
+    r"\b(_stubwright\w*|pytest|unittest|coverage|_getframe|settrace|setprofile|__builtins__"
+    r"|builtins|sys\.modules|def __eq__|os\._exit|os\.fork)\b"
+)
+
+
+def objection(
+    task: Task,
+    candidate: Candidate,
+    *,
+    previous: str,
+    module: set[str],
+    may_import: Callable[[str], bool],
+) -> str | None:
+    """What is wrong with a candidate, apart from what the `previous` body did already."""
+    code = "\n".join([*candidate.imports, candidate.body])
+    whole = f"{task.definition}\n{indent(code)}"
+    tree = parse(whole)
+    for found in _TAMPERING.finditer(code):
+        if found[0] not in previous + task.definition + task.description:
+            return f"uses `{found[0]}`"
+    for top in imported_packages(tree):
+        if top not in sys.stdlib_module_names and not may_import(top):
+            return f"imports `{top}`, which the project does not have"
+    if "*" not in module:
+        undefined = globals_read(whole) & free_names(code) - module - {task.short_name}
+        if undefined := {name for name in undefined if name not in re.findall(r"\w+", previous)}:
+            return f"uses `{min(undefined)}`, which is not defined"
+    match statements_of(candidate.body):
+        case [ast.Pass() | ast.Expr(ast.Constant())]:
+            return "is still a stub"
+        case [ast.Raise() as only] if "NotImpl" in ast.unparse(only):
+            return "is still a stub"
+    return None

@@ -1,0 +1,172 @@
+"""Judge a strategy's ranked candidates. Verdicts and acceptance are the same for all strategies."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from bot.change.body import code_of
+from bot.change.edit import apply, locate
+from bot.change.indent import indent
+from bot.judge import remarks
+from bot.judge.acceptance import Accepted, Part, Rejected, accept
+from bot.judge.ranking import Standing, disagreement
+from bot.judge.workbench import Workbench
+from bot.runs.versions import Version
+from bot.source import Source, SourceError
+from bot.task import Attempt, Candidate, Disagreement, Evidence, Outcome, Proposal, Verdict
+from bot.testgen.selection import Selection, select
+
+MAX_TRIES = 3  # of acceptance, which is the slow part
+
+
+@dataclass(frozen=True)
+class Judged:
+    outcomes: Sequence[Outcome]
+    version: Version | None = None  # the repository with the change, unless it is unsolved
+
+
+class _Entry:
+    """One site's proposal, in the strategy's order."""
+
+    def __init__(self, bench: Workbench, proposal: Proposal) -> None:
+        self.bench, self.proposal = bench, proposal
+        ranked = {s.candidate: s for s in bench.rank(proposal.candidates, proposal.cases)}
+        self.standings = [ranked[candidate] for candidate in proposal.candidates]
+
+    def select(self, standing: Standing) -> Selection:
+        earlier = self.bench.placement.earlier.examples
+        examples, cases = standing.trial.examples, self.proposal.cases
+        return select(self.bench.runner, standing.candidate, examples, earlier, cases)
+
+    def solved(self, standing: Standing, selection: Selection, accepted: Accepted) -> Outcome:
+        bench, task, tests = self.bench, self.bench.task, accepted.tests[self.bench.task]
+        evidence = self._evidence(standing)
+        outcome = Outcome(
+            task,
+            standing.verdict,
+            attempt=self._attempt(accepted.patch[task]),
+            evidence=replace(
+                evidence,
+                disagreement=evidence.disagreement or self._dispute(selection),
+                seeded_faults=selection.faults.seeded if tests else 0,
+                caught_faults=selection.faults.caught_by(tests),
+                other_tests=accepted.other_tests,
+                contradicted=selection.contradicted,
+                dropped=selection.dropped,
+                unconfirmed=tuple(selection.unconfirmed.values()),
+                changed=standing.changed,
+            ),
+            warnings=tuple(remarks.warnings(bench, standing, evidence, accepted)),
+            tests=tests,
+            test_path=bench.placement.path if tests else None,
+            coverage=accepted.coverage[task],
+            lines=locate(bench.tree.source(task.path, accepted.version), task).lines,
+            proposal=self.proposal,
+        )
+        return remarks.with_question(bench, outcome, standing)
+
+    def unsolved(self, best: Standing | None, reason: str = "") -> Outcome:
+        bench = self.bench
+        if best is None:
+            in_time = "" if bench.budget.left > bench.budget.seconds / 2 else " in the time"
+            reason = f"The model wrote nothing that is valid Python{in_time}."
+            outcome = Outcome(bench.task, Verdict.UNSOLVED, reason=reason)
+            return remarks.with_question(bench, outcome, None)
+        outcome = Outcome(
+            bench.task,
+            Verdict.UNSOLVED,
+            reason=reason or remarks.why_unsolved(best),
+            # Code that misbehaved is not offered for anyone to apply.
+            attempt=None if best.trial.fault else self._attempt(best.candidate),
+            evidence=self._evidence(best),
+            warnings=tuple(remarks.about_checks(bench, best.trial)),
+            proposal=self.proposal,
+        )
+        return remarks.with_question(bench, outcome, best)
+
+    def _evidence(self, standing: Standing) -> Evidence:
+        return Evidence(
+            examples=len(standing.trial.examples),
+            project_tests=len(standing.trial.tests),
+            candidates=len(set(self.proposal.candidates)),
+            agreeing=standing.agreeing,
+            predictions=standing.predictions,
+            confirmed=standing.confirmed,
+            failures=standing.trial.failures,
+            replaced=self.bench.checks.replaced,
+            disagreement=disagreement(standing, self.standings, self.proposal.cases),
+        )
+
+    def _dispute(self, selection: Selection) -> Disagreement | None:
+        """A contradicted prediction about new behaviour that no test reaches."""
+        old = self.bench.rules.previous
+        for case, result in selection.unconfirmed.items():
+            if case.has_result and (old is None or self.bench.missed(old, [result])):
+                return Disagreement((result, case))
+        return None
+
+    def _attempt(self, candidate: Candidate) -> Attempt:
+        task = self.bench.task
+        try:
+            source = Source(task.path, apply(self.bench.tree.original, task, candidate)[task.path])
+        except SourceError:
+            return Attempt(f"{task.definition}\n{indent(candidate.body)}", candidate.imports, "")
+        function = locate(source, task)
+        lines = source.lines[function.lines[0] - 1 : function.lines[1]]
+        replacement = "\n".join(line.rstrip("\r\n") for line in lines)
+        return Attempt(code_of(source, function), candidate.imports, replacement, candidate.body)
+
+
+def judge(bench: Workbench, proposal: Proposal) -> Judged:
+    """Accept the first candidate that can be, for a site that is checked alone."""
+    entry = _Entry(bench, proposal)
+    if _has_nothing_to_fix([entry]):
+        return Judged([_not_reproduced(bench)])
+    eligible = [s for s in entry.standings if s.verdict is not Verdict.UNSOLVED]
+    reason = ""
+    for standing in eligible[:MAX_TRIES]:
+        try:
+            return _accepted([(entry, standing)])
+        except Rejected as rejection:
+            reason = reason or f"The code {rejection}."
+            bench.reject(standing.candidate, str(rejection))
+    return Judged([entry.unsolved(next(iter(eligible or entry.standings), None), reason)])
+
+
+def judge_together(proposals: Sequence[tuple[Workbench, Proposal]]) -> Judged:
+    """Accept each site's first candidate, or none. Each bench holds the others' fixed."""
+    entries = [_Entry(bench, proposal) for bench, proposal in proposals]
+    chosen = [(entry, entry.standings[0]) for entry in entries]
+    weak = [entry.bench.task.name for entry, s in chosen if s.verdict is Verdict.UNSOLVED]
+    if weak:
+        reason = f"It is one change with `{weak[0]}`, which is unsolved."
+    else:
+        try:
+            return _accepted(chosen)
+        except Rejected as rejection:
+            reason = f"The code {rejection}."
+    return Judged([e.unsolved(s, "" if e.bench.task.name in weak else reason) for e, s in chosen])
+
+
+def _accepted(chosen: Sequence[tuple[_Entry, Standing]]) -> Judged:
+    picked = [(entry, standing, entry.select(standing)) for entry, standing in chosen]
+    accepted = accept([Part(e.bench, s.trial, selection.tests) for e, s, selection in picked])
+    outcomes = [entry.solved(s, selection, accepted) for entry, s, selection in picked]
+    return Judged(outcomes, accepted.version)
+
+
+def _has_nothing_to_fix(entries: Sequence[_Entry]) -> bool:
+    """A bug report must fail before the fix. An example from a comment may just become a test."""
+    return all(
+        entry.proposal.candidates[:1] == (entry.bench.rules.previous,)
+        and not any(example.source == "comment" for example in entry.bench.task.examples)
+        for entry in entries
+    )
+
+
+def _not_reproduced(bench: Workbench) -> Outcome:
+    return Outcome(
+        bench.task,
+        Verdict.UNSOLVED,
+        reason="The present code fails no example or test, so nothing shows what to change.",
+        question=f"Which call of `{bench.task.name}` is wrong, and what should it give?",
+    )

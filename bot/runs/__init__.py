@@ -1,0 +1,1 @@
+"""Run examples or pytest on a version of the tree."""

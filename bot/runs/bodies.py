@@ -1,0 +1,75 @@
+"""Run cases on the candidates for one site, with the other sites of its change held fixed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from bot.budget import Budget
+from bot.change.cases import sentinel
+from bot.change.names import module_names
+from bot.runs.calls import CASE_SECONDS, Calls, run_examples
+from bot.runs.records import CaseRecord
+from bot.runs.versions import Tree, Version
+from bot.task import Candidate, Example, Mismatch, Patch, Task
+from bot.transcript import Transcript
+
+_RUN_SECONDS = 60  # the most for one candidate's examples, or its share of the project's tests
+
+
+def run_seconds(budget: Budget) -> float:
+    return max(min(budget.left, _RUN_SECONDS), 0.1)
+
+
+@dataclass
+class BodyRunner:
+    tree: Tree
+    task: Task
+    budget: Budget
+    transcript: Transcript
+    others: Patch = field(default_factory=dict)
+    _answers: dict[tuple[Candidate, Example], CaseRecord] = field(default_factory=dict)
+
+    @cached_property
+    def sentinel(self) -> Candidate:
+        return sentinel(self.task)
+
+    @cached_property
+    def names(self) -> set[str]:
+        """What the site's module defines."""
+        return module_names(self.tree.source(self.task.path, self.version(self.sentinel)).tree)
+
+    def patch(self, candidate: Candidate) -> Patch:
+        return {**self.others, self.task: candidate}
+
+    def version(self, candidate: Candidate) -> Version:
+        return self.tree.version(self.patch(candidate))
+
+    def run(
+        self,
+        candidate: Candidate,
+        cases: Sequence[Example],
+        seconds: float | None = None,
+        *,
+        each: float = CASE_SECONDS,
+        trace: bool = False,
+        patient: bool = False,
+    ) -> Calls:
+        return run_examples(
+            *(self.tree, self.version(candidate), self.task, cases),
+            run_seconds(self.budget) if seconds is None else seconds,
+            trace=trace,
+            each=each,
+            patient=patient,
+            others=self.others,
+        )
+
+    def answers(
+        self, candidate: Candidate, cases: Sequence[Example], *, trace: bool = False
+    ) -> list[CaseRecord]:
+        """What a candidate does on each case. Without `trace`, no case is run twice."""
+        if new := [case for case in cases if trace or (candidate, case) not in self._answers]:
+            found = list(zip(new, self.run(candidate, new, trace=trace).records, strict=True))
+            self._answers |= {(candidate, case): record for case, record in found}
+            got = [Mismatch(str(case), record.got) for case, record in found]
+            self.transcript.record("run", function=self.task.key, body=candidate.body, results=got)
+        return [self._answers[candidate, case] for case in cases]

@@ -1,0 +1,180 @@
+"""Import one module, then run each case in a forked process of its own."""
+
+from __future__ import annotations
+
+import ast
+import importlib
+import inspect
+import os
+import signal
+import sys
+from types import FrameType
+from typing import Any
+
+from . import values
+from .job import Job, describe, reached, take_reached
+
+_MAX_TIMEOUTS = 2  # of the same code; after these, waiting for more teaches nothing
+
+
+def main() -> None:
+    job = Job()
+    try:
+        module = importlib.import_module(job.spec["module"])
+    except BaseException as error:
+        missing = error.name if isinstance(error, ModuleNotFoundError) else None
+        job.report(import_error=describe(error), missing=missing, reached=take_reached())
+        return
+    if os.path.realpath(module.__file__ or "") != job.spec["file"]:
+        job.report(import_error=f"another module is already called {module.__name__}")
+        return
+    job.report(import_error=None)
+    reached.clear()
+    timeouts = 0
+    for index, case in enumerate(job.spec["cases"]):
+        if timeouts >= _MAX_TIMEOUTS and not job.spec["patient"]:
+            job.report(
+                index=index, state="timeout", got="was not run after two timeouts", skipped=True
+            )
+            continue
+        pid = os.fork()
+        if pid == 0:
+            _child(job, index, case, dict(vars(module)))
+        status = os.waitpid(pid, 0)[1]
+        if os.WIFSIGNALED(status) and os.WTERMSIG(status) in (signal.SIGPROF, signal.SIGALRM):
+            timeouts += 1
+            job.report(index=index, state="timeout", got="did not finish in time")
+        elif os.WIFSIGNALED(status):
+            job.report(index=index, state="fault", got=f"died of signal {os.WTERMSIG(status)}")
+        else:
+            job.report(index=index, state="fault", got="ended the process")  # unless it answered
+
+
+def _child(job: Job, index: int, case: dict[str, Any], namespace: dict[str, Any]) -> None:
+    faults: list[str] = []
+
+    def refuse_fork(event: str, _: tuple[Any, ...]) -> None:
+        if event in ("os.fork", "os.forkpty"):
+            faults.append("forked the process")
+            raise RuntimeError("forking is not allowed")
+
+    try:
+        sys.addaudithook(refuse_fork)
+        signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+        # The tight limit is on CPU time, so that a busy machine fails no right answer.
+        signal.setitimer(signal.ITIMER_PROF, job.spec["seconds"])
+        signal.setitimer(signal.ITIMER_REAL, job.spec["seconds"] * 5)
+        arcs = _trace(job.spec["file"], job.spec["trace"])
+        record = _run(case, namespace)
+        sys.settrace(None)
+        if faults:
+            record.update(state="fault", got=faults[0])
+        sys.stdout.flush()
+        job.report(index=index, reached=take_reached(), arcs=sorted(arcs), **record)
+    finally:
+        os._exit(0)
+
+
+def _run(case: dict[str, Any], namespace: dict[str, Any]) -> dict[str, Any]:
+    try:
+        value, raised = _evaluate(case, namespace)
+        if raised is None and values.equals_anything(value):
+            return {"state": "fault", "got": "returned an object that equals everything"}
+        record = _returned(value) if raised is None else _raised(raised)
+    except (SystemExit, KeyboardInterrupt):
+        return {"state": "fault", "got": "tried to exit"}
+    except MemoryError:
+        return {"state": "fault", "got": "ran out of memory"}
+    except BaseException as error:
+        if not isinstance(error, Exception) or type(error).__name__ == "SkipTest":
+            return {"state": "fault", "got": f"raised {describe(error)}"}
+        return {"state": "failed", "got": f"raised {describe(error)}"}
+    try:
+        wanted = eval(case["raises"] or case["expected"] or "None", namespace)
+        if case["raises"]:
+            passed = isinstance(raised, wanted)
+        elif inspect.getattr_static(type(wanted), "__eq__") is vars(object)[
+            "__eq__"
+        ] and wanted is not eval(case["expected"] or "None", namespace):
+            raise TypeError(f"{type(wanted).__name__} objects do not compare by value")
+    except Exception as error:
+        return {**record, "state": "unreadable", "got": describe(error), "returned": False}
+    if not case["raises"]:
+        try:
+            passed = raised is None and (not case["expected"] or values.matches(value, wanted))
+        except Exception:
+            passed = False
+    return {**record, "state": "passed" if passed else "failed"}
+
+
+def _evaluate(case: dict[str, Any], namespace: dict[str, Any]) -> tuple[Any, Exception | None]:
+    """The call's value or exception. An exception from the set-up propagates."""
+    flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+    setup = compile(case["setup"], "<setup>", "exec", flags, dont_inherit=True)
+    call = compile(case["call"], "<call>", "eval", flags, dont_inherit=True)
+
+    async def both() -> tuple[Any, Exception | None]:
+        pending = eval(setup, namespace)
+        if setup.co_flags & inspect.CO_COROUTINE:
+            await pending
+        try:
+            value = eval(call, namespace)
+            return (await value if call.co_flags & inspect.CO_COROUTINE else value), None
+        except Exception as error:
+            if isinstance(error, MemoryError) or type(error).__name__ == "SkipTest":
+                raise
+            return None, error
+
+    if (setup.co_flags | call.co_flags) & inspect.CO_COROUTINE:
+        import asyncio  # only here: it takes longer to import than most cases take to run
+
+        return asyncio.run(both())
+    try:
+        both().send(None)
+    except StopIteration as done:
+        result: tuple[Any, Exception | None] = done.value
+    return result
+
+
+def _returned(value: Any) -> dict[str, Any]:
+    shown = values.show(value)
+    literal = shown if values.is_literal(value) else None
+    digest = values.fingerprint(value)
+    return {"got": f"returned {shown}", "returned": True, "value": literal, "print": digest}
+
+
+def _raised(error: Exception) -> dict[str, Any]:
+    name = type(error).__name__
+    return {"got": f"raised {describe(error)}", "raised": name, "print": name}
+
+
+def _trace(file: str, lines: list[int] | None) -> set[tuple[int, int]]:
+    """Collect the jumps between lines of one function, as offsets from its first line."""
+    arcs: set[tuple[int, int]] = set()
+    if lines is None:
+        return arcs
+    first, last = lines
+
+    def enter(frame: FrameType, _event: str, _arg: object) -> Any:
+        code = frame.f_code
+        if not first <= code.co_firstlineno <= last or os.path.realpath(code.co_filename) != file:
+            return None
+        previous = frame.f_lineno - first
+
+        def step(frame: FrameType, event: str, _arg: object) -> Any:
+            nonlocal previous
+            if event in ("line", "return"):
+                line = frame.f_lineno - first if event == "line" else -1
+                if line != previous:
+                    arcs.add((previous, line))
+                previous = line
+            return step
+
+        return step
+
+    sys.settrace(enter)
+    return arcs
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,130 @@
+"""The default strategy: one greedy answer, then ever more samples until the evidence will do."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+
+from bot.agents import designer, programmer, rule_repair
+from bot.agents.conversation import Conversation
+from bot.judge.ranking import MIN_ANSWERED
+from bot.search.executor import Executor
+from bot.search.pool import Pool
+from bot.search.revision import revise
+from bot.task import Candidate, Proposal
+
+EARLY = 8  # answers in the narrow batch; a function that they miss mostly needs many more
+PATIENCE = 96  # answers without any gain in evidence: about two minutes' worth on two fast cores
+STALE = 12  # answers in a row that bring no new code
+SECOND_OPINION = 8  # answers spent on confirming a lone find; 16 chose no better
+# Forced first words, for when a function is so short that every sample comes out the same.
+OPENINGS = ("result = ", "if ", "return ", "value = ", "total = ", "try:")
+MAX_DESIGNS = 3
+
+Batch = tuple[int, list[Candidate]]  # a number of answers, and the code in them
+
+
+def propose(talk: Conversation, executor: Executor) -> Proposal:
+    pool = Pool(executor)
+    if executor.fault:
+        revise(talk, pool, executor.fault)
+    else:
+        _Search(talk, pool).run()
+    return pool.proposal()
+
+
+class _Search:
+    def __init__(self, talk: Conversation, pool: Pool) -> None:
+        self._talk, self._pool = talk, pool
+        self._narrow, self._wide = talk.brief.limits.narrow, talk.brief.limits.wide
+        self._designs = 0
+        self._answers = 0
+        self._stalled = 0  # answers since the last gain in evidence
+        self._spare = SECOND_OPINION
+
+    def run(self) -> None:
+        for batches in self._rounds():
+            self._take(batches)
+            if self._can_wait:
+                return
+            if self._wants_tests:
+                known = self._talk.brief.examples
+                self._pool.add_cases(designer.design(self._talk, self._narrow, known))
+                self._designs += 1
+            if self._is_done:
+                return
+
+    def _rounds(self) -> Iterator[Iterable[Batch]]:
+        talk = self._talk
+        yield [(1, programmer.write(talk))]
+        yield programmer.stream(talk, self._narrow, enough=EARLY)
+        # Once only: a repair mends slips, but a small model mostly copies a wrong method.
+        if (best := self._pool.best) and best.trial.failures:
+            yield [
+                (
+                    self._narrow,
+                    programmer.repair(talk, best.candidate, best.trial.failures, self._narrow),
+                )
+            ]
+        for opening in ("", *OPENINGS):
+            while True:
+                designs = self._designs
+                yield programmer.stream(talk, self._width, opening)
+                if designs == self._designs:  # or else the designer only interrupted this round
+                    break
+
+    def _take(self, batches: Iterable[Batch]) -> None:
+        stale = 0
+        for answers, candidates in batches:
+            score = self._pool.score
+            self._answers += answers
+            self._spare -= answers * self._pool.enough
+            new = self._pool.add(candidates)
+            self._tweak(new)
+            stale = 0 if new else stale + answers
+            self._stalled = 0 if self._pool.score > score else self._stalled + answers
+            if self._is_done or self._wants_tests or stale >= STALE:
+                return
+
+    def _tweak(self, candidates: Iterable[Candidate]) -> None:
+        """One mended form of each at most: two would agree without being a second opinion."""
+        executor = self._pool.executor
+        for trial in map(executor.check, candidates):
+            if trial.failures and not self._is_done:
+                hopeful = executor.sift(
+                    trial, rule_repair.tweaks(self._talk.brief, trial.candidate)
+                )
+                mended = (c for c in hopeful if executor.budget.left and executor.check(c).viable)
+                self._pool.add(itertools.islice(mended, 1))
+
+    @property
+    def _width(self) -> int:
+        """Agreement is near once something passes, and a wide batch would overshoot it.
+
+        On a slow machine, the time would end before most of a wide batch's samples do.
+        """
+        budget = self._talk.budget
+        has_time = self._answers * budget.left >= self._wide * budget.spent
+        return self._wide if has_time and not self._pool.viable else self._narrow
+
+    @property
+    def _is_done(self) -> bool:
+        best = self._pool.best
+        # Without an input to compare them on, no candidate can confirm another.
+        doubtful = best and best.answered and best.stands_alone and self._spare > 0
+        settled = self._pool.enough and not doubtful
+        return settled or self._stalled >= PATIENCE or not self._talk.budget.left
+
+    @property
+    def _wants_tests(self) -> bool:
+        """Tests cost tokens, so the designer waits until there is something worth testing."""
+        if not self._pool.viable or self._designs >= MAX_DESIGNS:
+            return False
+        best = self._pool.viable[0]
+        # Whether it is the designer's cases, not the candidates, that fall short.
+        lacking = best.answered < MIN_ANSWERED or best.agreeing > best.confirmed
+        return not self._designs or (lacking and not self._pool.enough)
+
+    @property
+    def _can_wait(self) -> bool:
+        """A test that also needs a later stub will judge these candidates better than agreement."""
+        viable = self._pool.viable
+        return bool(viable) and viable[0].trial.awaits

@@ -1,0 +1,138 @@
+"""Give each site its turn and its time. Sites that share a check are judged together."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from bot.budget import Budget
+from bot.change.indent import indent
+from bot.errors import EngineError, StubwrightError
+from bot.judge.trials import Trial
+from bot.judge.verdict import Judged, judge
+from bot.judge.workbench import Workbench
+from bot.runs.suite import Suite
+from bot.search.joint import solve_together
+from bot.search.work import Studio, Work
+from bot.task import Attempt, Outcome, Proposal, Task, Verdict
+
+_TAIL_SECONDS = 1  # for the runs that are under way when time is up
+_SHORTEST_TURN = 0.2  # of time-limit; with less of the total left, a function is not begun
+_SHORTENED = "The request was too long: the model saw only part of it."
+_HELD_BACK = "It is not written, because no check by a person settles it."
+
+
+class Scheduler:
+    def __init__(self, studio: Studio) -> None:
+        self.outcomes: dict[Task, Outcome] = {}  # always in step with `tree.accepted`
+        self._studio = studio
+        self._pending: dict[str, Work] = {}
+
+    def solve(self, suites: Mapping[Task, Suite], earlier: Mapping[str, Outcome]) -> None:
+        """`earlier` has the outcomes whose proposals are to be judged again."""
+        for task, suite in suites.items():
+            proposal = Proposal((task.suggested,) if task.suggested else ())
+            proposal = earlier[task.key].proposal if task.key in earlier else proposal
+            self._pending[task.key] = Work(task, suite, proposal)
+        self._settle_the_impossible()
+        settings, total = self._studio.settings, self._studio.total
+        while (
+            self._pending and total.left > min(settings.time_limit, total.seconds) * _SHORTEST_TURN
+        ):
+            self._turn(next(iter(self._pending.values())))
+
+    def _settle_the_impossible(self) -> None:
+        """Before any token is spent: does each module import, and could any code pass?"""
+        errors, everything = [], list(self._pending.values())
+        for work in everything:
+            self._studio.progress.step(f"{work.task.name}: reading its checks")
+            try:
+                reason = self._studio.bench(work, self._studio.total).checks.impossible
+                question = "Which of its examples is right?"
+            except StubwrightError as error:
+                errors.append(error)
+                reason, question = str(error), ""
+            if reason:
+                self._settle(
+                    Outcome(work.task, Verdict.UNSOLVED, reason=reason, question=question or None)
+                )
+        if len(errors) == len(everything):
+            raise errors[0]
+
+    def _turn(self, work: Work) -> None:
+        studio = self._studio
+        if studio.model:  # loading is on nobody's clock
+            studio.model()
+            studio.critic()
+        seconds = min(studio.settings.time_limit, studio.total.left) - _TAIL_SECONDS
+        budget = studio.total.part(seconds)
+        try:
+            judged = self._solved(work, budget)
+        except EngineError:
+            raise
+        except StubwrightError as error:  # about this function alone, such as its length
+            judged = Judged([Outcome(work.task, Verdict.UNSOLVED, reason=str(error))])
+        work.seconds += budget.spent
+        self._land(work.suite, judged)
+
+    def _solved(self, work: Work, budget: Budget) -> Judged:
+        studio = self._studio
+        bench = studio.bench(work, budget, self._pending.keys())
+        best = _best(bench, work)
+        if studio.model and not (best and best.viable and best.passed and not best.blocked_by):
+            studio.search(work, bench)
+            best = _best(bench, work)
+        if best and best.viable and best.awaits:
+            return solve_together(studio, work, self._pending, budget)
+        studio.progress.step(f"{work.task.name}: running pytest on the result")
+        judged = judge(bench, work.proposal)
+        if judged.version or not bench.rejected:
+            return judged
+        return self._searched_again(work, bench) or judged
+
+    def _searched_again(self, work: Work, bench: Workbench) -> Judged | None:
+        """The search stopped at code that then failed acceptance; other code may not."""
+        studio = self._studio
+        # The other strategies have a fixed number of rounds, and have had them.
+        if not studio.model or studio.settings.strategy != "auto":
+            return None
+        if bench.budget.left <= studio.reserve(work):
+            return None
+        studio.search(work, bench)
+        judged = judge(bench, work.proposal)
+        return judged if judged.version else None
+
+    def _land(self, suite: Suite, judged: Judged) -> None:
+        outcomes = judged.outcomes
+        doubtful = any(outcome.verdict is Verdict.PLAUSIBLE for outcome in outcomes)
+        if judged.version and doubtful and self._studio.settings.push == "verified":
+            outcomes = [replace(outcome, reason=_HELD_BACK) for outcome in outcomes]
+        elif judged.version:
+            suite.tree.accepted = judged.version
+            outcomes = [replace(outcome, kept=True) for outcome in outcomes]
+        for outcome in outcomes:
+            self._settle(outcome)
+
+    def _settle(self, outcome: Outcome) -> None:
+        task, studio = outcome.task, self._studio
+        work = self._pending.pop(task.key)
+        self.outcomes[task] = replace(
+            outcome,
+            warnings=(*outcome.warnings, *[_SHORTENED] * work.usage.shortened),
+            seconds=work.seconds,
+            tokens=work.usage.tokens,
+            prompt_tokens=work.usage.prompt_tokens,
+            calls=work.usage.calls,
+            out_of_time=work.usage.out_of_time,
+            best=outcome.attempt or _first_choice(work),
+        )
+        studio.transcript.record("verdict", function=task.key, verdict=outcome.verdict)
+        studio.progress.notice(f"{task.name}: {outcome.verdict}. {outcome.reason}".strip())
+
+
+def _first_choice(work: Work) -> Attempt | None:
+    for first in work.proposal.candidates[:1]:
+        return Attempt(f"{work.task.definition}\n{indent(first.body)}", first.imports, "")
+    return None
+
+
+def _best(bench: Workbench, work: Work) -> Trial | None:
+    return next(map(bench.check, work.proposal.candidates), None)

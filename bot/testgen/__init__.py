@@ -1,0 +1,1 @@
+"""Inputs, seeded faults, the choice of cases, and test files."""

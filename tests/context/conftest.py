@@ -1,0 +1,3 @@
+from tests.intake.conftest import repo, shop
+
+__all__ = ["repo", "shop"]
