@@ -20,7 +20,7 @@ from bot.runs.versions import Tree
 from bot.search.scheduler import Scheduler
 from bot.search.work import Studio
 from bot.settings import Settings
-from bot.task import Coverage, Goal, Outcome, Request, Result, Skipped, Task, Verdict
+from bot.task import Change, Coverage, Goal, Outcome, Request, Result, Skipped, Task, Verdict
 from bot.transcript import Transcript
 
 MAX_FUNCTIONS = 20
@@ -86,7 +86,7 @@ def run(
             suites = _survey(tree, tasks, min(settings.time_limit, total.left) * _SURVEY_SHARE)
             scheduler.solve(suites, known)
             notices += [*workspace.notices, *(n for s in suites.values() for n in s.notices)]
-            if len(scheduler.outcomes) < len(tasks):
+            if len(scheduler.outcomes) + len(scheduler.unneeded) < len(tasks):
                 stopped = _OUT_OF_TIME
             progress.step("Checking the style of the change")
             notices += _add_findings(tree, scheduler.outcomes, total.left)
@@ -94,11 +94,15 @@ def run(
             stopped = "The run was cancelled."
         except EngineError as error:
             stopped = str(error)
-        finished = [_finished(tree, task, scheduler.outcomes.get(task), stopped) for task in tasks]
+        needed = (task for task in tasks if task not in scheduler.unneeded)
+        finished = [_finished(tree, task, scheduler.outcomes.get(task), stopped) for task in needed]
+        left = (Skipped(t.name, t.path, "it did not need to change") for t in scheduler.unneeded)
         return replace(
             result,
             outcomes=tuple(_with_earlier_costs(finished, known)),
             changes=tree.changes() if tree else (),
+            skipped=(*left, *result.skipped),
+            unneeded=tuple(scheduler.unneeded),
             model=team.name,
             notices=tuple(dict.fromkeys([*team.notices, *notices])),
             model_notices=tuple(team.notices),
@@ -150,8 +154,11 @@ class _Models:
 def within_limit(request: Request) -> Request:
     """The request as one run takes it: functions past the limit are skipped."""
     reason = f"one run takes at most {MAX_FUNCTIONS} functions; run again for the rest"
-    extra = (Skipped(task.name, task.path, reason) for task in request.tasks[MAX_FUNCTIONS:])
-    return replace(request, tasks=request.tasks[:MAX_FUNCTIONS], skipped=(*extra, *request.skipped))
+    past = request.tasks[MAX_FUNCTIONS:]
+    extra = {member for task in past for member in Change.of(task, request.tasks).tasks}
+    skipped = (Skipped(task.name, task.path, reason) for task in request.tasks if task in extra)
+    tasks = tuple(task for task in request.tasks if task not in extra)
+    return replace(request, tasks=tasks, skipped=(*skipped, *request.skipped))
 
 
 def _survey(tree: Tree, tasks: Sequence[Task], seconds: float) -> dict[Task, Suite]:

@@ -36,6 +36,7 @@ class Function:
     ordinal: int
     node: FunctionNode
     parents: tuple[ast.stmt, ...]  # the classes and blocks around it, outermost first
+    is_statement: bool = False  # a constant or a class, as the one statement of a made-up `node`
 
     @property
     def lines(self) -> tuple[int, int]:
@@ -101,7 +102,20 @@ class Source:
         return found
 
     def find(self, name: str, ordinal: int = 0) -> Function | None:
-        return self._by_name.get((name, ordinal))
+        found = self._by_name.get((name, ordinal))
+        return found if found or ordinal else self.statements.get(name)
+
+    @cached_property
+    def statements(self) -> dict[str, Function]:
+        """The constants and classes that are defined once, on lines of their own."""
+        found = list(_statements(self.tree, ()))
+        counts = Counter(function.name for function in found)
+        return {f.name: f for f in found if counts[f.name] == 1 and self._is_apart(f.node)}
+
+    def _is_apart(self, node: FunctionNode) -> bool:
+        before = self.lines[node.lineno - 1].encode()[: node.col_offset]
+        after = self.lines[(node.end_lineno or 0) - 1].encode()[node.end_col_offset :]
+        return not before.strip() and after.strip()[:1] in (b"", b"#")
 
     @cached_property
     def _by_name(self) -> dict[tuple[str, int], Function]:
@@ -111,6 +125,16 @@ class Source:
         """Turn an `ast` position, whose column counts UTF-8 bytes, into an index of `text`."""
         before = sum(map(len, self.lines[: line - 1]))
         return before + (len(self.lines[line - 1].encode()[:column].decode()) if column else 0)
+
+    def edited(self, text: str) -> "Source":
+        """The same file with another text."""
+        try:
+            return self if text == self.text else Source(self.path, self.encode(text))
+        except UnicodeEncodeError as error:
+            raise SourceError(
+                f"{self.path} is saved as {self.encoding}, which cannot hold the new code. "
+                "Save it as UTF-8."
+            ) from error
 
     def encode(self, text: str) -> bytes:
         return text.encode(self.encoding)
@@ -173,3 +197,22 @@ def _definitions(
             yield from _definitions(child, parents)
         elif isinstance(child, ast.stmt) and hasattr(child, "body") | hasattr(child, "cases"):
             yield from _definitions(child, (*parents, child))
+
+
+def _statements(
+    block: ast.Module | ast.ClassDef, parents: tuple[ast.ClassDef, ...]
+) -> Iterator[Function]:
+    for child in block.body:
+        match child:
+            case ast.ClassDef(name):
+                yield from _statements(child, (*parents, child))
+            case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name), _, ast.expr()):
+                pass
+            case _:
+                continue
+        node = parse("def _(): pass").body[0]
+        assert isinstance(node, ast.FunctionDef)
+        node.name, node.body = name, [child]
+        node.decorator_list = getattr(child, "decorator_list", [])
+        qualified = ".".join([*(parent.name for parent in parents), name])
+        yield Function(qualified, 0, ast.copy_location(node, child), parents, is_statement=True)

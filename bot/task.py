@@ -1,6 +1,6 @@
 """The values that cross folder borders. Paths are POSIX, relative to the repository."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from enum import StrEnum
 from typing import Literal
@@ -31,6 +31,7 @@ class Example:
     origin: Origin = Origin.PERSON
     source: str = "docstring"  # or "issue", "comment", "tests"
     author: str = ""  # a GitHub login, where known
+    home: str = ""  # for one that several sites share: the file in whose module it runs
 
     @property
     def has_result(self) -> bool:
@@ -38,7 +39,7 @@ class Example:
 
     @property
     def input(self) -> "Example":
-        return Example(self.call, setup=self.setup)
+        return Example(self.call, setup=self.setup, home=self.home)
 
     def __str__(self) -> str:
         setup = "".join(f"{line}\n" for line in self.setup.splitlines())
@@ -63,8 +64,34 @@ class DefineFunction:
     imports: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class DefineClass:
+    """Add a class whose methods are stubs, and any small classes that come with it."""
+
+    names: tuple[str, ...]
+    code: str
+    imports: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    default: str
+    annotation: str = ""
+    summary: str = ""  # a sentence for the docstring
+
+
+@dataclass(frozen=True)
+class AddParameters:
+    """Give an existing function optional parameters, which its body has yet to use."""
+
+    parameters: tuple[Parameter, ...]
+    positional: int  # how many positional arguments a call could pass before
+    imports: tuple[str, ...] = ()
+
+
 # An edit that is made by rule, so that the search sees only bodies.
-Scaffold = DefineFunction
+Scaffold = DefineFunction | DefineClass | AddParameters
 
 
 @dataclass(frozen=True)
@@ -75,6 +102,8 @@ class Site:
     path: str
     _: KW_ONLY
     ordinal: int = 0  # which definition of this name in the file: overloads, property setters
+    # A constant, or a class without methods. Its body is the whole statement.
+    is_statement: bool = False
 
     @property
     def key(self) -> str:
@@ -104,17 +133,29 @@ class Task(Site):
     description: str = ""  # what people wrote beyond the docstring: issue, TODO, guidance
     draft: str = ""  # a whole function that the person pasted
     scaffold: Scaffold | None = None
+    change: str = ""  # tasks that give the same name here are one `Change`
     lines: tuple[int, int] = (0, 0)  # first and last line before the change; (0, 0) when new
     suggested: "Candidate | None" = None  # code that people have seen, which is tried first
 
     @property
     def is_new(self) -> bool:
-        return isinstance(self.scaffold, DefineFunction)
+        return isinstance(self.scaffold, DefineFunction | DefineClass)
 
     @property
     def kind(self) -> Literal["add", "fill", "revise"]:
         """What reports call it."""
         return "add" if self.is_new else "revise" if self.goal is Goal.FIX else "fill"
+
+
+@dataclass(frozen=True)
+class Change:
+    """Sites that are accepted together or not at all."""
+
+    tasks: tuple[Task, ...]
+
+    @classmethod
+    def of(cls, task: Task, among: Iterable[Task]) -> "Change":
+        return cls(tuple(t for t in among if t.change == task.change) if task.change else (task,))
 
 
 @dataclass(frozen=True)
@@ -166,6 +207,10 @@ class Limits:
     examples: int = 900
     tests: int = 900
     context: int = 1200
+    docstring: int = 1500
+    # Lines of an existing body
+    window: int = 20  # shown at a time
+    retype: int = 12  # a longer one is only ever edited
     # Tokens of a body. Longer ones are nearly always loops of text.
     body: int = 256
     # Samples at a time
@@ -177,6 +222,7 @@ class Method(StrEnum):
     """How a candidate came about."""
 
     PREVIOUS = "previous"
+    DRAFT = "draft"  # a person pasted it, and did not call it faulty
     SUGGESTED = "suggested"
     GREEDY = "greedy"
     SAMPLE = "sample"
@@ -263,6 +309,7 @@ class Evidence:
     agreeing: int = 0  # those that answer as the chosen one does, itself included
     predictions: int = 0
     confirmed: int = 0
+    is_draft: bool = False  # the code is a person's own
     seeded_faults: int = 0  # small changes to the code on which the new tests were run
     caught_faults: int = 0
     other_tests: int = 0  # the project's other tests that passed before and still do
@@ -284,6 +331,15 @@ class Attempt:
     # Text to put in place of `Task.lines` in the unchanged file. It needs `imports` too.
     replacement: str
     body: str = ""
+    diff: str = ""  # from the body that it would replace, if there is one
+
+    @property
+    def shown(self) -> str:
+        return self.diff or self.code
+
+    @property
+    def language(self) -> str:
+        return "diff" if self.diff else "python"
 
 
 @dataclass(frozen=True)
@@ -330,6 +386,7 @@ class Result:
     changes: tuple[FileChange, ...] = ()
     notices: tuple[str, ...] = ()
     model_notices: tuple[str, ...] = ()  # those of them that say which models saw the source
+    unneeded: tuple[Task, ...] = ()  # sites of a fix that it did not have to touch
     stopped: str | None = None  # why the run ended early
     out_of_time: bool = False  # whether that was the total time limit, not a failure
     seconds: float = 0.0

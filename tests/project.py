@@ -1,15 +1,19 @@
 """A user's repository in a temporary folder, and ways to run Stubwright and pytest on it."""
 
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 from bot import intake, pipeline
 from bot.change.write import write_changes
 from bot.progress import Silent
 from bot.settings import Settings
 from tests.scripted import ScriptedModel
+
+REPORTS = Path(__file__).parent / "cases/reports"
 
 
 class Project:
@@ -51,6 +55,14 @@ class Project:
 
     def issue(self, title, body):
         return intake.from_issue(self.root, title, textwrap.dedent(body))
+
+    def report(self, name):
+        """Lay out one of `cases/reports`, and read its issue."""
+        shutil.copytree(REPORTS / name / "repo", self.root, dirs_exist_ok=True)
+        return intake.from_issue_file(self.root, REPORTS / name / "issue.md")
+
+    def passes_check(self, name):
+        return self.run("-c", (REPORTS / name / "check.py").read_text()).returncode == 0
 
     def pytest(self, *arguments):
         """Plain pytest, as a maintainer would run it on the result."""

@@ -18,7 +18,8 @@ class ScriptedModel:
     def __init__(self, bodies=None, cases=None, lines=None, raw=False):
         self.bodies = {name.rpartition(".")[2]: list(v) for name, v in (bodies or {}).items()}
         self.cases = {name.rpartition(".")[2]: v for name, v in (cases or {}).items()}
-        self.lines = lines or {}  # the editor's: a faulty line, and its correction
+        # The editor's: a faulty line and its correction, or "a line …" and what follows that.
+        self.lines = lines or {}
         self.raw = raw
         self.prompts = []
         self.opened = 0
@@ -39,6 +40,8 @@ class ScriptedModel:
         elif prefill.startswith("The bug"):
             blamed = prefill.split("\n")[2]
             texts = [self.lines.get(blamed, "")] if blamed else list(self.lines)
+        elif prefill.startswith("The corrected code"):
+            texts = [self.lines.get(prefill.split("\n")[-2].strip() + " …", "")]
         else:
             texts = [self._body(name, prefill) for _ in range(n)]
         texts = [re.split(stop, text)[0] if stop else text for text in texts]

@@ -5,14 +5,14 @@ import builtins
 import itertools
 import re
 import sys
-import tokenize
 import warnings
 from dataclasses import replace
 
 from bot.agents.conversation import Brief
 from bot.change.body import statements_of
 from bot.change.cases import signature
-from bot.change.indent import UNIT, dedent, indent, margin, tokens
+from bot.change.comments import leaves_code_out, with_comments_of, without_comments
+from bot.change.indent import UNIT, dedent, indent, margin
 from bot.change.names import free_names, globals_read, single_imports, standard_import, unqualified
 from bot.source import split_lines
 from bot.task import Candidate
@@ -56,15 +56,13 @@ def compiles(brief: Brief, body: str) -> bool:
     return True
 
 
-def without_comments(body: str, people: str = "") -> str:
-    """Drop the model's narration. A comment that `people` also holds is a person's, and stays."""
-    written = body.split("\n")
-    lines: list[str | None] = [*written]
-    for token in tokens(written):
-        if token.type == tokenize.COMMENT and token.string.rstrip() not in people:
-            row, column = token.start
-            lines[row - 1] = written[row - 1][:column].rstrip() or None
-    return "\n".join(line for line in lines if line is not None).strip("\n")
+def with_peoples_comments(brief: Brief, body: str) -> str | None:
+    """None for a body that only points to the code it leaves out."""
+    people = f"{brief.previous}\n{brief.task.draft}"
+    if leaves_code_out(body, people):
+        return None
+    body = without_comments(body, people)
+    return with_comments_of(brief.previous, body) if brief.previous else body
 
 
 def without_type_guards(brief: Brief, body: str) -> str:

@@ -1,15 +1,17 @@
 """One function's exchange with the model: the shared specification, time, seeds and tokens."""
 
+import ast
 import copy
 import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import jinja2
 
 from bot.budget import Budget
-from bot.change.indent import indent
+from bot.change.cases import signature
+from bot.change.indent import UNIT, indent
 from bot.context.relevance import Context
 from bot.errors import PromptTooLongError
 from bot.model import Model
@@ -19,7 +21,6 @@ from bot.progress import Progress
 from bot.task import Completion, Example, Limits, Message, Sample, Task
 from bot.transcript import Transcript
 
-_SMALL = Limits()
 _CODE_SHARE = 0.45  # of the time, which planning and other preparation must leave
 
 _PROMPTS = jinja2.Environment(
@@ -40,7 +41,7 @@ class Brief:
     module_names: frozenset[str] = frozenset()
     module_imports: frozenset[str] = frozenset()  # one statement for each imported name
     previous: str = ""  # the body that is to be fixed
-    limits: Limits = _SMALL
+    limits: Limits = field(default_factory=Limits)
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,8 @@ class Conversation:
         self.brief, self.task, self.budget = brief, brief.task, budget
         self.usage = usage or Usage()
         self.usage.shortened |= len(self.task.description) > brief.limits.description
+        is_cut = _brief_definition(brief) != self.task.definition
+        self.usage.shortened |= is_cut and not brief.previous  # else the body says the rest
         self._model, self._critic, self._seed = model, critic or model, seed
         self._transcript, self._progress = transcript, progress
         self._notes: tuple[str, ...] = ()
@@ -207,7 +210,10 @@ class Conversation:
 def _specification(brief: Brief) -> str:
     task, context, limits = brief.task, brief.context, brief.limits
     # The docstring already shows its own examples; the newest of the others matter most.
-    others = [str(e) for e in reversed(brief.examples) if e.source != "docstring"]
+    definition = _brief_definition(brief)
+    is_whole = definition == task.definition
+    shown = [e for e in brief.examples if e.source == "docstring" and not e.home and is_whole]
+    others = [str(example) for example in reversed(brief.examples) if example not in shown]
     description = task.description
     if len(description) > limits.description:  # guidance is appended, so keep the end too
         description = f"{description[: limits.description - 500]} … {description[-500:]}"
@@ -215,11 +221,29 @@ def _specification(brief: Brief) -> str:
         "specification",
         module=context.module.strip("\n"),
         enclosing=context.enclosing.strip("\n"),
-        function=indent(task.definition) if context.enclosing else task.definition,
+        function=""
+        if task.is_statement
+        else indent(definition)
+        if context.enclosing
+        else definition,
         description=description.strip(),
         examples=_fitting(others, limits.examples)[::-1],
         tests=_fitting(sorted(brief.tests, key=len), limits.tests),
     )
+
+
+def _brief_definition(brief: Brief) -> str:
+    """With a long docstring cut down to its first lines."""
+    definition, room = brief.task.definition, brief.limits.docstring
+    if len(definition) <= room:
+        return definition
+    node = signature(brief.task)
+    docstring = ast.get_docstring(node) or ""
+    if len(docstring) <= room:
+        return definition
+    start = docstring[:room].rpartition("\n\n")[0] or docstring[:room]
+    node.body = [ast.Expr(ast.Constant(f"{start}\n".replace("\n", f"\n{UNIT}")))]
+    return ast.unparse(node)
 
 
 def _fitting(texts: list[str], room: int) -> list[str]:

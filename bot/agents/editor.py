@@ -1,98 +1,129 @@
-"""The editor: changes one line of an existing body, or adds a guard, without retyping it."""
+"""The editor: changes a few lines of an existing body, seeing only a window of it."""
 
 import difflib
-import tokenize
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from bot.agents.clean_answer import body_in, compiles, with_imports, without_comments
+from bot.agents.clean_answer import body_in, compiles, with_imports, with_peoples_comments
 from bot.agents.conversation import Conversation
-from bot.agents.programmer import FENCE, TEMPERATURE, bug_report, opening_of
-from bot.change.indent import dedent, indent, margin, tokens
-from bot.task import Candidate, Method, Mismatch
+from bot.agents.programmer import FENCE, TEMPERATURE, bug_report, heading, opening_of
+from bot.change.indent import UNIT, dedent, indent, margin
+from bot.task import Candidate, Method, Mismatch, Sample
 
 _BLAME = "The bug is in this line:\n```python\n"
 _LINE_TOKENS = 64
-_BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
+_LEAD_IN = 4  # lines of the prefill above the one to change
+_REACH = 4  # how many more old lines than new ones an edit may replace
 
 
-def move_boundaries(old: Candidate, indexes: Sequence[int]) -> list[Candidate]:
-    """Bodies in which one `<` or `>` on these lines gains or loses its `=`. Needs no model."""
-    lines = old.body.split("\n")
-    candidates = []
-    for token in tokens(lines):
-        (row, start), (_, end) = token.start, token.end
-        if token.type == tokenize.OP and token.string in _BOUNDARIES and row - 1 in indexes:
-            line = lines[row - 1][:start] + _BOUNDARIES[token.string] + lines[row - 1][end:]
-            body = "\n".join([*lines[: row - 1], line, *lines[row:]])
-            candidates.append(Candidate(body, method=Method.EDIT))
-    return candidates
+@dataclass(frozen=True)
+class Window:
+    """The lines of a faulty body that a prompt shows."""
+
+    old: Candidate
+    failures: Sequence[Mismatch]
+    span: range
+
+    @classmethod
+    def around(
+        cls, old: Candidate, failures: Sequence[Mismatch], index: int, size: int
+    ) -> "Window":
+        length = old.body.count("\n") + 1
+        start = max(min(index - size // 2, length - size), 0)
+        return cls(old, failures, range(start, min(start + size, length)))
+
+    @property
+    def lines(self) -> list[str]:
+        return self.old.body.split("\n")
+
+    def with_lines(self, start: int, end: int, new: Sequence[str]) -> str:
+        return "\n".join([*self.lines[:start], *new, *self.lines[end:]])
 
 
-def blame(talk: Conversation, old: Candidate, failures: Sequence[Mismatch], n: int) -> list[int]:
+def blame(talk: Conversation, window: Window, n: int) -> list[int]:
     """Indexes of the body's lines that the model takes for the faulty one."""
-    samples = talk.ask(
-        "repair",
-        _BLAME,
-        doing="looking for the faulty line",
-        n=n,
-        temperature=TEMPERATURE,
-        max_tokens=_LINE_TOKENS,
-        stop=r"(?<=\S)\n",
-        **bug_report(talk.task, old, failures),
-    )
-    lines = [line.strip() for line in old.body.split("\n")]
-    named = (difflib.get_close_matches(s.text.strip(), lines, n=1, cutoff=0.8) for s in samples)
-    return list(dict.fromkeys(lines.index(match[0]) for match in named if match and match[0]))
+    samples = _ask(talk, window, _BLAME, "looking for the faulty line", n, r"(?<=\S)\n")
+    shown = {window.lines[index].strip(): index for index in reversed(window.span)}
+    named = (difflib.get_close_matches(s.text.strip(), shown, n=1, cutoff=0.8) for s in samples)
+    return list(dict.fromkeys(shown[match[0]] for match in named if match and match[0]))
 
 
-def rewrite_line(
-    talk: Conversation, old: Candidate, failures: Sequence[Mismatch], index: int, n: int
-) -> list[Candidate]:
-    lines = old.body.split("\n")
-    samples = talk.ask(
-        "repair",
-        f"{_BLAME}{lines[index].strip()}\n```\nThe corrected line is:\n```python\n",
-        doing="correcting a line",
-        n=n,
-        temperature=TEMPERATURE,
-        max_tokens=_LINE_TOKENS,
-        stop=FENCE,
-        **bug_report(talk.task, old, failures),
-    )
-    candidates = []
-    for sample in samples:
+def rewrite_line(talk: Conversation, window: Window, index: int, n: int) -> list[Candidate]:
+    line = window.lines[index]
+    prefill = f"{_BLAME}{line.strip()}\n```\nThe corrected line is:\n```python\n"
+    bodies = []
+    for sample in _ask(talk, window, prefill, "correcting a line", n, FENCE):
         text = dedent(sample.text.strip("\n"), margin(sample.text.lstrip("\n")))
         for new in (text.split("\n")[0], text)[: 1 + sample.finished]:
-            body = "\n".join(
-                [*lines[:index], indent(new, margin(lines[index])), *lines[index + 1 :]]
-            )
-            if new.strip() and compiles(talk.brief, body):
-                candidates.append(_edit(talk, body, sample.logprob))
-    return candidates
+            if new.strip():
+                body = window.with_lines(index, index + 1, [indent(new, margin(line))])
+                bodies.append((body, sample))
+    return _edits(talk, bodies)
 
 
-def add_guard(
-    talk: Conversation, old: Candidate, failures: Sequence[Mismatch], n: int
-) -> list[Candidate]:
+def rewrite_from(talk: Conversation, window: Window, index: int, n: int) -> list[Candidate]:
+    """The model goes on from the lines above. Only its first departure from the old ones counts."""
+    prefix = "" if talk.task.is_statement else UNIT
+    above = window.lines[max(index - _LEAD_IN, 0) : index]
+    lead = [heading(talk.task)] if prefix and index <= _LEAD_IN else []
+    lead += [prefix + line for line in above]
+    opening = "".join(f"{line}\n" for line in lead)
+    start = prefix + margin(window.lines[index])
+    prefill = f"The corrected code is:\n```python\n{opening}{start}"
+    bodies = []
+    for sample in _ask(talk, window, prefill, "correcting a few lines", n, FENCE):
+        text = start + sample.text
+        whole = text if sample.finished else text.rpartition("\n")[0]
+        new = dedent(whole.rstrip(), prefix).split("\n")
+        bodies += [(body, sample) for body in _spliced(window, index, new)]
+    return _edits(talk, bodies)
+
+
+def add_guard(talk: Conversation, window: Window, n: int) -> list[Candidate]:
     """Bodies that start with a new `if`."""
     prefill, prefix = opening_of(talk.task)
-    samples = talk.ask(
+    stop = rf"\n {{0,{len(prefix)}}}\S|{FENCE}"
+    samples = _ask(talk, window, f"{prefill}if ", "adding a special case", n, stop)
+    guards = [(body_in(talk.brief, f"{prefix}if {s.text}", prefix), s) for s in samples]
+    return _edits(talk, [(window.with_lines(0, 0, [g]), s) for g, s in guards if g and s.finished])
+
+
+def _spliced(window: Window, index: int, new: list[str]) -> Iterator[str]:
+    old = window.lines[index : index + len(new) + _REACH]
+    hunks = difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    for hunk in [hunk for hunk in hunks if hunk[0] != "equal"][:1]:
+        _, i, j, k, m = hunk
+        if hunk is not hunks[-1]:
+            yield window.with_lines(index + i, index + j, new[k:m])
+        elif k < m:  # it never came back to the old text, so what it replaces is a guess
+            for count, lines in ((1, new[k : k + 1]), (1, new[k:]), (0, new[k:]), (j - i, new[k:])):
+                yield window.with_lines(index + i, index + i + count, lines)
+
+
+def _ask(
+    talk: Conversation, window: Window, prefill: str, doing: str, n: int, stop: str
+) -> tuple[Sample, ...]:
+    span, lines = window.span, window.lines
+    cut = [["# (more lines)"] * is_cut for is_cut in (span.start > 0, span.stop < len(lines))]
+    shown = Candidate("\n".join([*cut[0], *lines[span.start : span.stop], *cut[1]]))
+    return talk.ask(
         "repair",
-        f"{prefill}if ",
-        doing="adding a special case",
+        prefill,
+        doing=doing,
         n=n,
         temperature=TEMPERATURE,
         max_tokens=_LINE_TOKENS,
-        stop=rf"\n {{0,{len(prefix)}}}\S|{FENCE}",
-        **bug_report(talk.task, old, failures),
+        stop=stop,
+        **bug_report(talk.task, shown, window.failures),
     )
-    guards = [(body_in(talk.brief, f"{prefix}if {s.text}", prefix), s) for s in samples]
-    bodies = [(f"{guard}\n{old.body}", s.logprob) for guard, s in guards if guard and s.finished]
-    return [_edit(talk, body, logprob) for body, logprob in bodies if compiles(talk.brief, body)]
 
 
-def _edit(talk: Conversation, body: str, logprob: float) -> Candidate:
-    body = without_comments(body, talk.brief.previous)
-    mended = with_imports(talk.brief, Candidate(body))
-    # Imports that a person put inside the function stay there.
-    return Candidate(body, mended.imports if mended.body == body else (), logprob, Method.EDIT)
+def _edits(talk: Conversation, bodies: Sequence[tuple[str, Sample]]) -> list[Candidate]:
+    candidates = []
+    for text, sample in bodies:
+        if compiles(talk.brief, text) and (body := with_peoples_comments(talk.brief, text)):
+            mended = with_imports(talk.brief, Candidate(body))
+            # Imports that a person put inside the function stay there.
+            imports = mended.imports if mended.body == body else ()
+            candidates.append(Candidate(body, imports, sample.logprob, Method.EDIT))
+    return candidates

@@ -5,11 +5,16 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from bot.agents.clean_answer import body_in, with_imports, without_comments, without_type_guards
+from bot.agents.clean_answer import (
+    body_in,
+    with_imports,
+    with_peoples_comments,
+    without_type_guards,
+)
 from bot.agents.conversation import Conversation, Question
 from bot.change.cases import signature
 from bot.change.indent import UNIT, indent
-from bot.task import Candidate, Method, Mismatch, Sample, Task
+from bot.task import AddParameters, Candidate, Method, Mismatch, Sample, Task
 
 TEMPERATURE = 0.8
 MAX_SAMPLES = 512  # of one stream
@@ -53,9 +58,13 @@ def repair(
 
 def bug_report(task: Task, candidate: Candidate, failures: Sequence[Mismatch]) -> dict[str, object]:
     """The values of the repair prompt."""
+    added = task.scaffold.parameters if isinstance(task.scaffold, AddParameters) else ()
     shortest = sorted(failures, key=lambda failure: len(failure.case))[:_SHOWN_FAILURES]
     return {
-        "code": f"{heading(task)}\n{indent(candidate.body)}",
+        "code": candidate.body
+        if task.is_statement
+        else f"{heading(task)}\n{indent(candidate.body)}",
+        "unused": [p.name for p in added if not re.search(rf"\b{p.name}\b", candidate.body)],
         "failures": [Mismatch(f.case[:400], f.got[:300]) for f in shortest],
     }
 
@@ -118,8 +127,7 @@ def _candidate(
     if not sample.finished:
         text = text.rpartition("\n")[0]  # half a line may parse and still be wrong
     body = body_in(talk.brief, text, prefix)
-    if body is None:
+    if not (body := body and with_peoples_comments(talk.brief, body)):
         return None
-    body = without_comments(body, talk.brief.previous + talk.task.draft)
     body = without_type_guards(talk.brief, body)
     return with_imports(talk.brief, Candidate(body, logprob=sample.logprob, method=method))

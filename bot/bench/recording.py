@@ -13,10 +13,10 @@ from bot.bench.problem import digest_of
 from bot.bench.provenance import OpenModel
 from bot.budget import Budget, Clock
 from bot.errors import StubwrightError
-from bot.model import Model, streaming, wire
+from bot.model import Model, limits_of, streaming, wire
 from bot.model.wire import Complete
 from bot.progress import Progress
-from bot.task import Completion, Message
+from bot.task import Completion, Limits, Message
 
 _SLACK = 2.0  # seconds; with no more time than that to gain, a call that was cut is not repeated
 
@@ -38,13 +38,13 @@ class Recording:
     def __init__(self, folder: Path, open_model: OpenModel, clock: Clock) -> None:
         self.replays, self.clock = 0, clock
         self._folder, self._open_model = folder, open_model
-        self._names: dict[str, str] = {}
+        self._known: dict[str, tuple[str, Limits]] = {}
 
     def open(self, spec: str, progress: Progress) -> Model:
         """Only the first time is the model loaded before an answer is missing."""
-        live = None if spec in self._names else self._open_model(spec, progress)
-        name = self._names.setdefault(spec, live.name if live else "")
-        return _Recorded(self, name, live, lambda: self._open_model(spec, progress))
+        live = None if spec in self._known else self._open_model(spec, progress)
+        known = self._known.setdefault(spec, (live.name if live else "", limits_of(live)))
+        return _Recorded(self, *known, live, lambda: self._open_model(spec, progress))
 
     def read(self, blank: _Tape) -> _Tape:
         try:
@@ -68,9 +68,14 @@ class Recording:
 
 class _Recorded:
     def __init__(
-        self, recording: Recording, name: str, live: Model | None, load: Callable[[], Model]
+        self,
+        recording: Recording,
+        name: str,
+        limits: Limits,
+        live: Model | None,
+        load: Callable[[], Model],
     ) -> None:
-        self.name, self._clock = name, recording.clock
+        self.name, self.limits, self._clock = name, limits, recording.clock
         self._recording, self._live, self._load = recording, live, load
 
     def complete(

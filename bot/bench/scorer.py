@@ -9,7 +9,8 @@ from itertools import groupby
 from bot.bench.problem import BASE, Problem
 from bot.bench.rows import Share
 from bot.change.body import body_of
-from bot.change.edit import Files, apply
+from bot.change.edit import apply
+from bot.change.scaffold import Files
 from bot.runs.calls import run_examples
 from bot.runs.versions import Tree, Version
 from bot.settings import Settings

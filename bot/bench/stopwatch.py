@@ -6,7 +6,7 @@ from typing import Any
 
 from bot.bench.provenance import OpenModel
 from bot.budget import Clock
-from bot.model import Model, streaming
+from bot.model import Model, limits_of, streaming
 from bot.model.wire import Complete
 from bot.progress import Progress
 from bot.task import Completion
@@ -33,7 +33,7 @@ class Stopwatch:
 
 class _Timed:
     def __init__(self, model: Model, watch: Stopwatch) -> None:
-        self.name = model.name
+        self.name, self.limits = model.name, limits_of(model)
         self._model, self._watch = model, watch
 
     def complete(self, *arguments: Any, **options: Any) -> Completion:

@@ -16,6 +16,7 @@ _MARKER = re.compile(
 )
 # On a placeholder statement these speak of the placeholder, so they go with it.
 _DIRECTIVE = re.compile(r"#\s*(?:pragma|noqa|type:|pylint:|pyright:)")
+_DEFINITION = re.compile(r"@|(?:async +)?def |class ")
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ def fill(source: Source, function: Function, body: str) -> str:
     layout = _layout(source, function)
     above, below = _comments(layout)
     new = indent(body, layout.prefix, layout.unit).split("\n")
+    if not above and function.statements != function.node.body and _DEFINITION.match(body):
+        above = [source.newline]  # as formatters want it below a docstring
     lines = [*above, *(line + source.newline for line in new), *below]
     return _assemble(source, _without_marker(layout.head, function), lines, layout.tail)
 
@@ -96,6 +99,10 @@ def _ended(text: str, newline: str) -> str:
 def _layout(source: Source, function: Function) -> _Layout:
     node, lines = function.node, source.lines
     outer = margin(lines[node.lineno - 1])
+    if function.is_statement:
+        start, end = source.offset(function.lines[0]), source.offset(function.lines[1] + 1)
+        own = tuple(split_lines(source.text[start:end]))
+        return _Layout(source.text[:start], own, source.text[end:], outer, indent_unit(source))
     colon_line, colon = _colon(source, function)
     first = node.body[0]
     last = function.lines[1]

@@ -8,7 +8,9 @@ from dataclasses import replace
 from bot.arithmetic import number
 from bot.change.names import free_names, standard_import
 from bot.source import FunctionNode, parse
-from bot.task import Candidate, Example, Task
+from bot.task import AddParameters, Candidate, Example, Task
+
+_TESTED_FOR_TRUTH = {f"__{name}__" for name in ("eq", "ne", "lt", "le", "gt", "ge", "contains")}
 
 
 def expression(text: str) -> ast.expr:
@@ -104,6 +106,7 @@ def yields(task: Task) -> bool:
     return bool(
         re.match(r"['\"]?(\w+\.)*(Async)?(Iterator|Generator|Iterable)\b", returns)
         or (not returns and re.search(r"(?im)^\s*(lazily )?yields?\b", words))
+        or bool(re.search(r"(?m)^\s*yield\b", task.draft) and task.draft.count("def ") == 1)
         or any("contextmanager" in ast.unparse(decorator) for decorator in node.decorator_list)
         or any(re.search(rf"async for .*\b{task.short_name}\(", e.call) for e in task.examples)
     )
@@ -118,6 +121,8 @@ def stand_in(task: Task, body: str) -> Candidate:
 
 def sentinel(task: Task) -> Candidate:
     """A body that every real check must fail."""
+    if task.short_name in _TESTED_FOR_TRUTH:  # Python would take any plain object for True
+        return Candidate('return type("Meaningless", (), {"__bool__": None})()')
     return stand_in(task, "return object()")
 
 
@@ -126,3 +131,23 @@ def _consumed(task: Task, example: Example) -> str:
     if isinstance(signature(task), ast.AsyncFunctionDef):
         return f"[item async for item in {example.call}]" if drained else f"await {example.call}"
     return f"list({example.call})" if drained else example.call
+
+
+def uses_new_parameter(task: Task, example: Example) -> bool:
+    return without_new_parameters(task, example) is not example
+
+
+def without_new_parameters(task: Task, example: Example) -> Example:
+    """The call as it could be made before the task's scaffold. Unchanged if it already could."""
+    if not isinstance(task.scaffold, AddParameters):
+        return example
+    new, room = {p.name for p in task.scaffold.parameters}, task.scaffold.positional
+    setup, call = parse(example.setup), expression(example.call)
+    before = ast.dump(setup), ast.dump(call)
+    is_constructor = task.short_name == "__init__"
+    called = replace(task, name=task.owner) if is_constructor else task
+    for node in (*calls_to(called, setup), *calls_to(called, call)):
+        node.args, node.keywords = node.args[:room], [k for k in node.keywords if k.arg not in new]
+    if before == (ast.dump(setup), ast.dump(call)):
+        return example
+    return replace(example.input, call=ast.unparse(call), setup=ast.unparse(setup))

@@ -17,7 +17,7 @@ _MAX_FIELDS = 12
 
 def signature(node: FunctionNode) -> str:
     """The `def` line over the first line of its docstring, or over a body of one short line."""
-    lines = [_head(node)]
+    lines = [head(node)]
     if summary := _summary(node):
         lines.append(f"    {summary}")
     elif len(node.body) == 1 and not is_unwritten(node):
@@ -28,7 +28,7 @@ def signature(node: FunctionNode) -> str:
 
 def class_head(node: ast.ClassDef) -> str:
     summary = _summary(node)
-    return _head(node) + (f"\n    {summary}" if summary else "")
+    return head(node) + (f"\n    {summary}" if summary else "")
 
 
 def fields(node: ast.ClassDef) -> list[tuple[ast.stmt, str]]:
@@ -44,7 +44,7 @@ def initialiser(node: FunctionNode) -> str:
     whole = "\n".join(map(_code, body))
     if len(whole) > _MAX_INIT:
         whole = "\n".join(list(attributes(node))[:_MAX_FIELDS])
-    return f"{_head(node)}\n{indent(whole)}" if whole else signature(node)
+    return f"{head(node)}\n{indent(whole)}" if whole else signature(node)
 
 
 def attributes(node: FunctionNode) -> Iterator[str]:
@@ -95,7 +95,7 @@ def _first_items(value: ast.expr, count: int) -> ast.expr:
     return ast.Constant(...)
 
 
-def _head(node: FunctionNode | ast.ClassDef) -> str:
+def head(node: FunctionNode | ast.ClassDef) -> str:
     bare = copy.copy(node)
     bare.body = [ast.Pass()]
     return _code(bare).removesuffix("\n    pass")

@@ -2,12 +2,12 @@
 
 import ast
 import re
-import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bot.context import outline
+from bot.context import outline, siblings
+from bot.context.inference import Definition, Inference
 from bot.intake.definition import node_of
 from bot.intake.project import Project, classes, names_of, top_level
 from bot.intake.syntax import last_name, statements, used_names
@@ -19,7 +19,6 @@ _NAMED = 10.0  # the task spells its name as code
 _NEEDED = 6.0  # a definition that is shown uses it
 _LIKELY = 3.0  # the task's words cover its name, or nothing else uses it; the least that is shown
 _MAX_GUESSES = 4
-_MAX_HOPS = 3
 
 _COMMON = re.compile(
     "a|an|and|are|as|at|be|by|def|for|from|get|has|if|in|is|it|its|make|new|no|not|of|on|or|return"
@@ -36,36 +35,43 @@ class Context:
 
 
 @dataclass(frozen=True)
-class _Definition:
-    source: Source
-    node: ast.stmt
-
-
-@dataclass(frozen=True)
 class _Piece:
     score: float
     order: tuple[int, int]
     text: str
 
 
-def context_for(root: Path, task: Task, budget: int) -> Context:
-    """At most `budget` characters, the most relevant first in line for them."""
+def context_for(root: Path, task: Task, budget: int, related: Sequence[Task] = ()) -> Context:
+    """At most `budget` characters, the most relevant first in line for them.
+
+    The code of the `related` sites, which are part of the same change, gets as much again.
+    """
     project = Project(root)
     source = project.source(task.path) or Source(task.path, b"")
     search = _Search(project, source, task)
-    enclosing = search.enclosing(budget * 2 // 3)
-    module = search.module(enclosing, budget - len(enclosing))
-    return Context(module, enclosing)
+    members, others = siblings.written(project, task, related, budget)
+    enclosing = search.enclosing(budget * 2 // 3, {site.short_name for site in members})
+    model = siblings.model_for(project, task, search.prose, (budget - len(enclosing)) * 2 // 3)
+    module = search.module(enclosing, budget - len(enclosing) - len(model))
+    return Context(
+        "\n\n".join(filter(None, [module, model.strip(), *others.values()])),
+        "\n\n".join(filter(None, [enclosing, *members.values()])),
+    )
 
 
 class _Search:
     def __init__(self, project: Project, source: Source, task: Task) -> None:
         self.project, self.source, self.task = project, source, task
+        self.inference = Inference(project, task.path)
+        self.shown_whole: Collection[str] = ()
         self.function = source.find(task.name, task.ordinal)
         code = [*map(str, task.examples), task.draft]
         node = node_of(task.definition)
         doc = (ast.get_docstring(node) or "") if node else task.definition
+        parents = self.function.parents if self.function else ()
+        above = [ast.get_docstring(n) or "" for n in parents if isinstance(n, ast.ClassDef)]
         prose = f"{doc}\n{task.description}"[:8000]
+        self.prose = "\n".join([prose, *above])[:8000]
         self.names = set(re.findall(r"(?<!\w)\w++(?=[(`]|\.\w)|(?<=\w\.)\w+", prose))
         self.names |= {w for w in re.findall(r"\w+", prose) if re.search(r"_|\w[A-Z]", w)}
         self.names |= set(re.findall(r"(?<=[a-z,] )[A-Z]\w+", prose))
@@ -89,7 +95,8 @@ class _Search:
         self.words = _words(" ".join([task.short_name, *parameters, prose]))
         self.users = _users(source)
 
-    def enclosing(self, budget: int) -> str:
+    def enclosing(self, budget: int, shown_whole: Collection[str]) -> str:
+        self.shown_whole = shown_whole
         owner_name = self.task.name.rpartition(".")[0].rpartition(".")[2]
         parents = self.function.parents[::-1] if self.function else classes(self.source.tree)
         owner = next(
@@ -97,7 +104,7 @@ class _Search:
         )
         if owner is None:
             return ""
-        text = self._class(_Definition(self.source, owner), budget, is_owner=True)
+        text = self._class(Definition(self.source, owner), budget, is_owner=True)
         return (
             text
             if len(text) <= budget
@@ -117,6 +124,11 @@ class _Search:
         pieces: list[_Piece] = []
         done: set[str] = set()
         left = budget
+        for found in self._received():
+            text = self._outline(found, budget // 2)
+            if len(text) + 2 <= left and getattr(found.node, "name", "") not in scores:
+                pieces.append(_Piece(_NAMED, (1, -1), text))
+                left -= len(text) + 2
         while left > 0 and (todo := [n for n in scores if scores[n] >= _LIKELY and n not in done]):
             name = max(todo, key=scores.__getitem__)
             done.add(name)
@@ -130,14 +142,30 @@ class _Search:
         spaced = (f"\n{text}\n" if "\n" in text else text for text in texts)
         return re.sub(r"\n{3,}", "\n\n", "\n".join(spaced)).strip()[: max(budget, 0)]
 
+    def _received(self) -> list[Definition]:
+        """The project's classes that the function is given, by its annotations or its callers."""
+        if self.function is None:
+            return []
+        arguments = [a for a in ast.walk(self.function.node.args) if isinstance(a, ast.arg)]
+        is_called = self.task.short_name in self.users
+        asked = (
+            a for a in arguments if a.annotation or (is_called and a.arg not in ("self", "cls"))
+        )
+        return list(
+            dict.fromkeys(d for a in asked for d in self.inference.received(self.source, a))
+        )
+
+    def _with_results(self, found: Definition, rank: int, budget: int) -> Iterator[tuple[int, str]]:
+        """A definition's outline and, for a helper, those of the classes that it returns."""
+        yield rank, self._outline(found, budget)
+        if isinstance(found.node, FunctionNode):
+            for result in self.inference.returned(found.source, found.node):
+                if getattr(result.node, "name", "") != self.task.owner:
+                    yield 1 + (result.source is self.source), self._outline(result, budget)
+
     def _entries(self) -> Iterator[tuple[str, ast.stmt]]:
-        given = [
-            s
-            for line in (self.task.scaffold.imports if self.task.scaffold else ())
-            for s in statements(line) or ()
-        ]
         own = self.task.name.partition(".")[0]
-        for node in [*top_level(self.source.tree), *given]:
+        for node in top_level(self.source.tree):
             if isinstance(node, ast.ImportFrom) and node.module == "__future__":
                 continue
             if isinstance(
@@ -197,12 +225,15 @@ class _Search:
     def _show(self, name: str, node: ast.stmt, budget: int) -> Iterator[tuple[int, str]]:
         """The texts for a name, each with its place: imports, then imported, then own things."""
         if not isinstance(node, ast.Import | ast.ImportFrom):
-            yield 2, self._outline(_Definition(self.source, node), budget)
+            yield from self._with_results(Definition(self.source, node), 2, budget)
             return
         alias = next(a for a in node.names if name == (a.asname or a.name.partition(".")[0]))
-        found = self._resolve(self.source, name, node)
+        is_own = isinstance(node, ast.ImportFrom) and self.project.imported(
+            self.source.path, node.module or "", node.level
+        )
+        found = self.inference.definition(self.source, alias) if is_own else None
         if found and not alias.asname:
-            yield 1, self._outline(found, budget)
+            yield from self._with_results(found, 1, budget)
             return
         if isinstance(node, ast.Import):
             yield 0, ast.unparse(ast.Import([alias]))
@@ -227,13 +258,13 @@ class _Search:
             )
             yield 1, "\n".join(f"# {line}" for line in text.split("\n") if line)
 
-    def _members_of(self, module: Source) -> list[_Definition]:
+    def _members_of(self, module: Source) -> list[Definition]:
         ranked = []
         for node in top_level(module.tree):
             if isinstance(node, FunctionNode | ast.ClassDef | ast.Assign | ast.AnnAssign):
                 name = min(names_of(node), default="_")
                 if not name.startswith("_"):
-                    ranked.append((self._match(name), _Definition(module, node)))
+                    ranked.append((self._match(name), Definition(module, node)))
         ranked.sort(key=lambda pair: -pair[0])
         return [found for score, found in ranked[:3] if score > 0 or len(ranked) <= 3]
 
@@ -243,23 +274,7 @@ class _Search:
             len(words & self.words) / len(words) if words else 0
         )
 
-    def _resolve(
-        self, source: Source, name: str, node: ast.stmt | None = None
-    ) -> _Definition | None:
-        """Follow a name through the project's imports to where it is defined."""
-        for _ in range(_MAX_HOPS + 1):
-            node = node or next((n for n in top_level(source.tree) if name in names_of(n)), None)
-            if not isinstance(node, ast.ImportFrom):
-                shown = isinstance(node, FunctionNode | ast.ClassDef | ast.Assign | ast.AnnAssign)
-                return _Definition(source, node) if node and shown else None
-            name = next(a.name for a in node.names if name == (a.asname or a.name))
-            home = self.project.imported(source.path, node.module or "", node.level)
-            if home is None:
-                return None
-            source, node = home, None
-        return None
-
-    def _outline(self, found: _Definition, budget: int) -> str:
+    def _outline(self, found: Definition, budget: int) -> str:
         match found.node:
             case ast.FunctionDef() | ast.AsyncFunctionDef():
                 return outline.signature(found.node)
@@ -267,7 +282,7 @@ class _Search:
                 return outline.assignment(found.node)
         return self._class(found, min(budget, 600), is_owner=False)
 
-    def _class(self, found: _Definition, budget: int, *, is_owner: bool) -> str:
+    def _class(self, found: Definition, budget: int, *, is_owner: bool) -> str:
         assert isinstance(found.node, ast.ClassDef)
         head = outline.class_head(found.node)
         pieces = list(self._class_pieces(found, is_owner))
@@ -281,8 +296,8 @@ class _Search:
         text = text.replace(":\n\n", ":\n", 1) if text.startswith(f"{head}\n\n") else text
         return text if is_owner or not text.endswith(":") else f"{text}\n    pass"
 
-    def _class_pieces(self, found: _Definition, is_owner: bool) -> Iterator[_Piece]:
-        seen = {self.task.short_name} if is_owner else set()
+    def _class_pieces(self, found: Definition, is_owner: bool) -> Iterator[_Piece]:
+        seen = {self.task.short_name, *self.shown_whole} if is_owner else set()
         guesses = []
         for depth, node in enumerate(self._lineage(found)):
             for field, text in outline.fields(node):
@@ -301,7 +316,7 @@ class _Search:
                 if method.name in ("__init__", "__post_init__"):
                     if method.name not in seen:
                         yield _Piece(_NAMED - depth, order, outline.initialiser(method))
-                    elif lines := list(outline.attributes(method))[:8]:
+                    elif depth and (lines := list(outline.attributes(method))[:8]):
                         inherited = "\n".join(f"# {node.name} sets {line}" for line in lines)
                         yield _Piece(_NEEDED, order, inherited)
                 elif method.name not in seen and (is_owner or not re.match("_[^_]", method.name)):
@@ -336,7 +351,7 @@ class _Search:
         getter = "property" in map(last_name, method.decorator_list)
         return score + helper + 0.2 * (getter or not is_owner)
 
-    def _lineage(self, found: _Definition) -> Iterator[ast.ClassDef]:
+    def _lineage(self, found: Definition) -> Iterator[ast.ClassDef]:
         """A class, and the project's classes that it inherits from."""
         pending, seen = [found], set[ast.ClassDef]()
         while pending and len(seen) < 6:
@@ -344,17 +359,8 @@ class _Search:
             if isinstance(current.node, ast.ClassDef) and current.node not in seen:
                 seen.add(current.node)
                 yield current.node
-                pending += filter(None, (self._base(current.source, b) for b in current.node.bases))
-
-    def _base(self, source: Source, base: ast.expr) -> _Definition | None:
-        base = base.value if isinstance(base, ast.Subscript) else base
-        if not (isinstance(base, ast.Attribute) and isinstance(base.value, ast.Name)):
-            return self._resolve(source, last_name(base))
-        if base.value.id in sys.stdlib_module_names:
-            return None
-        return next(
-            (self._resolve(s, base.attr) for s in self.project.defining("class", base.attr)), None
-        )
+                own = (b for b in current.node.bases if self.project.lineage(last_name(b)))
+                pending += filter(None, (self.inference.definition(current.source, b) for b in own))
 
 
 def _names_in(node: ast.AST) -> set[str]:

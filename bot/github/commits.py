@@ -10,7 +10,7 @@ from bot.github.checkout import Checkout
 from bot.github.state import digest
 from bot.report.escape import shorten
 from bot.source import Function, Source, read_file
-from bot.task import FileChange, Outcome, Result
+from bot.task import DefineClass, FileChange, Outcome, Result, Task
 
 _TRAILER = "Stubwright-Wrote"
 _FILE_MODES = ("100644", "100755")
@@ -55,10 +55,14 @@ def create_commit(api: Api, checkout: Checkout, result: Result) -> tuple[str, st
 def title(outcomes: list[Outcome], verb: str | None = None) -> str:
     """Made of identifiers alone, so it can neither mention anyone nor close an issue."""
     verbs = {verb or _VERBS[outcome.task.kind] for outcome in outcomes}
-    names = [outcome.task.name for outcome in outcomes]
+    names = list(dict.fromkeys(_subject(outcome.task) for outcome in outcomes))
     shown = names if len(names) <= 3 else [*names[:2], f"{len(names) - 2} more functions"]
     listed = " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
     return shorten(f"{verbs.pop() if len(verbs) == 1 else 'Implement'} {listed}", 120)
+
+
+def _subject(task: Task) -> str:
+    return task.name.partition(".")[0] if isinstance(task.scaffold, DefineClass) else task.name
 
 
 def function_text(source: Source, function: Function) -> str:

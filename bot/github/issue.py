@@ -72,6 +72,7 @@ class IssueSubject:
         failed = {outcome.task.name for outcome in result.outcomes if not outcome.kept}
         written = {n: e for n, e in earlier.written.items() if n not in failed} if earlier else {}
         written |= {outcome.task.name: _digests(outcome.task) for outcome in kept}
+        written |= dict.fromkeys((task.name for task in result.unneeded), ())
         complete = not self._request.skipped and all(t.name in written for t in self._request.tasks)
         sure = all(o.verdict is Verdict.VERIFIED and not o.warnings for o in result.outcomes)
         if earlier and self.branch_exists and earlier.draft:
@@ -138,6 +139,8 @@ def _as_it_stands(root: Path, task: Task) -> Task | None:
     """A task that was read at another commit; None if its function has since been removed."""
     source = read_source(root, task.path)
     function = source and source.find(task.name, task.ordinal)
+    if function and function.is_statement:
+        return replace(task, goal=Goal.FIX, scaffold=None, suggested=None, lines=function.lines)
     now = intake.function_at(root, task.path, function.node.lineno) if function else None
     if now is None:
         return task if task.is_new else None
@@ -148,6 +151,7 @@ def _as_it_stands(root: Path, task: Task) -> Task | None:
         examples=(*(example for example in now.examples if example.call not in calls), *given),
         unreadable=task.unreadable,
         description=task.description,
+        change=task.change,
         draft=task.draft if now.kind == task.kind else "",
     )
 

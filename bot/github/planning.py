@@ -10,7 +10,7 @@ from bot.github.commits import forbidden, function_text
 from bot.github.job import Job
 from bot.github.state import MARK, digest
 from bot.source import read_source
-from bot.task import Candidate, Goal, Method, Request, Skipped, Task
+from bot.task import Candidate, Change, Goal, Method, Request, Skipped, Task
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,19 @@ class Plan:
                 tasks.append(now[task.key])
             else:
                 skipped.append(Skipped(task.name, task.path, "someone changed it during the run"))
-        request = Request(tuple(tasks), tuple(skipped))
+        request = _in_whole_changes(tasks, skipped, earlier.request.tasks)
         return replace(earlier, commit=self.commit, request=request, texts=self.texts)
+
+
+def _in_whole_changes(
+    tasks: list[Task], skipped: list[Skipped], planned: Iterable[Task]
+) -> Request:
+    """Without the fixes that have lost a part. A stub that someone filled is no loss."""
+    keys = {task.key for task in tasks}
+    cut = {t.change for t in planned if t.key not in keys and t.goal is Goal.FIX} - {""}
+    reason = "someone changed another part of this fix during the run"
+    skipped = [*skipped, *(Skipped(t.name, t.path, reason) for t in tasks if t.change in cut)]
+    return Request(tuple(task for task in tasks if task.change not in cut), tuple(skipped))
 
 
 def make_plan(job: Job, scope: Scope) -> Plan:
@@ -65,10 +76,12 @@ def make_plan(job: Job, scope: Scope) -> Plan:
 
     tasks: dict[str, Task] = {}
     for task in chosen:
-        tasks.setdefault(task.key, task)
+        for member in Change.of(task, (*scope.open.tasks, *scope.own, task)).tasks:
+            tasks.setdefault(member.key, member)
     skipped = [*scope.open.skipped, *_left_alone(scope, tasks, left)]
-    for task in list(tasks.values()):
-        if reason := forbidden(task.path):
+    for task in (everything := list(tasks.values())):
+        paths = (member.path for member in Change.of(task, everything).tasks)
+        if reason := next(filter(None, map(forbidden, paths)), None):
             skipped.append(Skipped(task.name, task.path, reason))
             del tasks[task.key]
 

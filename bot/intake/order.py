@@ -17,7 +17,9 @@ def callee_first(tasks: Sequence[Task]) -> tuple[Task, ...]:
         by_place[task.path, task.short_name].append(index)
 
     def callees(task: Task) -> list[int]:
-        text = "\n".join([task.definition, task.description, *map(str, task.examples)])
+        text = "\n".join(
+            [task.definition, task.description, *(str(e) for e in task.examples if not e.home)]
+        )
         words = set(re.findall(r"\w+", text))
         # A plain word such as "total" counts only when it is written as code.
         code = set(re.findall(r"(?<!\w)\w++(?=[(`])|(?<=\w\.)\w+", text))

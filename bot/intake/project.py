@@ -15,6 +15,8 @@ from bot.source import Function, FunctionNode, Source, SourceError, read_file, r
 
 _MAX_SUBCLASSES = 100  # a class with more is taken for a base without looking further
 _CLASS_BASES = re.compile(rb"class +(\w+)(?:\[[^\]\n]{0,200}\])? *\(([^():]{1,400})")
+_CONSTANT = re.compile(r"(?m)^\ufeff?[ \t]{0,8}(_*[A-Z][A-Z\d_]+) *(?::[^=\n]{1,200})?=")
+_MAX_BASES = 20
 _ALIAS = re.compile(rb" as (\w+)")
 
 
@@ -43,7 +45,7 @@ class Project:
         return self._sources[path]
 
     def defining(self, keyword: str, name: str) -> Iterator[Source]:
-        """The files that seem to hold `def name` or `class name`."""
+        """The files that seem to hold `def name`, `class name` or, for "=", `NAME = …`."""
         for path in self._definitions.get((keyword, name), ()):
             if source := self.source(path):
                 yield source
@@ -74,6 +76,20 @@ class Project:
             if top.encode() in data
             for line in data.splitlines()
         )
+
+    def lineage(self, name: str, path: str = "") -> list[tuple[Source, ast.ClassDef]]:
+        """A class and the project's classes that it derives from, nearest first."""
+        found: list[tuple[Source, ast.ClassDef]] = []
+        pending = [(name, path)]
+        while pending and len(found) < _MAX_BASES:
+            name, path = pending.pop(0)
+            homes = sorted(self.defining("class", name), key=lambda source: source.path != path)
+            known = [node for _, node in found]
+            options = ((s, n) for s in homes for n in classes(s.tree) if n.name == name)
+            if nearest := next(((s, node) for s, node in options if node not in known), None):
+                found.append(nearest)
+                pending[:0] = [(last_name(base), nearest[0].path) for base in nearest[1].bases]
+        return found
 
     def is_overridden(self, path: str, function: Function) -> bool:
         """Whether a subclass outside the tests defines the method again."""
@@ -124,7 +140,9 @@ class Project:
     def _definitions(self) -> dict[tuple[str, str], list[str]]:
         found = defaultdict(list)
         for path, data in self._contents():
-            for key in set(re.findall(r"(def|class)[ \t]+(\w+)", data.decode(errors="replace"))):
+            text = data.decode(errors="replace")
+            constants = {("=", name) for name in _CONSTANT.findall(text)}
+            for key in {*re.findall(r"(def|class)[ \t]+(\w+)", text), *constants}:
                 found[key].append(path)
         return found
 

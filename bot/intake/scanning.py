@@ -10,6 +10,7 @@ from bot.errors import StubwrightError
 from bot.intake.files import is_left_out, python_files
 from bot.intake.order import callee_first
 from bot.intake.project import Project
+from bot.intake.sharing import within_width
 from bot.intake.tasks import Module
 from bot.source import Function, Source, SourceError, read_source
 from bot.task import Request, Skipped, Task
@@ -102,7 +103,7 @@ def _merge(requests: Iterable[Request]) -> Request:
         skipped |= dict.fromkeys(request.skipped)
     taken = {(task.path, task.name) for task in tasks.values()}
     left = (s for s in skipped if (s.path, s.name) not in taken or s.reason == "an overload")
-    return Request(callee_first(list(tasks.values())), tuple(left))
+    return within_width(Request(callee_first(list(tasks.values())), tuple(left)))
 
 
 def _hunks(patch: str) -> list[Hunk]:

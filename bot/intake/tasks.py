@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -10,6 +10,7 @@ from bot.intake import bodies, stubs
 from bot.intake.definition import as_written, definition_of
 from bot.intake.examples import Reading, Scope, Subject, read
 from bot.intake.project import Project, classes, names_of, top_level
+from bot.intake.sharing import with_shared_examples
 from bot.intake.syntax import last_name
 from bot.intake.text import clean
 from bot.source import Function, Source
@@ -46,13 +47,40 @@ class Module:
                 skipped.append(Skipped(function.name, self.source.path, finding.reason))
             elif finding:
                 tasks.append(self._task(function, Goal.IMPLEMENT))
-        return Request(tuple(tasks), tuple(skipped))
+        return Request(self.sharing(tasks), tuple(skipped))
+
+    def sharing(self, stubs: Sequence[Task]) -> tuple[Task, ...]:
+        """The stubs, each with the examples of its class and its siblings that use it."""
+        updated: dict[Task, Task] = {}
+        for owner in dict.fromkeys(task.owner for task in stubs if task.owner):
+            methods = [task for task in stubs if task.owner == owner]
+            found = with_shared_examples(methods, self.class_examples(owner))
+            updated |= dict(zip(methods, found, strict=True))
+        return tuple(updated.get(task, task) for task in stubs)
+
+    def class_examples(self, name: str) -> Reading:
+        found = self.source.statements.get(name)
+        node = found.node.body[0] if found else None
+        text = ast.get_docstring(node) if isinstance(node, ast.ClassDef) else None
+        subject = Subject(name, returns=name, scope=self.scope, own=True, alone=False)
+        return read(text, subject) if text else Reading()
+
+    def constant(self, name: str) -> Task | None:
+        found = self.source.statements.get(name)
+        if found is None or isinstance(found.node.body[0], ast.ClassDef):
+            return None
+        definition = f"def {found.node.name}():"
+        return Task(
+            name, self.source.path, Goal.FIX, definition, lines=found.lines, is_statement=True
+        )
 
     def examine(self, function: Function) -> stubs.Finding | None:
         return stubs.examine(
             self.source,
             function,
-            has_examples=lambda: bool(self._docstring(function).examples),
+            has_examples=lambda: (
+                bool(self._docstring(function).examples) or self._is_shown(function)
+            ),
             is_overridden=lambda: self.project.is_overridden(self.source.path, function),
         )
 
@@ -60,7 +88,8 @@ class Module:
         """The task for a function that a person pointed at, whatever its body."""
         body = bodies.body_of(function)
         real = body is None or (body is bodies.Body.PLACEHOLDER and not self.examine(function))
-        return self._task(function, Goal.FIX if real else Goal.IMPLEMENT)
+        task = self._task(function, Goal.FIX if real else Goal.IMPLEMENT)
+        return task if real else self.sharing([task])[0]
 
     def meant_by(self, name: str) -> list[Function]:
         """The definitions that a name means: not overloads, and of a property the unwritten."""
@@ -89,6 +118,17 @@ class Module:
             ordinal=function.ordinal,
             lines=function.lines,
         )
+
+    def _is_shown(self, function: Function) -> bool:
+        """Whether the doctests of its class call it, and that class is still only a sketch."""
+        owner, _, name = function.name.rpartition(".")
+        members = (f for f in self.source.functions if f.parents == function.parents)
+        if not owner or any(
+            bodies.body_of(f) is None and f.node.name != "__init__" for f in members
+        ):
+            return False
+        shown = [str(e) for e in self.class_examples(owner).examples if "class " not in e.setup]
+        return any(name.startswith("__") or f".{name}" in text for text in shown)
 
     def _subject(self, function: Function) -> Subject:
         return replace(Subject.of(function.name, function.node), scope=self.scope, own=True)

@@ -28,6 +28,7 @@ class Part:
     bench: Workbench
     trial: Trial
     tests: tuple[Example, ...]
+    is_vouched_for: bool  # a person's draft that no check settles, so none has to fail before
 
     @property
     def file(self) -> str:
@@ -56,7 +57,7 @@ def accept(parts: Sequence[Part]) -> Accepted:
         if parts == tried:
             break
     require_passes(run, select, {part.file: len(part.tests) for part in parts})
-    if any(patch[part.bench.task] != part.bench.before for part in parts):
+    if any(patch[p.bench.task] != p.bench.before and not p.is_vouched_for for p in parts):
         _require_failure_before(parts, files)
     version, own = code.plus(files), {part.file for part in parts}
     others = [t for t in suite.passing() if t not in select and t.partition("::")[0] not in own]
@@ -108,8 +109,8 @@ def require_no_regression(suite: Suite, version: Version, tests: list[str], budg
 def _require_failure_before(parts: Sequence[Part], files: dict[str, bytes]) -> None:
     suite, budget = parts[0].bench.suite, parts[0].bench.budget
     if new := [part.file for part in parts if part.tests]:
-        stubs = {part.bench.task: part.bench.before for part in parts if part.bench.task.scaffold}
-        run = suite.run(suite.tree.version(stubs).plus(files), new, budget.left)
+        stubs = suite.tree.scaffolded(part.bench.task for part in parts)
+        run = suite.run(stubs.plus(files), new, budget.left)
         if not run.complete and not budget.left:
             raise Rejected("could not be checked in the time that was left")
         if any(record.state != "passed" for file in new for record in run.of(file)):

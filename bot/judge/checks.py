@@ -8,7 +8,7 @@ from bot.change.cases import expression, input_of, runnable, same_result
 from bot.errors import StubwrightError
 from bot.runs.bodies import BodyRunner
 from bot.runs.records import CaseRecord
-from bot.task import Example, Origin
+from bot.task import Example, Origin, Task
 
 MAX_EXAMPLES = 200
 # Of two examples for one call, the one from later in this list replaces the other.
@@ -61,6 +61,8 @@ def _sorted_out(runner: BodyRunner, examples: list[Example]) -> Checks:
     usable, counting, unreadable, impossible = [], set(), [], None
     for example, record in zip(examples, records, strict=True):
         stopped_early = not record.reached and record.state == "failed"
+        if stopped_early and _is_unrelated(task, example):
+            continue
         if stopped_early and f"{task.short_name}()" in record.got and "TypeError" in record.got:
             impossible = impossible or f"`{example}` does not fit the signature: it {record.got}."
         elif stopped_early or record.state == "unreadable":
@@ -71,6 +73,12 @@ def _sorted_out(runner: BodyRunner, examples: list[Example]) -> Checks:
         elif task.key in record.reached:
             usable.append(example)
     return Checks(tuple(usable), frozenset(counting), tuple(unreadable), (), impossible)
+
+
+def _is_unrelated(task: Task, example: Example) -> bool:
+    """Whether it is a finished class's example, which an operator was given in case it is used."""
+    is_operator = task.short_name.startswith("__") and task.short_name != "__init__"
+    return bool(example.home) and is_operator and not task.scaffold
 
 
 def _on_sentinel(runner: BodyRunner, examples: Sequence[Example]) -> tuple[CaseRecord, ...]:

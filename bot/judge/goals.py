@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
-from bot.change.body import body_of
-from bot.change.edit import locate
+from bot.change.cases import input_of, uses_new_parameter, without_new_parameters
 from bot.judge.trials import Trial
 from bot.locate.suspects import suspect_lines
 from bot.runs.bodies import BodyRunner
-from bot.task import Candidate, Example, Method, Mismatch
+from bot.runs.records import CaseRecord
+from bot.task import AddParameters, Candidate, Example, Mismatch
 from bot.testgen.inputs import derive
 
 
@@ -47,6 +47,9 @@ class Rules(Protocol):
     def distance(self, trial: Trial, cases: Sequence[Example]) -> Distance | None:
         """None where agreement breaks ties instead."""
 
+    def broken(self, candidate: Candidate, cases: Sequence[Example]) -> tuple[Mismatch, ...]:
+        """The results that must stay as they were, and do not."""
+
 
 class Implementing:
     previous = None
@@ -61,6 +64,9 @@ class Implementing:
     def distance(self, trial: Trial, cases: Sequence[Example]) -> None:
         return None
 
+    def broken(self, candidate: Candidate, cases: Sequence[Example]) -> tuple[Mismatch, ...]:
+        return ()
+
 
 class Fixing:
     """The old body is mostly right, so the best fix is the one that disturbs it least."""
@@ -74,9 +80,7 @@ class Fixing:
     ) -> None:
         self._runner, self._check = runner, check
         self._examples, self._from_tests = examples, from_tests
-        source = runner.tree.source(runner.task.path)
-        body = body_of(source, locate(source, runner.task))
-        self.previous = Candidate(body, method=Method.PREVIOUS)
+        self.previous = runner.present
 
     @cached_property
     def fault(self) -> Fault:
@@ -95,12 +99,43 @@ class Fixing:
         changed = self._changed(new, cases) if trial.viable and new != old else ()
         return Distance(changed, sum(line[0] in "+-" for line in lines))
 
+    def broken(self, candidate: Candidate, cases: Sequence[Example]) -> tuple[Mismatch, ...]:
+        """With a new parameter, every call that worked must give what it gave."""
+        if candidate == self.previous or not self._only_extends:
+            return ()
+        found = [row for row in self._differences(candidate, cases) if row[1].returned]
+        if not found:
+            return ()
+        # A result that varies by itself, such as the time, cannot be held to that.
+        again = self._runner.run(self.previous, [case for case, _, _ in found]).records
+        return tuple(
+            Mismatch(f"{case.input} == {was.value or 'what it gave before'}", now.got)
+            for (case, was, now), repeated in zip(found, again, strict=True)
+            if repeated.print == was.print
+        )
+
+    @cached_property
+    def _only_extends(self) -> bool:
+        """Whether a parameter is added, and no example asks for another result without it."""
+        task = self._runner.task
+        return isinstance(task.scaffold, AddParameters) and all(
+            uses_new_parameter(task, example) for example in self.unmet()
+        )
+
     def _changed(self, candidate: Candidate, cases: Sequence[Example]) -> tuple[Mismatch, ...]:
-        known = [*self._examples, *self._from_tests, *cases]
-        inputs = [*cases, *derive(self._runner.task, known, self.previous.body)]
-        old, new = (self._runner.answers(body, inputs) for body in (self.previous, candidate))
         return tuple(
             Mismatch(str(case.input), f"{was.got} before; {now.got} now")
-            for case, was, now in zip(inputs, old, new, strict=True)
-            if was.print != now.print
+            for case, was, now in self._differences(candidate, cases)
         )
+
+    def _differences(
+        self, candidate: Candidate, cases: Sequence[Example]
+    ) -> list[tuple[Example, CaseRecord, CaseRecord]]:
+        """The generated inputs on which the old body and the new one differ."""
+        task, people = self._runner.task, [*self._examples, *self._from_tests]
+        known = [without_new_parameters(task, example) for example in (*people, *cases)]
+        given = set(map(input_of, people))
+        fresh = {input_of(case): case for case in known if input_of(case) not in given}
+        inputs = [*fresh.values(), *derive(task, known, self.previous.body)]
+        old, new = (self._runner.answers(body, inputs) for body in (self.previous, candidate))
+        return [row for row in zip(inputs, old, new, strict=True) if row[1].print != row[2].print]

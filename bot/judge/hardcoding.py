@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from bot.change.body import syntax_of
 from bot.change.cases import expression, literal_arguments, signature
 from bot.change.names import free_names
+from bot.source import parse
 from bot.task import Candidate, Example, Task
 
 # Base cases and empty inputs are special in honest code too.
@@ -25,7 +26,7 @@ def ignores_its_input(task: Task, candidate: Candidate) -> bool:
 
 def is_telling(task: Task, example: Example) -> bool:
     """Whether honest code would have no reason to single out the example's input."""
-    arguments = literal_arguments(task, example) or []
+    arguments = _arguments(task, example)
     return example.expected is not None and bool(set(map(repr, arguments)) - _BASE_CASES)
 
 
@@ -50,8 +51,18 @@ def holds_answer(candidate: Candidate, example: Example) -> bool:
     return any(value in literals for _, value in _literals(expression(example.expected or ""))[:1])
 
 
+def _arguments(task: Task, example: Example) -> list[object]:
+    """Where a site is reached through other code, any literal argument may be passed on to it."""
+    direct = literal_arguments(task, example)
+    if direct is not None or not example.home:
+        return direct or []
+    tree = parse(f"{example.setup}\n({example.call})")
+    passed = [a for call in ast.walk(tree) if isinstance(call, ast.Call) for a in call.args]
+    return [value for node, value in _literals(tree) if node in passed]
+
+
 def _keys(task: Task, example: Example) -> set[str]:
-    arguments = literal_arguments(task, example) or []
+    arguments = _arguments(task, example)
     return {repr(value) for value in (*arguments, tuple(arguments))}
 
 

@@ -16,6 +16,7 @@ from bot.testgen.selection import as_example
 MIN_AGREEING = 3
 MIN_CONFIRMED_SHARE = 0.5
 MIN_ANSWERED = 3  # agreement on fewer inputs is too easy
+_SLIPS = ("NameError", "UnboundLocalError", "AttributeError", "ImportError", "ModuleNotFoundError")
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Standing:
     trial: Trial
     answers: Sequence[CaseRecord] = ()  # on the generated cases, if it is viable
     distance: Distance | None = None
-    readable: bool = True  # whether all of people's examples could be read
+    decisive: bool = True  # whether people's checks could all be read, and bear on the change
     # `rank` fills in the rest.
     agreeing: int = 0  # differently written candidates with the same answers, itself included
     confirmed: int = 0
@@ -53,7 +54,17 @@ class Standing:
     @property
     def convincing(self) -> bool:
         """A slip that many samples share shows when other code meets more predictions."""
-        return self.agreed and self.confirmed >= self.most_confirmed
+        return self.is_running_draft or (self.agreed and self.confirmed >= self.most_confirmed)
+
+    @property
+    def is_running_draft(self) -> bool:
+        """A person's own code needs no agreement, unless it trips over a name on every input."""
+        trips = [record.raised in _SLIPS and bool(record.raised_in) for record in self.answers]
+        return self.candidate.method is Method.DRAFT and not (trips and all(trips))
+
+    @property
+    def is_vouched_for(self) -> bool:
+        return self.is_running_draft and self.verdict is Verdict.PLAUSIBLE
 
     @property
     def stands_alone(self) -> bool:
@@ -65,7 +76,7 @@ class Standing:
         """What the evidence would support, if the change is accepted."""
         if not self.trial.viable:
             return Verdict.UNSOLVED
-        if self.trial.passed and self.readable:
+        if self.trial.passed and self.decisive:
             return Verdict.VERIFIED
         return Verdict.PLAUSIBLE if self.convincing else Verdict.UNSOLVED
 
@@ -117,7 +128,7 @@ def _order(standing: Standing) -> tuple[float, ...]:
     trial, candidate, distance = standing.trial, standing.candidate, standing.distance
     doubtful = not standing.convincing
     support = standing.agreeing * (standing.confirmed + 0.1)
-    if trial.passed and standing.readable:
+    if trial.passed and standing.decisive:
         # After people's checks, agreement picks better code than likelihood; predictions, worse.
         doubtful, support = False, 0 if distance else standing.agreeing
     edit = (len(standing.changed), distance.lines if distance else 0)

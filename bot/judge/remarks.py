@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from bot.judge.acceptance import Accepted
 from bot.judge.ranking import MIN_AGREEING, MIN_ANSWERED, Standing
+from bot.judge.static_checks import reaches_outside
 from bot.judge.trials import Trial
 from bot.judge.workbench import Workbench
-from bot.task import Evidence, Example, Outcome, Verdict
+from bot.task import DefineClass, Evidence, Example, Outcome, Verdict
 from bot.testgen.selection import as_example
 
 LUCKY_AMONG = 7  # candidates; see "Tuning" in docs/benchmarks.md
@@ -43,6 +44,9 @@ def with_question(bench: Workbench, outcome: Outcome, standing: Standing | None)
         )
     elif unreadable:  # no reply about another call could make it verified
         question = f"Can you write `{unreadable[0]}` as `call == value`?"
+    elif new := bench.unused_parameters:
+        name = outcome.task.name
+        question = f"Can you give one call of `{name}` that passes `{new[0]}`, with its result?"
     elif evidence.disagreement:
         replies = evidence.disagreement.answers
         question = f"What should `{replies[0].input}` give?"
@@ -65,7 +69,7 @@ def warnings(
         yield f"The code singles out the input of `{example}`, so that proves little."
     if evidence.disagreement:
         yield "Other candidates pass the same checks but give different answers."
-    elif standing.stands_alone and evidence.candidates >= LUCKY_AMONG:
+    elif standing.stands_alone and not bench.runner.others and evidence.candidates >= LUCKY_AMONG:
         yield (
             f"None of the {evidence.candidates - 1} other candidates confirms this code, "
             "so it may pass by luck."
@@ -81,8 +85,18 @@ def warnings(
             "marks: a strict one fails the test run."
         )
     yield from about_checks(bench, trial)
+    yield from _about_the_request(bench, trial)
     if standing.changed:
         yield "The result also changed for inputs that no example covers."
+
+
+def _about_the_request(bench: Workbench, trial: Trial) -> Iterator[str]:
+    task = bench.task
+    if task.scaffold and f"{task.path}i" in bench.tree.workspace.files:
+        yield f"`{task.path}i` declares this module's types, and was not changed. Update it."
+    pasted = task.scaffold.code if isinstance(task.scaffold, DefineClass) else ""
+    if word := reaches_outside(f"{pasted}\n{trial.candidate.body * bool(task.draft)}"):
+        yield f"The pasted code uses `{word}`. It will run outside the sandbox, so read it closely."
 
 
 def about_checks(bench: Workbench, trial: Trial) -> Iterator[str]:

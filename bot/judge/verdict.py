@@ -1,9 +1,10 @@
 """Judge a strategy's ranked candidates. Verdicts and acceptance are the same for all strategies."""
 
+import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from bot.change.body import code_of
+from bot.change.body import code_of, shape
 from bot.change.edit import apply, locate
 from bot.change.indent import indent
 from bot.judge import remarks
@@ -12,8 +13,18 @@ from bot.judge.ranking import Standing, disagreement
 from bot.judge.workbench import Workbench
 from bot.runs.versions import Version
 from bot.source import Source, SourceError
-from bot.task import Attempt, Candidate, Disagreement, Evidence, Outcome, Proposal, Verdict
-from bot.testgen.selection import Selection, select
+from bot.task import (
+    Attempt,
+    Candidate,
+    Disagreement,
+    Evidence,
+    Method,
+    Outcome,
+    Proposal,
+    Task,
+    Verdict,
+)
+from bot.testgen.selection import Selection, select, share_out
 
 MAX_TRIES = 3  # of acceptance, which is the slow part
 
@@ -31,6 +42,14 @@ class _Entry:
         self.bench, self.proposal = bench, proposal
         ranked = {s.candidate: s for s in bench.rank(proposal.candidates, proposal.cases)}
         self.standings = [ranked[candidate] for candidate in proposal.candidates]
+
+    @property
+    def first(self) -> Standing | None:
+        return next(iter(self.standings), None)
+
+    def is_unchanged(self, standing: Standing) -> bool:
+        old = self.bench.rules.previous
+        return old is not None and shape(old) == shape(standing.candidate)
 
     def select(self, standing: Standing) -> Selection:
         earlier = self.bench.placement.earlier.examples
@@ -75,8 +94,10 @@ class _Entry:
             bench.task,
             Verdict.UNSOLVED,
             reason=reason or remarks.why_unsolved(best),
-            # Code that misbehaved is not offered for anyone to apply.
-            attempt=None if best.trial.fault else self._attempt(best.candidate),
+            # Code that misbehaved is not offered to anyone, and the old code is no attempt.
+            attempt=None
+            if best.trial.fault or self.is_unchanged(best)
+            else self._attempt(best.candidate),
             evidence=self._evidence(best),
             warnings=tuple(remarks.about_checks(bench, best.trial)),
             proposal=self.proposal,
@@ -91,6 +112,7 @@ class _Entry:
             agreeing=standing.agreeing,
             predictions=standing.predictions,
             confirmed=standing.confirmed,
+            is_draft=standing.candidate.method is Method.DRAFT,
             failures=standing.trial.failures,
             replaced=self.bench.checks.replaced,
             disagreement=disagreement(standing, self.standings, self.proposal.cases),
@@ -113,7 +135,12 @@ class _Entry:
         function = locate(source, task)
         lines = source.lines[function.lines[0] - 1 : function.lines[1]]
         replacement = "\n".join(line.rstrip("\r\n") for line in lines)
-        return Attempt(code_of(source, function), candidate.imports, replacement, candidate.body)
+        code, diff = code_of(source, function), ""
+        if self.bench.rules.previous:
+            old = Source(task.path, self.bench.tree.original(task.path) or b"")
+            before = code_of(old, locate(old, task)).split("\n")
+            diff = "\n".join(list(difflib.unified_diff(before, code.split("\n"), lineterm=""))[2:])
+        return Attempt(code, candidate.imports, replacement, candidate.body, diff)
 
 
 def judge(bench: Workbench, proposal: Proposal) -> Judged:
@@ -129,29 +156,54 @@ def judge(bench: Workbench, proposal: Proposal) -> Judged:
         except Rejected as rejection:
             reason = reason or f"The code {rejection}."
             bench.reject(standing.candidate, str(rejection))
-    return Judged([entry.unsolved(next(iter(eligible or entry.standings), None), reason)])
+    attempts = [s for s in entry.standings if not s.trial.fault and not entry.is_unchanged(s)]
+    best = next(iter(eligible or attempts or entry.standings), None)
+    return Judged([entry.unsolved(best, reason)])
 
 
-def judge_together(proposals: Sequence[tuple[Workbench, Proposal]]) -> Judged:
-    """Accept each site's first candidate, or none. Each bench holds the others' fixed."""
+def judge_together(proposals: Sequence[tuple[Workbench, Proposal]], suspect: Task) -> Judged:
+    """Accept each site's first candidate, or none. Each bench holds the others' fixed.
+
+    If a check fails, it is reported once, on the `suspect`.
+    """
     entries = [_Entry(bench, proposal) for bench, proposal in proposals]
-    chosen = [(entry, entry.standings[0]) for entry in entries]
-    weak = [entry.bench.task.name for entry, s in chosen if s.verdict is Verdict.UNSOLVED]
-    if weak:
-        reason = f"It is one change with `{weak[0]}`, which is unsolved."
-    else:
+    if _has_nothing_to_fix(entries):
+        return Judged([_not_reproduced(entry.bench) for entry in entries])
+    weak = [e for e in entries if e.first is None or e.first.verdict is Verdict.UNSOLVED]
+    reason = ""
+    if not weak:
         try:
-            return _accepted(chosen)
+            return _accepted([(entry, entry.standings[0]) for entry in entries])
         except Rejected as rejection:
             reason = f"The code {rejection}."
-    return Judged([e.unsolved(s, "" if e.bench.task.name in weak else reason) for e, s in chosen])
+    culprit = min(weak or entries, key=lambda e: (e.first is not None, e.bench.task != suspect))
+    outcomes = (entry.unsolved(entry.first, reason) for entry in entries)
+    return Judged(
+        [o if o.task == culprit.bench.task else held_up(o, culprit.bench.task) for o in outcomes]
+    )
+
+
+def held_up(outcome: Outcome, by: Task) -> Outcome:
+    """An outcome that only points to the part of its change that is unsolved."""
+    return Outcome(
+        outcome.task,
+        Verdict.UNSOLVED,
+        reason=f"It is one change with `{by.name}`, which is unsolved.",
+        attempt=outcome.attempt,
+        evidence=Evidence(candidates=outcome.evidence.candidates),
+        proposal=outcome.proposal,
+    )
 
 
 def _accepted(chosen: Sequence[tuple[_Entry, Standing]]) -> Judged:
     picked = [(entry, standing, entry.select(standing)) for entry, standing in chosen]
-    accepted = accept([Part(e.bench, s.trial, selection.tests) for e, s, selection in picked])
+    filed = share_out({entry.bench.task: selection.tests for entry, _, selection in picked})
+    accepted = accept(
+        [Part(e.bench, s.trial, filed[e.bench.task], s.is_vouched_for) for e, s in chosen]
+    )
     outcomes = [entry.solved(s, selection, accepted) for entry, s, selection in picked]
-    return Judged(outcomes, accepted.version)
+    worst = min((outcome.verdict for outcome in outcomes), key=list(Verdict).index)
+    return Judged([replace(outcome, verdict=worst) for outcome in outcomes], accepted.version)
 
 
 def _has_nothing_to_fix(entries: Sequence[_Entry]) -> bool:

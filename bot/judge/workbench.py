@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from bot.change.cases import input_of, runnable
-from bot.change.edit import STUB
 from bot.change.names import unqualified
+from bot.change.scaffold import STUB
 from bot.intake import examples_in
 from bot.judge import ranking
 from bot.judge.checks import gather
@@ -20,7 +20,7 @@ from bot.runs import batch_variants
 from bot.runs.bodies import BodyRunner, run_seconds
 from bot.runs.suite import Suite
 from bot.source import SourceError
-from bot.task import Candidate, Example, Goal, Mismatch, Task
+from bot.task import AddParameters, Candidate, Example, Goal, Mismatch, Task
 from bot.testgen.placement import place_tests
 from bot.testgen.safe_cases import is_safe_case
 
@@ -60,7 +60,7 @@ class Workbench:
     @property
     def before(self) -> Candidate:
         """The stub, or the body that is to be fixed."""
-        return self.rules.previous or STUB
+        return self.rules.previous or (self.runner.present if self.task.is_statement else STUB)
 
     @property
     def fault(self) -> Fault | None:
@@ -70,6 +70,14 @@ class Workbench:
     def optional_tests(self) -> set[str]:
         """A test that failed under a real body may be failing for any reason."""
         return self.suite.fails(self.tests) if self.rules.previous else set()
+
+    @property
+    def unused_parameters(self) -> list[str]:
+        """The new ones, if the old body passes every check without them."""
+        scaffold = self.task.scaffold
+        if isinstance(scaffold, AddParameters) and self.fault and not self.fault.failures:
+            return [parameter.name for parameter in scaffold.parameters]
+        return []
 
     @cached_property
     def test_sources(self) -> list[str]:
@@ -168,6 +176,8 @@ class Workbench:
         )
         if results.viable and candidate != self.before and self._only_looks_up(candidate):
             return Trial(candidate=candidate, fault="only looks up the examples")
+        if results.viable and (broken := self.rules.broken(candidate, ())):
+            results = replace(results, failures=broken)
         awaits = bool(results.blocked_by & self._pending)
         return replace(
             Trial(**vars(results), candidate=candidate, awaits=awaits),
@@ -182,8 +192,11 @@ class Workbench:
             if record.state == "fault":
                 trial, answers = replace(trial, fault=f"{record.got} on `{case.call}`"), []
                 break
+        if trial.viable and (broken := self.rules.broken(trial.candidate, cases)):
+            trial, answers = replace(trial, failures=broken), []
         distance = self.rules.distance(trial, cases)
-        return Standing(trial, answers, distance, readable=not self.checks.unreadable)
+        decisive = not (self.checks.unreadable or self.unused_parameters)
+        return Standing(trial, answers, distance, decisive)
 
     def _only_looks_up(self, candidate: Candidate) -> bool:
         telling = [example for example in self.rules.unmet() if is_telling(self.task, example)]

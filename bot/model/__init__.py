@@ -5,6 +5,7 @@ from pathlib import Path
 
 from bot.model.cpu import check_cpu
 from bot.model.interface import Model
+from bot.model.limits import limits_of
 from bot.model.local import LocalModel
 from bot.model.remote.address import Address
 from bot.model.store import Entry, catalogue, obtain
@@ -16,6 +17,7 @@ __all__ = [
     "Model",
     "catalogue",
     "disclosure",
+    "limits_of",
     "open_model",
     "opener",
     "pull",

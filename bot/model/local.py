@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bot.model.child import Child
+from bot.model.limits import for_file
 from bot.model.wire import Complete, Load, Next, Stream
 from bot.task import Completion, Message
 
@@ -19,6 +20,7 @@ class LocalModel:
         try:
             self._child.send(Load(path))
             self._child.receive()
+            self.limits = for_file(path.stat().st_size)
         except BaseException:
             self.close()
             raise

@@ -56,6 +56,7 @@ def _outcome(outcome: Outcome) -> Document:
         "reason": outcome.reason or None,
         "warnings": list(outcome.warnings),
         "code": outcome.attempt and outcome.attempt.code,
+        "diff": (outcome.attempt and outcome.attempt.diff) or None,
         "test_path": outcome.test_path,
         "test_origins": {o.value: sum(t.origin is o for t in outcome.tests) for o in Origin},
         "branch_coverage": outcome.coverage and _branch_share(outcome.coverage),

@@ -115,7 +115,7 @@ def _lines(outcome: Outcome) -> Iterator[tuple[str, str]]:
     yield from _mismatches("Changed", evidence.changed, "")
     if outcome.attempt and not outcome.kept:
         title = "The code" if outcome.is_held_back else "Best attempt"
-        yield f"{title}:\n{outcome.attempt.code}", "dim"
+        yield f"{title}:\n{outcome.attempt.shown}", "dim"
     if outcome.is_held_back:
         yield "To write such code, pass --push plausible (the setting `push: plausible`).", ""
     if outcome.question:

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from bot.budget import Budget
+from bot.change.body import body_of
 from bot.change.cases import sentinel
+from bot.change.edit import locate
 from bot.change.names import module_names
 from bot.runs.calls import CASE_SECONDS, Calls, run_examples
 from bot.runs.records import CaseRecord
 from bot.runs.versions import Tree, Version
-from bot.task import Candidate, Example, Mismatch, Patch, Task
+from bot.task import Candidate, Example, Method, Mismatch, Patch, Task
 from bot.transcript import Transcript
 
 _RUN_SECONDS = 60  # the most for one candidate's examples, or its share of the project's tests
@@ -31,7 +33,13 @@ class BodyRunner:
 
     @cached_property
     def sentinel(self) -> Candidate:
-        return sentinel(self.task)
+        """A body that every real check must fail. For a statement, that is how it stands."""
+        return self.present if self.task.is_statement else sentinel(self.task)
+
+    @cached_property
+    def present(self) -> Candidate:
+        source = self.tree.source(self.task.path, self.tree.scaffolded([self.task]))
+        return Candidate(body_of(source, locate(source, self.task)), method=Method.PREVIOUS)
 
     @cached_property
     def names(self) -> set[str]:

@@ -1,6 +1,6 @@
 """Run examples against one version of a function."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from bot.change.edit import locate
@@ -31,18 +31,45 @@ def run_examples(
     others: Iterable[Task] = (),
 ) -> Calls:
     """Unless `patient`, the examples after a second timeout are not run."""
+    lines = locate(tree.source(task.path, version), task).lines if trace else None
     job = {
-        "module": tree.workspace.module_name(task.path),
-        "file": file_of(tree, task),
+        "seconds": each,
+        "patient": patient,
+        "trace": lines and (file_of(tree, task.path), *lines),
+    }
+    watch = [task, *others]
+    # No call announces that a constant was read, so any example may have read it.
+    read = {site.key for site in watch if site.is_statement}
+    records: dict[Example, CaseRecord] = {}
+    failure = None
+    for path in dict.fromkeys([task.path, *(e.home for e in examples if e.home)]):
+        own = [example for example in examples if (example.home or task.path) == path]
+        calls = _in_module(tree, version, path, own, job, watch, seconds)
+        failure = failure or calls.import_failure
+        for example, record in zip(own, calls.records, strict=True):
+            records[example] = record.model_copy(update={"reached": record.reached | read})
+    return Calls(tuple(records[example] for example in examples), failure)
+
+
+def _in_module(
+    tree: Tree,
+    version: Version,
+    path: str,
+    examples: Sequence[Example],
+    options: Mapping[str, object],
+    watch: Sequence[Task],
+    seconds: float,
+) -> Calls:
+    job = {
+        "module": tree.workspace.module_name(path),
+        "file": file_of(tree, path),
         "cases": [
             {"setup": e.setup, "call": f"({e.call}\n)", "expected": e.expected, "raises": e.raises}
             for e in examples
         ],
-        "seconds": each,
-        "patient": patient,
-        "trace": locate(tree.source(task.path, version), task).lines if trace else None,
+        **options,
     }
-    run = launch(tree, version, "cases", job, watch=[task, *others], seconds=seconds)
+    run = launch(tree, version, "cases", job, watch=watch, seconds=seconds)
     last_words = run.finished.output.strip().rpartition("\n")[2][:300]
     unexplained = ImportRecord(import_error=f"importing it {run.ending}. {last_words}".strip())
     imported = next(run.records(ImportRecord), unexplained)

@@ -65,9 +65,10 @@ def launch(
     lines: dict[str, dict[int, str]] = {}
     spans = {}
     for task, function in tree.functions(version, watch):
-        file = file_of(tree, task)
-        lines.setdefault(file, {})[function.node.lineno] = task.key
-        spans[task.key] = (file, *function.lines)
+        file = file_of(tree, task.path)
+        if not function.is_statement:
+            lines.setdefault(file, {})[function.node.lineno] = task.key
+            spans[task.key] = (file, *function.lines)
     with workspace.scratch() as scratch:
         (scratch / "job.json").write_text(json.dumps({**job, "watch": lines, "spans": spans}))
         finished = workspace.python(
@@ -82,8 +83,8 @@ def launch(
     return Launched((results or b"").split(b"\n"), watched, finished, coverage)
 
 
-def file_of(tree: Tree, task: Task) -> str:
-    return str(tree.workspace.root.resolve() / task.path)
+def file_of(tree: Tree, path: str) -> str:
+    return str(tree.workspace.root.resolve() / path)
 
 
 def _read(scratch: Path, name: str) -> bytes | None:

@@ -9,6 +9,7 @@ class CheckRecord(BaseModel, frozen=True):
     state: Literal["passed", "failed", "excused", "unreadable", "timeout", "fault"]
     reached: frozenset[str] = frozenset()  # keys of the watched functions that were called
     blocked_by: frozenset[str] = frozenset()  # those of them that are still stubs
+    raised_in: tuple[str, ...] = ()  # those that an error passed through, innermost last
 
 
 class CaseRecord(CheckRecord, frozen=True):

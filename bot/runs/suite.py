@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatch
 
 from bot.change.cases import stand_in
-from bot.change.edit import STUB, locate
+from bot.change.edit import locate
+from bot.change.scaffold import STUB
 from bot.intake import is_test_path
 from bot.runs.launch import Launched, file_of, launch
 from bot.runs.marks import label_in, tested_key
@@ -70,11 +71,11 @@ class Suite:
         """Run everything once, to learn what passes and which tests reach which function."""
         if not self._may_have_tests():
             return
-        bodies = {task: stand_in(task, STUB.body) for task in tasks if task.goal is not Goal.FIX}
-        stubs = self.tree.version(
-            {task: body for task, body in bodies.items() if task.scaffold or body != STUB}
-        )
-        self.before = self.run(Version(stubs.files), None, seconds, watch=tasks)
+        stubs = [task for task in tasks if task.goal is Goal.IMPLEMENT]
+        bodies = {task: stand_in(task, STUB.body) for task in stubs if not task.is_statement}
+        unusual = {task: body for task, body in bodies.items() if body != STUB}
+        version = self.tree.version(unusual, self.tree.scaffolded(stubs))
+        self.before = self.run(Version(version.files), None, seconds, watch=tasks)
         if not self.before.complete:
             self.notices.append(
                 f"The project's tests {self.before.ending} after {self.before.seconds:.0f} s. "
@@ -155,7 +156,7 @@ class Suite:
                 "select": None if select is None else list(select),
                 "names": [task.short_name for task in watch],
                 "seconds": TEST_SECONDS,
-                "cover": [file_of(self.tree, task) for task in cover],
+                "cover": [file_of(self.tree, task.path) for task in cover],
             }
             cwd = self.tree.workspace.root / self.folder
             run = launch(

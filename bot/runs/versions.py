@@ -1,10 +1,11 @@
 """The files of the working copy: as they came, as accepted so far, and as being tried."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 
-from bot.change.edit import Files, apply
+from bot.change.edit import apply
+from bot.change.scaffold import Files, scaffolded
 from bot.environment.workspace import Workspace
 from bot.source import Function, Source, read_file
 from bot.task import FileChange, Patch, Task
@@ -50,6 +51,13 @@ class Tree:
         for task, candidate in patch.items():
             files = apply(partial(self.read, version=version), task, candidate)
             version = Version(version.files | files, version.filled | {task.key})
+        return version
+
+    def scaffolded(self, tasks: Iterable[Task], base: Version | None = None) -> Version:
+        """With these tasks' scaffolds, and no new body."""
+        version = base or self.accepted
+        for task in tasks:
+            version = version.plus(scaffolded(partial(self.read, version=version), task))
         return version
 
     def functions(self, version: Version, tasks: Sequence[Task]) -> Iterator[tuple[Task, Function]]:

@@ -1,18 +1,19 @@
 """Give each site its turn and its time. Sites that share a check are judged together."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from bot.budget import Budget
 from bot.change.indent import indent
 from bot.errors import EngineError, StubwrightError
 from bot.judge.trials import Trial
-from bot.judge.verdict import Judged, judge
+from bot.judge.verdict import Judged, held_up, judge
 from bot.judge.workbench import Workbench
 from bot.runs.suite import Suite
-from bot.search.joint import solve_together
+from bot.search.joint import JointSearch
 from bot.search.work import Studio, Work
-from bot.task import Attempt, Outcome, Proposal, Task, Verdict
+from bot.task import Attempt, Change, Method, Outcome, Proposal, Site, Task, Verdict
 
 _TAIL_SECONDS = 1  # for the runs that are under way when time is up
 _SHORTEST_TURN = 0.2  # of time-limit; with less of the total left, a function is not begun
@@ -23,6 +24,7 @@ _HELD_BACK = "It is not written, because no check by a person settles it."
 class Scheduler:
     def __init__(self, studio: Studio) -> None:
         self.outcomes: dict[Task, Outcome] = {}  # always in step with `tree.accepted`
+        self.unneeded: list[Task] = []  # sites of a fix that it did not have to touch
         self._studio = studio
         self._pending: dict[str, Work] = {}
 
@@ -50,10 +52,9 @@ class Scheduler:
             except StubwrightError as error:
                 errors.append(error)
                 reason, question = str(error), ""
-            if reason:
-                self._settle(
-                    Outcome(work.task, Verdict.UNSOLVED, reason=reason, question=question or None)
-                )
+            if reason and work.task.key in self._pending:
+                for outcome in self._given_up(work.task, reason, question or None).outcomes:
+                    self._settle(outcome)
         if len(errors) == len(everything):
             raise errors[0]
 
@@ -69,24 +70,67 @@ class Scheduler:
         except EngineError:
             raise
         except StubwrightError as error:  # about this function alone, such as its length
-            judged = Judged([Outcome(work.task, Verdict.UNSOLVED, reason=str(error))])
-        work.seconds += budget.spent
+            judged = self._given_up(work.task, str(error))
+        for outcome in judged.outcomes:
+            self._pending[outcome.task.key].seconds += budget.spent / len(judged.outcomes)
         self._land(work.suite, judged)
 
+    def _given_up(self, task: Task, reason: str, question: str | None = None) -> Judged:
+        """For a site that nothing can be written for, and the rest of its change."""
+        own = Outcome(task, Verdict.UNSOLVED, reason=reason, question=question)
+        rest = (Outcome(w.task, Verdict.UNSOLVED) for w in self._change(task) if w.task != task)
+        return Judged([own, *(held_up(outcome, task) for outcome in rest)])
+
+    def _change(self, task: Task) -> list[Work]:
+        change = Change.of(task, (work.task for work in self._pending.values()))
+        return [self._pending[member.key] for member in change.tasks]
+
     def _solved(self, work: Work, budget: Budget) -> Judged:
+        if initialiser := self._missing_initialiser(work):
+            reason = f"`{initialiser.name}` is still a stub, so no object can be made to check it."
+            return self._given_up(work.task, reason)
+        if len(change := self._change(work.task)) > 1:
+            return self._together(change, budget)
         studio = self._studio
         bench = studio.bench(work, budget, self._pending.keys())
-        best = _best(bench, work)
-        if studio.model and not (best and best.viable and best.passed and not best.blocked_by):
+        if studio.model and not self._suffices(work, bench):
             studio.search(work, bench)
-            best = _best(bench, work)
-        if best and best.viable and best.awaits:
-            return solve_together(studio, work, self._pending, budget)
+        if (best := _best(bench, work)) and best.viable and best.awaits:
+            return self._together(change, budget)
         studio.progress.step(f"{work.task.name}: running pytest on the result")
         judged = judge(bench, work.proposal)
         if judged.version or not bench.rejected:
             return judged
         return self._searched_again(work, bench) or judged
+
+    def _missing_initialiser(self, work: Work) -> Task | None:
+        task, tree = work.task, work.suite.tree
+        key = Site(f"{task.owner}.__init__", task.path).key
+        is_coming = key in self._pending or key in tree.accepted.filled
+        takes_self = re.search(r"\(\s*self\b", task.definition)
+        return tree.stubs.get(key) if takes_self and not is_coming else None
+
+    def _suffices(self, work: Work, bench: Workbench) -> bool:
+        """Whether code that people have seen makes a search needless."""
+        if work.task.is_statement and work.task.is_new:  # a class that rules alone have written
+            return True
+        best = _best(bench, work)
+        if best is None or not best.viable or best.blocked_by:
+            return False
+        if best.candidate.method is Method.DRAFT and not best.passed:
+            self._studio.design(work, bench, 2)
+            return bench.rank([best.candidate], work.proposal.cases)[0].is_running_draft
+        return bool(best.passed)
+
+    def _together(self, change: Sequence[Work], budget: Budget) -> Judged:
+        suite = change[0].suite
+        pending = {key: work for key, work in self._pending.items() if work.suite is suite}
+        search = JointSearch(self._studio, change, pending, budget)
+        judged = search.solve()
+        for task in search.unneeded:
+            del self._pending[task.key]
+        self.unneeded += search.unneeded
+        return judged
 
     def _searched_again(self, work: Work, bench: Workbench) -> Judged | None:
         """The search stopped at code that then failed acceptance; other code may not."""

@@ -1,27 +1,28 @@
 """What one run spends on a site and finds for it, and the tools that it works with."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from bot.agents import designer
 from bot.agents.conversation import Brief, Conversation, Usage
 from bot.budget import Budget
 from bot.change.names import top_imports
 from bot.context.relevance import context_for
 from bot.judge.workbench import Workbench
-from bot.model import Model
+from bot.model import Model, limits_of
 from bot.progress import Progress
 from bot.runs.bodies import BodyRunner
 from bot.runs.suite import Suite
 from bot.search import propose
 from bot.settings import Settings
-from bot.task import Example, Limits, Patch, Proposal, Task
+from bot.task import Example, Patch, Proposal, Task
 from bot.transcript import Transcript
 
 _ACCEPTANCE_SECONDS = 10  # beyond the project's own tests
 _KEPT = 3  # candidates of an earlier search
 
 
-@dataclass
+@dataclass(eq=False)
 class Work:
     task: Task
     suite: Suite
@@ -59,15 +60,17 @@ class Studio:
 
     def talk(self, work: Work, bench: Workbench) -> Conversation:
         assert self.model
-        task, tree, model, limits = work.task, bench.tree, self.model(), Limits()
-        tree.show(tree.version(bench.runner.others))  # a method must know what `__init__` sets
+        task, tree, model = work.task, bench.tree, self.model()
+        limits, others = limits_of(model), bench.runner.others
+        # A method must know what `__init__` sets.
+        tree.show(tree.scaffolded([task], tree.version(others)))
         brief = Brief(
             task,
-            context_for(tree.workspace.root, task, limits.context),
+            context_for(tree.workspace.root, task, limits.context, list(others)),
             bench.checks.examples,
             tuple(bench.test_sources),
             frozenset(bench.runner.names),
-            frozenset(top_imports(tree.source(task.path).tree).values()),
+            frozenset(top_imports(tree.source(task.path, tree.scaffolded([task])).tree).values()),
             old.body if (old := bench.rules.previous) else "",
             limits,
         )
@@ -84,3 +87,10 @@ class Studio:
         work.usage.out_of_time |= not talk.budget.left
         candidates = tuple(dict.fromkeys((*new.candidates, *old.candidates[:_KEPT])))
         work.proposal = Proposal(candidates, new.cases or old.cases)
+
+    def design(self, work: Work, bench: Workbench, n: int) -> None:
+        """Add the test designer's cases to a proposal that no strategy made."""
+        if self.model and not work.proposal.cases and not work.task.is_statement:
+            talk = self.talk(work, bench)
+            cases = bench.admit(designer.design(talk, n, talk.brief.examples))
+            work.proposal = replace(work.proposal, cases=cases)

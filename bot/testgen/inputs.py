@@ -3,6 +3,7 @@
 import ast
 import itertools
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from bot.change.body import syntax_of
 from bot.change.cases import calls_to, expression, input_of, signature
@@ -37,7 +38,7 @@ def _variants(task: Task, example: Example, constants: Sequence[object]) -> Iter
             fractions = [value - 0.5, value + 0.5] if real and type(value) in (int, float) else []
             for other in [*fractions, *_nearby(value, constants)]:
                 text = _replaced(tree, node, expression(repr(other)))
-                yield Example(text, setup=example.setup, origin=Origin.RECORDED, source="tests")
+                yield replace(example.input, call=text, origin=Origin.RECORDED, source="tests")
 
 
 def _replaced(tree: ast.expr, old: ast.expr, new: ast.expr) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from bot.change.cases import input_of
 from bot.runs.bodies import BodyRunner
 from bot.runs.records import CaseRecord
-from bot.task import Candidate, Example, Mismatch, Origin
+from bot.task import Candidate, Example, Mismatch, Origin, Task
 from bot.testgen.inputs import derive
 from bot.testgen.seeded_faults import Faults, seed_faults
 
@@ -84,6 +84,26 @@ def strengthened(
             break
         tests = [*tests, max(useful, key=lambda case: faults.caught_by([*tests, case]))]
     return tuple(tests)
+
+
+def share_out(tests: Mapping[Task, Sequence[Example]]) -> dict[Task, tuple[Example, ...]]:
+    """An example that checks several sites goes into the file of the one that it is most about."""
+
+    def claim(task: Task, example: Example) -> tuple[bool, ...]:
+        is_named = task.short_name in re.findall(r"\w+", example.call)
+        is_special = task.short_name.startswith("__")
+        return not example.home, is_named, task.short_name != "__init__", is_special
+
+    claims: dict[tuple[str, str], list[tuple[tuple[bool, ...], Task]]] = {}
+    for task, cases in tests.items():
+        for case in cases:
+            if case.home in ("", task.path):
+                claims.setdefault((task.path, str(case)), []).append((claim(task, case), task))
+    owners = {key: max(found, key=lambda pair: pair[0])[1] for key, found in claims.items()}
+    return {
+        task: tuple(case for case in cases if owners.get((task.path, str(case))) == task)
+        for task, cases in tests.items()
+    }
 
 
 def as_example(case: Example, record: CaseRecord) -> Example | None:

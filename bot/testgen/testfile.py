@@ -81,7 +81,7 @@ def _row(task: Task, example: Example, label: str) -> _Row:
     tree = expression(example.call)
     calls = calls_to(task, tree)
     scoped = any(isinstance(node, ast.Lambda | ast.comprehension) for node in ast.walk(tree))
-    if split_setup(example)[1] or len(calls) != 1 or scoped:
+    if split_setup(example)[1] or len(calls) != 1 or scoped or task.is_statement:
         return _Row(example, label)
     call = calls[0]
     declared = [a.arg for a in (*signature(task).args.posonlyargs, *signature(task).args.args)]

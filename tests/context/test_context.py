@@ -4,6 +4,8 @@ import pytest
 
 from bot import intake
 from bot.context.relevance import context_for
+from bot.model.limits import for_file
+from bot.task import Limits
 
 MODULE = '''
 import math
@@ -76,3 +78,48 @@ def test_inherited_fields_are_shown(shop):
 def test_a_helper_that_the_name_or_the_docstring_suggests_is_shown(shop, name, doc):
     code = f'def ordinal(n):\n    return "th"\ndef {name}(n):\n    "{doc}"\n    pass  # TODO\n'
     assert "def ordinal(n):" in context(shop, code).module
+
+
+TABLES = {
+    "src/shop/tables.py": "class Table:\n    def rows(self):\n        return [1]\n",
+    "src/shop/store.py": "from shop import tables\n\ndef load(path):\n    return tables.Table()\n",
+    "src/shop/caches.py": "class FIFOCache:\n"
+    "    def evict(self):\n        return self.order.pop(0)\n",
+}
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'from shop.store import load\ndef f(path):\n    "Uses load."\n    pass  # TODO\n',
+        "import shop.tables\ndef f(table: list[shop.tables.Table]):\n    pass  # TODO\n",
+        "from shop.store import load\ndef f(table):\n    pass  # TODO\nf(load(1))\n",
+    ],
+    ids=["a helper returns it", "an annotation names it", "a caller passes it"],
+)
+def test_a_class_that_the_function_meets_is_shown(shop, code):
+    shop.write(TABLES)
+    assert "def rows(self):" in context(shop, code).module
+
+
+def test_a_sibling_that_the_class_says_it_is_like_is_shown_whole(shop):
+    shop.write(TABLES)
+    code = 'class LIFOCache:\n    "Like `FIFOCache`."\n    def evict(self):\n        pass  # TODO\n'
+    assert TABLES["src/shop/caches.py"].strip() in context(shop, code).module
+
+
+def test_following_names_runs_none_of_the_projects_code(shop, tmp_path):
+    trap = f"open({str(tmp_path / 'ran')!r}, 'w')\n"
+    shop.write({path: trap + text for path, text in TABLES.items()})
+    shop.write(dict.fromkeys(["src/shop/__init__.py", "gi.py", "conftest.py", "setup.py"], trap))
+    code = "import gi\nfrom shop.store import load\ndef g():\n    return gi.x()\n"
+    assert (
+        "class Table"
+        in context(shop, code + 'def f(p):\n    "Uses load and `g`."\n    pass  # TODO\n').module
+    )
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(("size", "larger"), [(1_805_813_664, False), (4_683_073_536, True)])
+def test_a_larger_model_gets_more_context(size, larger):
+    assert (for_file(size).context > Limits().context) is larger

@@ -1,6 +1,16 @@
 from pathlib import Path
 
-from tests.github.world import AGREEING, BARE, DOUBLE, ISSUE, LARGEST, PREDICTED, RIGHT, run_pytest
+from tests.github.world import (
+    AGREEING,
+    BARE,
+    DOUBLE,
+    HEADER,
+    ISSUE,
+    LARGEST,
+    PREDICTED,
+    RIGHT,
+    run_pytest,
+)
 from tests.scripted import ScriptedModel
 
 BRANCH = "stubwright/issue-1"
@@ -211,3 +221,47 @@ def test_an_issue_without_examples_goes_from_plausible_to_verified(world, hub):
     assert "Closes #1." in hub.pulls[0].body
     assert world.run(hub.label(number)).outputs["commit"] == ""
     assert "Question" not in world.status(number)
+
+
+COUNTER = """Add a class `Counter2(start)` to `prices.py`.
+
+```python
+c = Counter2(5)
+c.bump()
+assert c.value() == 6
+```
+"""
+METHODS = {"__init__": ["self.n = start"], "bump": ["self.n += 1"], "value": ["return self.n"]}
+
+
+def test_a_class_is_one_commit_and_a_later_example_revises_the_right_method(world, hub):
+    number = hub.open_issue("A counter", COUNTER)
+
+    first = world.run(hub.label(number), METHODS)
+
+    (pull,) = hub.pulls
+    (message,) = world.commits(pull.branch)
+    assert (first.outputs["verdict"], message.partition("\n")[0]) == ("verified", "Add Counter2")
+    assert message.count("Stubwright-Wrote") == 3
+    assert f"Closes #{number}." in pull.body
+
+    capped = {"value": ["return min(self.n, 99)"]}
+    second = world.run(hub.comment(number, "/stubwright Counter2(500).value() == 99"), capped)
+
+    assert (second.outputs["verdict"], len(world.commits(pull.branch))) == ("verified", 2)
+    assert "return min(self.n, 99)" in hub.read(pull.branch, "prices.py")
+    assert world.commits(pull.branch)[1].count("Stubwright-Wrote") == 1
+
+
+def test_a_class_is_judged_again_when_its_branch_moves(world, hub):
+    methods = "".join(
+        f"\n    def {head}:\n        raise NotImplementedError\n"
+        for head in ("__init__(self, start)", "bump(self)", "value(self)")
+    )
+    doctest = ">>> c = Tally(5)\n    >>> c.bump()\n    >>> c.value()\n    6"
+    number = world.pull(f'{HEADER}\n\nclass Tally:\n    """\n    {doctest}\n    """\n{methods}')
+
+    run = world.run(hub.label(number), METHODS, during=lambda: hub.push("feature", {"a.txt": "a"}))
+
+    assert (run.outputs["verdict"], len(run.solved), len(world.commits())) == ("verified", 2, 1)
+    assert "NotImplementedError" not in hub.read("feature", "prices.py")

@@ -172,7 +172,11 @@ def test_a_change_keeps_the_docstrings_examples_except_for_the_same_call(shop):
             "differently",
         ),
         ("discount bug", "discount(5, 1) -> 4\ndiscount(5, 1) -> 4.95", "could not read"),
-        ("Change slugify", 'slugify("a b", sep="_") -> "a_b"', "no parameter `sep`"),
+        ("Change slugify", 'slugify(titel="a b") -> "a_b"', "Did you mean `title`?"),
+        ("Change slugify", 'slugify("a b", "_") -> "a_b"', "What is the new parameter called?"),
+        ("Add a class `Shelf(size)`", "It holds books.", "How is `Shelf` used?"),
+        ("Add a class Box(Crate)", "Box().size() == 0", "Where does `Crate` come from?"),
+        ("Add a dataclass Box", "Box(1).size == 1", "Which fields does `Box` have?"),
         ("Add Shelf.size()", "Shelf().size() == 0", "Where is the class `Shelf`?"),
     ],
 )

@@ -13,7 +13,7 @@ EXAMPLE = Example("f(0)", "0")
 MISS = Mismatch("f(9) == 9", "returned 0")
 
 
-def standing(name, values=(), passed=0, failed=0, fault=None, distance=None, readable=True, **how):
+def standing(name, values=(), passed=0, failed=0, fault=None, distance=None, decisive=True, **how):
     """`values` are its results on `CASES`, which predict 1, 2, 3 and 4."""
     trial = Trial(
         candidate=Candidate(f"return {name}", **how),
@@ -31,7 +31,7 @@ def standing(name, values=(), passed=0, failed=0, fault=None, distance=None, rea
         )
         for index, value in enumerate(values)
     ]
-    return Standing(trial, answers, distance, readable)
+    return Standing(trial, answers, distance, decisive)
 
 
 def alike(names, values, **options):
@@ -77,10 +77,10 @@ def test_z_wins(rule):
     ("standings", "verdict"),
     [
         ([standing("a", passed=1)], Verdict.VERIFIED),
-        ([standing("a", passed=1, readable=False)], Verdict.UNSOLVED),
+        ([standing("a", passed=1, decisive=False)], Verdict.UNSOLVED),
         ([standing("a", passed=9, failed=1)], Verdict.UNSOLVED),
         (alike("abc", (1, 2, 0, 0)), Verdict.PLAUSIBLE),
-        (alike("abc", (1, 2, 0, 0), passed=1, readable=False), Verdict.PLAUSIBLE),
+        (alike("abc", (1, 2, 0, 0), passed=1, decisive=False), Verdict.PLAUSIBLE),
         (alike("ab", (1, 2, 3, 4)), Verdict.UNSOLVED),
         (alike("aab", (1, 2, 3, 4)), Verdict.UNSOLVED),
         (alike("abc", (1, 0, 0, 0)), Verdict.UNSOLVED),

@@ -3,7 +3,10 @@
 import difflib
 from dataclasses import replace
 
+import pytest
+
 from bot import intake
+from bot.report.markdown import summary
 from bot.task import Example, Goal, Request, Verdict
 
 STEPS = "".join(f"    total += {n} * 0  # step {n}\n" for n in range(15))
@@ -94,3 +97,109 @@ def test_a_comment_replaces_a_prediction_and_keeps_what_people_wrote(project):
     assert list(map(str, second.evidence.dropped)) == ["top([]) == 0", "top([-3]) == 0"]
     assert theirs in project.read(first.test_path)
     assert "4 passed" in project.pytest().stdout
+
+
+def long_fee(lines):
+    steps = [f"    total += {n} * 0  # step {n}\n" for n in range(1000, 1000 + lines - 5)]
+    rule = "    if age > 65:\n        total -= 5\n"
+    middle = len(steps) // 3
+    return "".join(
+        [
+            "def fee(age):\n    total = 10\n",
+            *steps[:middle],
+            rule,
+            *steps[middle:],
+            "    return total\n",
+        ]
+    )
+
+
+def test_a_line_in_a_function_of_100_costs_as_much_as_one_in_20(project):
+    sizes = []
+    for length in (20, 100, 200):
+        project.write(f"fees{length}.py", long_fee(length).replace("fee(", f"fee{length}("))
+        request = project.issue("Wrong fee for this age", f"`fee{length}(60)` should return 5.")
+        result = project.fill({}, request=request, lines={"if age > 65:": "if age > 59:"})
+        assert result.verdict is Verdict.VERIFIED
+        assert changed_lines(result, f"fees{length}.py") == [
+            "-     if age > 65:",
+            "+     if age > 59:",
+        ]
+        sizes.append(sum(map(len, project.model.prompts)))
+    assert max(sizes) < sizes[0] * 1.3
+
+
+def test_a_few_lines_are_inserted_where_the_model_goes_on_from_those_above(project):
+    project.write("fees.py", long_fee(100))
+    above = long_fee(100).partition("\n    if age")[0].rpartition("\n")[2].strip()
+    going_on = "if 50 <= age <= 65:\n        total //= 2\n    if age > 65:\n        total -= 5\n"
+    request = project.issue("Wrong fee for this age", "`fee(60)` should return 5.")
+
+    result = project.fill({}, request=request, lines={f"{above} …": going_on})
+
+    assert changed_lines(result, "fees.py") == [
+        "+     if 50 <= age <= 65:",
+        "+         total //= 2",
+    ]
+
+
+def test_an_unsolved_fix_is_shown_as_a_diff_or_not_at_all(project):
+    project.write("fees.py", long_fee(30))
+    request = project.issue("Wrong fee for this age", "`fee(60)` should return 5.")
+
+    shown = summary(project.fill({}, request=request, lines={"if age > 65:": "if age > 62:"}))
+
+    assert "```diff\n@@" in shown
+    assert "step 1024" not in shown
+    project.write("fees.py", "def fee(age):\n    return age * 2\n")
+    request = project.issue("Wrong fee", "`fee(60)` should return 5.")
+    (outcome,) = project.fill({"fee": ["return age * 2"]}, request=request).outcomes
+    assert outcome.attempt is None
+
+
+GUARDED = """
+    def share(total, people):
+        if people < 0:
+            raise ValueError(people)
+        # Nobody pays for nobody.
+        if not people:
+            return 0
+
+        return total // people  # in cents
+"""
+SHARE = ("Wrong share", "`share(7, 2)` should return 3.5.")
+
+
+def test_a_body_that_only_points_to_the_existing_code_is_rejected(project):
+    project.write("m.py", GUARDED)
+    bodies = {"share": ["# ... existing code ...\nreturn total / people"]}
+
+    assert project.fill(bodies, request=project.issue(*SHARE)).changes == ()
+
+
+@pytest.mark.parametrize(
+    "retyped",
+    [
+        "if people < 0:\n    raise ValueError(people)\nif not people:\n    return 0\n# Divide\n",
+        "",
+    ],
+)
+def test_a_retyped_body_gets_back_its_guards_and_comments(project, retyped):
+    project.write("m.py", GUARDED)
+    before = project.read("m.py")
+
+    project.fill({"share": [f"{retyped}return total / people"]}, request=project.issue(*SHARE))
+
+    assert project.read("m.py") == before.replace("//", "/")
+
+
+def test_a_very_long_docstring_is_shortened_for_the_prompt(project):
+    story = "".join(f"    Rule {n} has nothing to do with it.\n\n" for n in range(400))
+    project.write("m.py", f'def fee(age):\n    """The fee.\n\n{story}    """\n    return age * 2\n')
+    request = project.issue("Wrong fee", "`fee(60)` should return 180.")
+
+    (outcome,) = project.fill({"fee": ["return age * 3"]}, request=request).outcomes
+
+    assert outcome.verdict is Verdict.VERIFIED
+    assert max(map(len, project.model.prompts)) < 3000
+    assert story in project.read("m.py")

@@ -11,7 +11,7 @@ from pathlib import Path
 from bot.bench.problem import BASE, Problem, Staged, digest_of
 from bot.change.body import revise
 from bot.change.cases import sentinel, stand_in
-from bot.change.edit import STUB
+from bot.change.scaffold import STUB
 from bot.environment.workspace import Workspace
 from bot.errors import StubwrightError
 from bot.intake import is_test_path

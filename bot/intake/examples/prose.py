@@ -86,8 +86,8 @@ def _read_span(session: Session, text: str, span: re.Match[str]) -> int | None:
             read_statement(session, code, node)
             session.mood = mood
             return span.end() if _is_concrete(session, node) else None
-        case [ast.Assign(value=value)] if _is_concrete(session, value):
-            session.run(code)
+        case [ast.Assign(value=value) as node] if _is_concrete(session, value):
+            session.mention(code, node)
         case None:
             return _read_call(session, text, span.end("span") - len(last.lstrip()))
     return None

@@ -29,6 +29,7 @@ class _Step:
     uses: frozenset[str]
     is_check: bool  # an earlier example's call, which matters only if it changed something
     holds_state: bool  # what it binds can be changed by a call
+    is_aside: bool = False  # a sentence mentions it, so it is code only if an example needs it
 
 
 @dataclass
@@ -82,6 +83,11 @@ class Session:
                         self._add_step(ast.unparse(node), node, is_check)
                     continue
             self._add_step(segment(code, node), node, is_check)
+
+    def mention(self, code: str, node: ast.stmt) -> None:
+        """Note an assignment in a sentence. `mode="lower"` may well be about an argument."""
+        self._add_step(code, node, is_check=False)
+        self._steps[-1] = replace(self._steps[-1], is_aside=bool(self._steps[-1].binds))
 
     def unreadable(self, text: str) -> None:
         if self.mood is not Mood.OBSERVED:
@@ -217,6 +223,8 @@ class Session:
         return Result(result.mood)
 
     def _is_complaint(self, result: Result) -> bool:
+        if self.subject.hopeful and result.expected is not None:
+            return False
         return result.mood is Mood.OBSERVED or (
             result.mood is Mood.REPORTED and self.subject.faulty
         )
@@ -272,7 +280,9 @@ class Session:
         kept = []
         for age, step in enumerate(reversed(self._steps)):
             shared = bool(step.uses & needed & stateful)
-            if step.is_check:
+            if step.is_aside:
+                keep = bool(step.binds & needed)
+            elif step.is_check:
                 keep = shared or (watches and self.subject.is_named_in(step.text))
                 keep |= counts and step.text == call
             else:

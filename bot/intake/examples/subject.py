@@ -13,13 +13,16 @@ _HOMES = {
     "collections.abc": "Callable Iterable Iterator Generator Mapping MutableMapping Sequence "
     "Collection Hashable Awaitable AsyncIterator AsyncIterable",
     "datetime": "date datetime time timedelta timezone",
+    "dataclasses": "dataclass",
     "decimal": "Decimal",
+    "enum": "Enum IntEnum",
     "fractions": "Fraction",
     "io": "StringIO BytesIO",
     "math": "isclose inf pi",
     "pathlib": "Path PurePath PurePosixPath",
     "pytest": "approx",
-    "typing": "Any Dict List Set FrozenSet Tuple Type Optional Union Literal TextIO BinaryIO IO",
+    "typing": "Any Dict List Set FrozenSet Tuple Type Optional Union Literal TextIO BinaryIO IO "
+    "NamedTuple ClassVar",
     "uuid": "UUID",
 }
 _HOME_OF = {name: module for module, names in _HOMES.items() for name in names.split()}
@@ -54,6 +57,7 @@ class Subject:
     own: bool = False  # the text is its docstring, so every doctest is about it
     alone: bool = True  # the text is about no other function, so bare inputs are for this one
     faulty: bool = False  # the text reports a fault, so "returns 3" may be the complaint
+    hopeful: bool = False  # the calls cannot be made yet, so no value is a complaint
 
     @classmethod
     def of(cls, name: str, node: FunctionNode | None) -> "Subject":

@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from bot.change.body import body_of
 from bot.intake import bodies
 from bot.intake.definition import definition_of, node_of
 from bot.intake.issue.document import Issue
@@ -17,7 +18,6 @@ from bot.intake.syntax import (
     expression,
     is_shallow,
     pythonic,
-    used_names,
 )
 from bot.intake.text import blocks
 from bot.source import Function, Source, SourceError
@@ -34,41 +34,59 @@ class Given:
     name: str  # qualified as it was written
     definition: str
     draft: str = ""
+    body: str = ""  # the draft's
     notes: str = ""
     imports: tuple[str, ...] = ()
     is_inline: bool = False
-    at: int = 0  # where the issue's text has an inline one
 
 
 def definitions(issue: Issue) -> list[Given]:
     """Those in code blocks first, since they say the most."""
     found: list[Given] = []
     code = [block.text for block in blocks(issue.body) if block.kind == "code"]
-    imports = [line for text in code for line in _IMPORT.findall(text)][:MAX_DEFINITIONS]
+    imports = imports_in(code)
     for text in code:
         if _DEF.search(text) and len(found) < MAX_DEFINITIONS:
             found += _in_code(text, imports)
-    names = {given.name.rpartition(".")[2] for given in found}
+    names = _defined_in(found)
     # People also paste code without a fence.
     found += _loose(issue.body, names, imports)
-    return [*found[:MAX_DEFINITIONS], *_inline(issue.text)]
+    pasted, prose = _defined_in(found), issue.text
+    for line in (line.strip() for given in found for line in given.body.split("\n")[:200]):
+        prose = prose.replace(f" {line}\n", "\n")  # a call in a draft is no signature
+    return [*found[:MAX_DEFINITIONS], *(g for g in _inline(prose) if g.name not in pasted)]
+
+
+def _defined_in(found: list[Given]) -> set[str]:
+    """Their names, and those of any `def` in a body or a docstring, which is part of them."""
+    return {match[2] for given in found for match in _DEF.finditer(given.draft or given.definition)}
+
+
+def imports_in(code: list[str]) -> list[str]:
+    return [line for text in code for line in _IMPORT.findall(text)][:MAX_DEFINITIONS]
+
+
+def imports_for(code: str, imports: list[str], own: str) -> tuple[str, ...]:
+    used = set(re.findall(r"\w+", code)) - {own}
+    return tuple(line for line in imports if _binds(line) & used)
 
 
 def _in_code(text: str, imports: list[str]) -> Iterator[Given]:
-    source = _source(textwrap.dedent(text))
-    if source is None:
+    source = parsed(textwrap.dedent(text))
+    if source is None or not source.functions:
         owner = re.search(r"^class (\w+)", text, re.M)
         yield from _loose(text, set(), imports, f"{owner[1]}." if owner else "")
         return
     for function in source.functions[:MAX_DEFINITIONS]:
         if not function.node.name.startswith("test") or function.node.returns:
-            yield _given(source, function, imports)
+            yield given_in(source, function, imports)
 
 
 def _loose(text: str, known: set[str], imports: list[str], owner: str = "") -> Iterator[Given]:
     """Each `def` of a text that does not parse as a whole."""
+    done = 0
     for start in list(_DEF.finditer(text))[:MAX_DEFINITIONS]:
-        if start[2] in known or start[2].startswith("test"):
+        if start.start() < done or start[2] in known or start[2].startswith("test"):
             continue
         margin = len(start[1])
         closed = bracket_end(text, text.find("(", start.end())) or start.end()
@@ -86,32 +104,35 @@ def _loose(text: str, known: set[str], imports: list[str], owner: str = "") -> I
         head = head if re.search(r":\s*(?:#.*)?$|\)[^()]*:", head) else f"{head.rstrip()}:"
         tails = ("\n".join(["", *body]), "\n".join(["", *body, f"{start[1]}    ..."]), " ...", "")
         for tail in tails:
-            if source := _source(textwrap.dedent(head + tail)):
-                yield _given(source, source.functions[0], imports, owner if margin else "")
+            if (source := parsed(textwrap.dedent(head + tail))) and source.functions:
+                yield given_in(source, source.functions[0], imports, owner if margin else "")
+                done = head_end + len("\n".join(body))
                 break
 
 
-def _source(text: str) -> Source | None:
+def parsed(text: str) -> Source | None:
     for spelling in (text, pythonic(text)):
         try:
             source = Source("issue", b"\n\n" + spelling.encode())
         except SourceError:
             continue
-        return source if is_shallow(source.tree) and source.functions else None
+        return source if is_shallow(source.tree) else None
     return None
 
 
-def _given(source: Source, function: Function, imports: list[str], owner: str = "") -> Given:
+def given_in(source: Source, function: Function, imports: list[str], owner: str = "") -> Given:
     first, last = function.lines
     whole = textwrap.dedent("".join(source.lines[first - 1 : last])).rstrip()
-    is_draft = bodies.body_of(function) is None
-    used = used_names(function.node) | set(re.findall(r"\w+", whole))
+    body = bodies.body_of(function)
+    is_finished = body is bodies.Body.PLACEHOLDER and "." in function.name
+    is_draft = body is None or (is_finished and not bodies.notes(source, function))
     return Given(
         name=owner + function.name,
         definition=definition_of(source, function),
         draft=whole if is_draft else "",
+        body=body_of(source, function) if is_draft else "",
         notes="" if is_draft else bodies.guidance(source, function),
-        imports=tuple(line for line in imports if _binds(line) & used - {function.node.name}),
+        imports=imports_for(whole, imports, function.node.name),
     )
 
 
@@ -148,7 +169,7 @@ def _inline(text: str) -> Iterator[Given]:
         )
         if start[2] or typed or returns or not is_call:
             head = head if "\n" not in head else ast.unparse(node).rpartition("\n")[0]
-            yield Given(start[3] + start[4], head, is_inline=True, at=start.start())
+            yield Given(start[3] + start[4], head, is_inline=True)
 
 
 def _return_type(text: str, start: int) -> str:

@@ -4,13 +4,14 @@ import ast
 import keyword
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from bot.intake.definition import node_of
 from bot.intake.examples.subject import import_for
 from bot.intake.project import Project
-from bot.intake.syntax import BUILTINS, last_name, statements, used_names
-from bot.source import FunctionNode
+from bot.intake.syntax import BUILTINS, bound_names, last_name, statements, used_names
+from bot.source import FunctionNode, parse
 from bot.task import Example
 
 _NAMES = {"str": "text", "int": "number", "float": "number", "bool": "flag", "dict": "mapping"}
@@ -82,8 +83,8 @@ def parameters_for(name: str, calls: Sequence[ast.Call], prose: str) -> list[str
 
 def type_of_argument(calls: Sequence[ast.Call], place: int | str) -> str:
     if isinstance(place, int):
-        return _type([call.args[place] for call in calls if len(call.args) > place])
-    return _type([k.value for call in calls for k in call.keywords if k.arg == place])
+        return type_of([call.args[place] for call in calls if len(call.args) > place])
+    return type_of([k.value for call in calls for k in call.keywords if k.arg == place])
 
 
 def _name_by_keywords(names: list[str], keywords: list[str], calls: Sequence[ast.Call]) -> None:
@@ -120,11 +121,9 @@ def with_imports(
     project: Project, path: str, definition: str, known: set[str], owner: str
 ) -> tuple[str, list[str]]:
     """The imports that a definition needs. A type that nothing provides is quoted or respelled."""
-    node = node_of(definition)
-    if node is None:
-        return definition, []
+    node = node_of(definition) or parse(definition)
     imports, unknown = [], {owner}
-    for name in sorted(used_names(node) - known - BUILTINS):
+    for name in sorted(used_names(node) - known - BUILTINS - {owner}):
         if line := import_from_project(project, path, name) or import_for(name, node):
             imports.append(line)
         else:
@@ -144,6 +143,15 @@ def with_imports(
             new = old[: annotation.col_offset] + text.encode() + old[annotation.end_col_offset :]
             lines[annotation.lineno - 1] = new.decode()
     return "\n".join(lines), imports
+
+
+def with_project_imports(project: Project, path: str, example: Example, known: set[str]) -> Example:
+    """Import what an example uses from the project's other modules."""
+    code = f"{example.setup}\n{example.call}\n{example.expected or example.raises}"
+    tree = ast.Module(statements(code) or [], [])
+    missing = used_names(tree) - known - BUILTINS - bound_names(tree)
+    found = (import_from_project(project, path, name) for name in sorted(missing))
+    return replace(example, setup="\n".join([*filter(None, found), example.setup]).strip())
 
 
 def import_from_project(project: Project, importer: str, name: str) -> str | None:
@@ -168,24 +176,17 @@ def import_from_project(project: Project, importer: str, name: str) -> str | Non
     )
 
 
-def misfit(node: FunctionNode, call: ast.Call, is_method: bool) -> str | None:
-    """What a call passes that a function has no parameter for."""
+def fits(node: FunctionNode, call: ast.Call) -> bool:
+    """Whether a method has a parameter for all that a call passes."""
     arguments = node.args
     names = {a.arg for a in (*arguments.args, *arguments.kwonlyargs)}
-    if not arguments.kwarg and (extra := sorted(_keys(call) - names)):
-        return f"parameter `{extra[0]}`"
-    static = "staticmethod" in map(last_name, node.decorator_list)
-    room = len(arguments.posonlyargs) + len(arguments.args) - (is_method and not static)
-    return (
-        f"parameter for argument {room + 1}"
-        if len(call.args) > room and not arguments.vararg
-        else None
-    )
+    has_room = arguments.vararg or len(call.args) < len(arguments.posonlyargs + arguments.args)
+    return bool(has_room and (arguments.kwarg or _keys(call) <= names))
 
 
-def _annotations(node: FunctionNode) -> list[ast.expr]:
-    found = [a.annotation for a in ast.walk(node.args) if isinstance(a, ast.arg)]
-    return [annotation for annotation in (*found, node.returns) if annotation]
+def _annotations(tree: ast.AST) -> list[ast.expr]:
+    found = (getattr(n, key, None) for n in ast.walk(tree) for key in ("annotation", "returns"))
+    return [annotation for annotation in found if annotation]
 
 
 def _keys(call: ast.Call) -> set[str]:
@@ -234,11 +235,11 @@ def _returns(examples: Sequence[Example]) -> str:
         for s in statements(e.expected or "") or ()
         if isinstance(s, ast.Expr)
     ]
-    kind = _type(nodes)
+    kind = type_of(nodes)
     return f" -> {kind}" if kind else ""
 
 
-def _type(nodes: Sequence[ast.expr]) -> str:
+def type_of(nodes: Sequence[ast.expr]) -> str:
     """The one type that some literals have in common, or nothing."""
     values = [node.operand if isinstance(node, ast.UnaryOp) else node for node in nodes]
     kinds = {type(v.value if isinstance(v, ast.Constant) else v).__name__.lower() for v in values}
@@ -248,13 +249,16 @@ def _type(nodes: Sequence[ast.expr]) -> str:
         return ""
     groups = [v.elts for v in values if isinstance(v, ast.List | ast.Set | ast.Tuple)]
     if kind == "tuple" and len({len(group) for group in groups}) == 1:
-        inner = [_type(column) for column in zip(*groups, strict=True)]
+        inner = [type_of(column) for column in zip(*groups, strict=True)]
     elif kind == "dict":
         dicts = [v for v in values if isinstance(v, ast.Dict)]
         inner = [
-            _type([k for d in dicts for k in d.keys if k]),
-            _type([x for d in dicts for x in d.values]),
+            type_of([k for d in dicts for k in d.keys if k]),
+            type_of([x for d in dicts for x in d.values]),
         ]
     else:
-        inner = [_type([item for group in groups for item in group]), *["..."] * (kind == "tuple")]
+        inner = [
+            type_of([item for group in groups for item in group]),
+            *["..."] * (kind == "tuple"),
+        ]
     return (f"{kind}[{', '.join(inner)}]" if inner and all(inner) else kind) + optional

@@ -4,7 +4,7 @@ import ast
 import keyword
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -70,8 +70,9 @@ class Wanted:
         return not self.existing or self.existing.goal is Goal.IMPLEMENT
 
 
-def wanted_functions(project: Project, issue: Issue) -> list[Wanted]:
-    found = _Finder(project, issue).find()
+def wanted_functions(project: Project, issue: Issue, settled: Collection[str] = ()) -> list[Wanted]:
+    """Apart from the `settled` names."""
+    found = _Finder(project, issue).find(settled)
     if len(found) > MAX_FUNCTIONS:
         raise QuestionError(
             f"This asks for more than {MAX_FUNCTIONS} functions. Which should come first? "
@@ -84,16 +85,17 @@ class _Finder:
     def __init__(self, project: Project, issue: Issue) -> None:
         self.project, self.issue = project, issue
         self.text = without_tracebacks(issue.text)
-        self.given = definitions(issue)
+        self.given = [given for given in definitions(issue) if not self._is_reporters(given)]
         self.files = named_files(project, issue)
         self.places: dict[str, list[int]] = {}
         for match in _MENTION.finditer(self.text):
             self.places.setdefault(match[1], []).append(match.start())
 
-    def find(self) -> list[Wanted]:
+    def find(self, settled: Collection[str]) -> list[Wanted]:
         if named := self._from_form():
             return named
-        scored = {name: score for name in self._names() if (score := self._score(name))}
+        words = (name for name in self._names() if name not in settled)
+        scored = {name: score for name in words if (score := self._score(name))}
         best = max(scored.values(), default=0)
         chosen = [name for name, score in scored.items() if score >= min(best, 3)]
         found = {name: self._resolve(name) for name in chosen}
@@ -103,13 +105,31 @@ class _Finder:
             raise QuestionError(
                 f"Which function should change, {names}? Please give one call and its right result."
             )
-        return [found[name] for name in chosen]
+        wanted = [*self._constructors(), *(found[name] for name in chosen)]
+        return list({one.name: one for one in wanted}.values())
+
+    def _is_reporters(self, given: Given) -> bool:
+        """Whether it is a finished method of a class that only the issue has."""
+        owner = given.name.rpartition(".")[0]
+        return bool(given.draft and owner) and not self._is_class(owner.rpartition(".")[2])
+
+    def _constructors(self) -> list[Wanted]:
+        """`__init__`, where an example makes an object with a keyword that it does not take."""
+        found = []
+        for owner in filter(self._is_class, list(self.places)[: 10 * _MAX_NAMES]):
+            passed = re.findall(rf"\b{owner}\((?:[^()\n]*, *)?(\w+)=", self.text)
+            for task in self._defined("__init__", owner) if passed else ():
+                head = task.definition.partition('"""')[0]
+                if "**" not in head and set(passed) - set(re.findall(r"\w+", head)):
+                    found.append(Wanted(task.name, existing=task))
+        return found
 
     def _narrowed(self, found: dict[str, Wanted]) -> list[str]:
         chosen = list(found)
         unwritten = [name for name in chosen if found[name].is_unwritten]
         if _ONE_FUNCTION.search(self.issue.title) and any(map(self._has_examples, unwritten)):
             chosen = [n for n in chosen if found[n].existing or not self._is_notation(n)]
+        chosen = [name for name in chosen if not self._is_set_up(name, found)]
         finished = [name for name in chosen if name not in unwritten]
         if any(self._is_asked(n, _ADD) or self._in_title(n) for n in unwritten):
             # Finished code is changed only when the issue says so.
@@ -117,6 +137,16 @@ class _Finder:
         if any(map(self._in_title, finished)):
             return [name for name in finished if self._in_title(name) or self._has_examples(name)]
         return chosen
+
+    def _is_set_up(self, name: str, found: dict[str, Wanted]) -> bool:
+        """Whether a pasted function only serves an example of the one that the title names."""
+        titled = [found[other] for other in found if self._in_title(other)]
+        given = found[name].given
+        if not (titled and given and given.draft) or self._in_title(name) or self._is_ordered(name):
+            return False
+        drafts = "".join(one.given.draft for one in titled if one.given)
+        is_called = len(self.places.get(name, ())) > 1
+        return is_called and name not in drafts and not self._has_examples(name)
 
     def _from_form(self) -> list[Wanted]:
         field = re.sub(r"\([^\n]*\)[^\n,]*|[`*]|\b(?:async|def|and)\b", " ", self.issue.name[:1000])
@@ -153,13 +183,24 @@ class _Finder:
         return sorted(usable[:_MAX_NAMES], key=lambda name: self.places.get(name, [0])[0])
 
     def _is_bystander(self, name: str) -> bool:
-        """Whether a name is a pasted test's, a class's, or the original of a ported function."""
+        """A pasted test, a class, a variable, or the original of a ported function."""
         ported = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
         return (
             (name.startswith("test_") and f"def {name}" in self.text)
             or ("_" in ported and ported != name and ported in self.places)
             or self._is_class(name)
+            or (name.startswith("__") and not self._owner(name, "") and not self._is_unique(name))
+            or (self._is_variable(name) and not self._exists(name))
         )
+
+    def _is_unique(self, name: str) -> bool:
+        return len(list(self._defined(name, ""))) == 1
+
+    def _is_variable(self, name: str) -> bool:
+        """Whether the issue assigns to it, or calls it a parameter and never calls it."""
+        noun = r"(?:param(?:eter)?|arg(?:ument)?|keyword|kwarg|flag|option)\b"
+        is_parameter = f"{name}(" not in self.text and re.search(rf"\b{name}`? {noun}", self.text)
+        return bool(is_parameter or re.search(rf"(?m)^(?:>>> )?{name} = (?!lambda)", self.text))
 
     def _is_code(self, name: str) -> bool:
         for at in self.places[name][:50]:
@@ -291,7 +332,7 @@ class _Finder:
 
     def _likeliest(self, name: str, owner: str, hinted: list[str]) -> list[Task]:
         """Of the functions that have this name, those that the issue may mean."""
-        tasks = list(self._existing(name, owner))
+        tasks = self._existing(name, owner)
         stubs = [t for t in tasks if t.goal is Goal.IMPLEMENT]
         is_new = self._is_asked(name, _ADD) or bool(self.issue.name)
         named = [t for t in tasks if t.path in (*self.files, *hinted)]
@@ -315,8 +356,8 @@ class _Finder:
         homes = [path for path in homes if path in self.files] or homes
         if not homes:
             raise QuestionError(
-                f"Where is the class `{owner}`? I can add a method only to a class that is in the "
-                "repository. For a new class, open a pull request with its methods as stubs."
+                f"Where is the class `{owner}`? If it is new, please say "
+                f'"add a class `{owner}`", with an example of its use.'
             )
         if len(homes) > 1:
             raise QuestionError(
@@ -324,7 +365,13 @@ class _Finder:
             )
         return homes[0]
 
-    def _existing(self, name: str, owner: str) -> Iterator[Task]:
+    def _existing(self, name: str, owner: str) -> list[Task]:
+        """A method may be a base class's, unless the issue asks to add or override it."""
+        overrides = self._is_asked(name, _ADD) or re.search(r"(?i)\boverrid", self.text)
+        bases = [] if overrides else [node.name for _, node in self.project.lineage(owner)]
+        return next(filter(None, (list(self._defined(name, o)) for o in (owner, *bases))), [])
+
+    def _defined(self, name: str, owner: str) -> Iterator[Task]:
         for source in list(self.project.defining("def", name))[:_MAX_NAMES]:
             module = Module(self.project, source)
             names = dict.fromkeys(f.name for f in source.functions if f.node.name == name)

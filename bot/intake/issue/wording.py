@@ -33,6 +33,9 @@ _FILLER_WORDS = re.compile(
     r"|to|in|for|of|it|is|this|could|can|get|small|fix|bug|stub|finish|fill|would|like|and|called"
     r"|named|put)\b"
 )
+_ASIDE = re.compile(
+    r"\b(?:I|[Ww]e|[Oo]ur|[Mm]y|[Yy]ou|[Pp]lease|[Ee]xamples?|[Tt]ests?)\b|\.py\b|^[-*+|]"
+)
 _ACTION = re.compile(
     r"(?i)(?:(?:return|take|give|yield|compute|calculate|count|convert|check|find)s?|given)\b"
 )
@@ -106,14 +109,39 @@ def summary(said: list[str], title: str, name: str) -> tuple[str, str]:
     return _imperative(name.replace("_", " ").strip() or name), ""
 
 
-def docstring(text: str) -> str:
-    """Text as an indented docstring that nothing in it can end."""
-    prefix = "r" if "\\" in text else ""
-    text = text.replace('"""', "'''").rstrip("\\")
-    lines = textwrap.wrap(text, 69, break_long_words=False, break_on_hyphens=False)
+def what_is_said_of(name: str, said: list[str]) -> str:
+    """A docstring's text for a class or one of its methods, if a sentence gives one."""
+    texts = (_what_it_does(sentence, name) for sentence in said)
+    return next((_imperative(t) for t in texts if t and len(t) <= _MAX_DOCSTRING_CHARS), "")
+
+
+def sequel(said: list[str], used: str, name: str) -> list[str]:
+    """The sentences after a docstring's first one that go on about what the function does."""
+    following = said[said.index(used) + 1 :] if used in said else []
+    kept: list[str] = []
+    for sentence in following:
+        is_aside = _REQUEST.match(sentence) or _ASIDE.search(sentence) or f"{name}(" in sentence
+        if is_aside or not sentence.endswith(".") or len("".join([*kept, sentence])) > 400:
+            break
+        kept.append(sentence)
+    return kept
+
+
+def docstring(text: str, rest: str = "") -> str:
+    """Text as an indented docstring that nothing in it can end, and a formatter leaves alone."""
+    prefix = "r" if "\\" in text + rest else ""
+    text, rest = (part.replace('"""', "'''").rstrip("\\") for part in (text, rest))
+    lines = _wrapped(text) + (["", *_wrapped(rest)] if rest else [])
+    opening = f'    {prefix}"""' + " " * text.startswith('"')
     if len(lines) == 1 and not text.endswith('"'):
-        return f'    {prefix}"""{text}"""'
-    return f'    {prefix}"""' + "".join(f"{line}\n    " for line in lines) + '"""'
+        return f'{opening}{text}"""'
+    return opening + "\n".join(
+        [lines[0], *(line and f"    {line}" for line in lines[1:]), '    """']
+    )
+
+
+def _wrapped(text: str) -> list[str]:
+    return textwrap.wrap(text, 69, break_long_words=False, break_on_hyphens=False)
 
 
 def _what_it_does(sentence: str, name: str) -> str | None:

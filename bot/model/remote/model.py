@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from bot.errors import EngineError, PromptTooLongError, StubwrightError
+from bot.model.limits import REMOTE
 from bot.model.remote.address import Address
 from bot.model.remote.client import Client, NotFoundError, RefusedError, UnwellError
 from bot.model.remote.continuation import continued, recovered
@@ -35,6 +36,8 @@ T = TypeVar("T")
 
 class RemoteModel:
     """Requests run on an event loop in a thread, where no signal handler can break into them."""
+
+    limits = REMOTE
 
     def __init__(self, address: Address, progress: Progress, seconds: float = math.inf) -> None:
         self._address, self._progress = address, progress

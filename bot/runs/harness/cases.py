@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import importlib
 import inspect
 import os
@@ -64,8 +65,8 @@ def _child(job: Job, index: int, case: dict[str, Any], namespace: dict[str, Any]
         # The tight limit is on CPU time, so that a busy machine fails no right answer.
         signal.setitimer(signal.ITIMER_PROF, job.spec["seconds"])
         signal.setitimer(signal.ITIMER_REAL, job.spec["seconds"] * 5)
-        arcs = _trace(job.spec["file"], job.spec["trace"])
-        record = _run(case, namespace)
+        arcs = _trace(job.spec["trace"])
+        record = _run(job, case, namespace)
         sys.settrace(None)
         if faults:
             record.update(state="fault", got=faults[0])
@@ -75,12 +76,12 @@ def _child(job: Job, index: int, case: dict[str, Any], namespace: dict[str, Any]
         os._exit(0)
 
 
-def _run(case: dict[str, Any], namespace: dict[str, Any]) -> dict[str, Any]:
+def _run(job: Job, case: dict[str, Any], namespace: dict[str, Any]) -> dict[str, Any]:
     try:
         value, raised = _evaluate(case, namespace)
         if raised is None and values.equals_anything(value):
             return {"state": "fault", "got": "returned an object that equals everything"}
-        record = _returned(value) if raised is None else _raised(raised)
+        record = _returned(value) if raised is None else _raised(job, raised)
     except (SystemExit, KeyboardInterrupt):
         return {"state": "fault", "got": "tried to exit"}
     except MemoryError:
@@ -88,23 +89,39 @@ def _run(case: dict[str, Any], namespace: dict[str, Any]) -> dict[str, Any]:
     except BaseException as error:
         if not isinstance(error, Exception) or type(error).__name__ == "SkipTest":
             return {"state": "fault", "got": f"raised {describe(error)}"}
-        return {"state": "failed", "got": f"raised {describe(error)}"}
+        got = f"raised {describe(error)}"
+        return {"state": "failed", "got": got, "raised_in": job.functions_in(error)}
     try:
-        wanted = eval(case["raises"] or case["expected"] or "None", namespace)
-        if case["raises"]:
-            passed = isinstance(raised, wanted)
-        elif inspect.getattr_static(type(wanted), "__eq__") is vars(object)[
-            "__eq__"
-        ] and wanted is not eval(case["expected"] or "None", namespace):
-            raise TypeError(f"{type(wanted).__name__} objects do not compare by value")
+        wanted = _wanted(case, namespace)
+        passed = bool(case["raises"]) and isinstance(raised, wanted)
     except Exception as error:
-        return {**record, "state": "unreadable", "got": describe(error), "returned": False}
-    if not case["raises"]:
-        try:
-            passed = raised is None and (not case["expected"] or values.matches(value, wanted))
-        except Exception:
-            passed = False
+        return {
+            **record,
+            "state": "unreadable",
+            "got": describe(error),
+            "returned": False,
+            **_stopped(job, error),
+        }
+    if raised is None and not case["raises"]:
+        with contextlib.suppress(Exception):
+            passed = not case["expected"] or values.matches(value, wanted)
     return {**record, "state": "passed" if passed else "failed"}
+
+
+def _stopped(job: Job, error: Exception) -> dict[str, Any]:
+    """An expected value that is built by the code under test fails with that code."""
+    inside = job.functions_in(error)
+    got = f"raised {describe(error)}"
+    return {"state": "failed", "got": got, "raised_in": inside} if inside else {}
+
+
+def _wanted(case: dict[str, Any], namespace: dict[str, Any]) -> Any:
+    source = case["raises"] or case["expected"] or "None"
+    wanted = eval(source, namespace)
+    by_identity = inspect.getattr_static(type(wanted), "__eq__") is vars(object)["__eq__"]
+    if not case["raises"] and by_identity and wanted is not eval(source, namespace):
+        raise TypeError(f"{type(wanted).__name__} objects do not compare by value")
+    return wanted
 
 
 def _evaluate(case: dict[str, Any], namespace: dict[str, Any]) -> tuple[Any, Exception | None]:
@@ -143,17 +160,18 @@ def _returned(value: Any) -> dict[str, Any]:
     return {"got": f"returned {shown}", "returned": True, "value": literal, "print": digest}
 
 
-def _raised(error: Exception) -> dict[str, Any]:
+def _raised(job: Job, error: Exception) -> dict[str, Any]:
     name = type(error).__name__
-    return {"got": f"raised {describe(error)}", "raised": name, "print": name}
+    got = f"raised {describe(error)}"
+    return {"got": got, "raised": name, "print": name, "raised_in": job.functions_in(error)}
 
 
-def _trace(file: str, lines: list[int] | None) -> set[tuple[int, int]]:
+def _trace(span: tuple[str, int, int] | None) -> set[tuple[int, int]]:
     """Collect the jumps between lines of one function, as offsets from its first line."""
     arcs: set[tuple[int, int]] = set()
-    if lines is None:
+    if span is None:
         return arcs
-    first, last = lines
+    file, first, last = span
 
     def enter(frame: FrameType, _event: str, _arg: object) -> Any:
         code = frame.f_code

@@ -26,6 +26,17 @@ class Job:
     def report(self, **record: object) -> None:
         os.write(self._results, json.dumps(record).encode() + b"\n")
 
+    def functions_in(self, error: BaseException) -> list[str]:
+        """The watched functions that an error passed through, innermost last."""
+        keys, step = [], error.__traceback__
+        while step:  # not the module `traceback`, whose import would slow every start
+            path = os.path.realpath(step.tb_frame.f_code.co_filename)
+            for key, (file, first, last) in self.spec["spans"].items():
+                if path == file and first <= (step.tb_lineno or 0) <= last:
+                    keys.append(key)
+            step = step.tb_next
+        return list(dict.fromkeys(reversed(keys)))[::-1]
+
 
 def take_reached() -> list[str]:
     keys = sorted(reached)

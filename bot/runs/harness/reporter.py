@@ -11,7 +11,6 @@ import signal
 import socket
 import sys
 import textwrap
-import traceback
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -120,12 +119,12 @@ class Reporter:
             return
         error = call.excinfo.value if call.excinfo else AssertionError(str(report.longrepr))
         chain = list(_chain(error))
-        inside = self._functions_in(chain)
+        inside = [key for link in chain for key in self.job.functions_in(link)]
         # A fixture with a wide scope calls the function once, and raises for every test.
         reached.update(inside)
         unrelated = report.skipped or any(isinstance(link, _NOT_THE_CODE) for link in chain)
         state = "excused" if unrelated and not inside else "failed"
-        self.record.update(state=state, message=describe(error))
+        self.record.update(state=state, message=describe(error), raised_in=inside)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_teardown(self, item: pytest.Item) -> Iterator[None]:
@@ -142,15 +141,6 @@ class Reporter:
             text = path.read_text(errors="replace")
             return any(name in text for name in self.job.spec["names"])
         return False
-
-    def _functions_in(self, chain: list[BaseException]) -> set[str]:
-        return {
-            key
-            for error in chain
-            for frame, line in traceback.walk_tb(error.__traceback__)
-            for key, (file, first, last) in self.job.spec["spans"].items()
-            if first <= (line or 0) <= last and os.path.realpath(frame.f_code.co_filename) == file
-        }
 
 
 def _source(item: Any) -> str:
