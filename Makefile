@@ -11,7 +11,7 @@ WORKFLOWS := $(wildcard .github/workflows/*.yml) bot/github/templates/workflow.y
 
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo install test lint test-image bench-engine requirements
+.PHONY: demo install check test lint test-image bench-engine requirements
 .NOTPARALLEL:
 
 demo: install
@@ -21,11 +21,22 @@ demo: install
 
 install: .venv/project.done .venv/llama.done
 
+PYTEST := -m pytest -m "not real_model" --numprocesses logical --maxprocesses 8 --dist worksteal
+SLOW := tests/bench tests/environment tests/github tests/sandbox tests/search tests/test_cli.py \
+	tests/pipeline/test_hostile.py tests/pipeline/test_kinds.py tests/pipeline/test_project_tests.py \
+	tests/model/test_prompt.py
+
+check: lint
+	.venv/bin/python $(PYTEST) $(addprefix --ignore=,$(SLOW))
+
 # A real model takes every core, so those tests run one at a time. Many tests start the command,
 # which would compile itself each time under PYTHONDONTWRITEBYTECODE.
 test: install .venv/dev.done .venv/bin/llama-server
 	.venv/bin/python -m compileall -q bot
-	.venv/bin/pytest -m "not real_model" --numprocesses logical --maxprocesses 8 --dist worksteal
+	.venv/bin/coverage erase
+	.venv/bin/coverage run $(PYTEST)
+	.venv/bin/coverage combine --quiet
+	.venv/bin/coverage report
 	.venv/bin/stubwright model pull smollm2-135m
 	.venv/bin/stubwright model pull smollm3-3b
 	.venv/bin/pytest -m real_model

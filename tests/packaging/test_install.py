@@ -72,10 +72,10 @@ def test_an_installed_copy_fills_a_stub_in_another_folder(environment, tmp_path,
     environ = {
         "PATH": os.defpath,
         "HOME": str(tmp_path),
-        "STUBWRIGHT_MODELS": str(pull("smollm3-3b", Silent()).parent),
+        "STUBWRIGHT_MODELS": str(pull("smollm2-135m", Silent()).parent),
     }
 
-    fill = [environment / "bin/stubwright", "fill", "--json", "--model", "smollm3-3b"]
+    fill = [environment / "bin/stubwright", "fill", "--json", "--model", "smollm2-135m"]
     report = json.loads(run(*fill, cwd=project, env=environ))
 
     assert [task["verdict"] for task in report["tasks"]] == ["verified"]
