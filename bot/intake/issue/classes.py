@@ -74,12 +74,10 @@ def _named(project: Project, issue: Issue) -> Iterator[str]:
     for form in _NAMED_CLASS:
         for match in list(re.finditer(form, issue.text))[:50]:
             name = match["name"]
-            is_known = (
-                name in BUILTINS or project.lineage(name) or any(project.defining("def", name))
-            )
-            is_foreign = re.search(rf"from (\w+)\S* import .*\b{name}\b", issue.text)
-            is_known = is_known or (is_foreign and is_foreign[1] not in project.module_names)
-            if not is_known and re.search(rf"{name}[(.]", issue.text):
+            home = re.search(rf"from (\w+)\S* import .*\b{name}\b", issue.text)
+            is_foreign = name in BUILTINS or (home and home[1] not in project.module_names)
+            exists = project.lineage(name) or any(project.defining("def", name))
+            if not (is_foreign or exists) and re.search(rf"{name}[(.]", issue.text):
                 yield name
 
 
