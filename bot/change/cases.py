@@ -123,6 +123,8 @@ def sentinel(task: Task) -> Candidate:
     """A body that every real check must fail."""
     if task.short_name in _TESTED_FOR_TRUTH:  # Python would take any plain object for True
         return Candidate('return type("Meaningless", (), {"__bool__": None})()')
+    if task.short_name == "__init__":  # any other result would keep the object from being built
+        return Candidate("return None")
     return stand_in(task, "return object()")
 
 
