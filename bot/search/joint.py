@@ -93,9 +93,12 @@ class JointSearch:
         work = self._members[task]
         bench = self._bench(work)
         new = _fit(bench, self._more(work, bench))
+        known = len(self._patchwork.pools[task])
         if self._patchwork.add(task, new):
             self._turns = Counter(dict.fromkeys(self._turns, 1))
             return True
+        if len(self._patchwork.pools[task]) == known:  # the model only repeats itself here
+            self._turns[task] += 2  # an even number, so that repairs and samples still alternate
         # Other attributes can only show their worth under methods that were written for them.
         if task.short_name == "__init__" and task.goal is Goal.IMPLEMENT and self._turns[task] > 2:
             return any(self._patchwork.adopt([self._rebuilt(task, init)]) for init in new[:1])
@@ -197,8 +200,8 @@ class JointSearch:
         """A site that has no body yet, or else the likeliest, less so for each turn it has had."""
         if missing := [task for task in self._members if task not in self._patchwork.patch]:
             return missing[0]
-        records = self._patchwork.results.records
-        return max(self._members, key=lambda task: suspicion(task, records) / (1 + turns[task]))
+        patch, records = self._patchwork.patch, self._patchwork.results.records
+        return max(self._members, key=lambda t: suspicion(t, patch[t], records) / (1 + turns[t]))
 
     def _failures(self, task: Task) -> tuple[Mismatch, ...]:
         if not self._is_whole:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from bot.change.body import shape
 from bot.judge.trials import Results
+from bot.locate.blame import drops_an_argument
 from bot.task import Candidate, Patch, Task
 
 MAX_PAIRINGS = 24  # for one batch of candidates; each is a run of the checks
@@ -70,11 +71,13 @@ class Patchwork:
             yield from ({**spare, task: candidate} for candidate in new)
 
     def _merit(self, patch: Patch) -> tuple[int, ...]:
-        """Of two that pass as much, the one that crashes less, and later, is nearer."""
+        """Of two that pass as much, the nearer keeps its arguments, and crashes less and later."""
         results = self._of(patch)
         failing = [results.records[failure.case] for failure in results.failures]
         crashes = [record for record in failing if record.raised_in]
-        return (*results.merit, -len(crashes), sum(len(record.reached) for record in crashes))
+        dropping = sum(drops_an_argument(task, body) for task, body in patch.items())
+        depth = sum(len(record.reached) for record in crashes)
+        return (*results.merit, -dropping, -len(crashes), depth)
 
     def _of(self, patch: Patch) -> Results:
         key = frozenset(patch.items())

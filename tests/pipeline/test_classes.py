@@ -83,6 +83,16 @@ def test_a_failure_picks_the_method_that_is_written_again(project):
     assert [len(asked(project, name)) for name in RIGHT] == [1, 2, 1, 1]
 
 
+def test_a_method_that_drops_its_argument_is_suspected_before_the_one_that_crashes(project):
+    project.write("m.py", STACK.replace("s.pop()\n        2", "s.pop() + 1\n        3"))
+    bodies = {"push": ["self.items.append(None)", *RIGHT["push"]]}
+
+    result = project.fill(RIGHT | bodies | {"pop": ["return int(self.items.pop())"]})
+
+    assert result.verdict is Verdict.VERIFIED
+    assert [len(asked(project, name)) for name in RIGHT] == [1, 2, 1, 1]
+
+
 def test_two_wrong_methods_under_one_check_are_found_together(project):
     project.write(
         "m.py",
