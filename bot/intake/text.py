@@ -14,6 +14,7 @@ MAX_TEXT_CHARS = 65_536
 
 _MARKDOWN = MarkdownIt("commonmark").disable(["inline", "lheading", "reference"])
 _NOT_PLAIN = re.compile(r"[^\t\n -~]")
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,40}m")  # in text that was pasted from a terminal
 _BLANK_LETTERS = "\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0"
 _JOINERS = "\u200c\u200d\ufe0e\ufe0f"
 _SELECTOR = re.compile("[\ufe00-\ufe0f\U000e0100-\U000e01ef]")
@@ -51,7 +52,7 @@ class Block:
 def clean(text: str) -> str:
     """Drop what a reader of the rendered text cannot see or sees struck out. End lines with LF."""
     text = re.sub("\r\n?|[\x85\u2028\u2029]", "\n", text)
-    text = _NOT_PLAIN.sub(_if_visible, text)
+    text = _NOT_PLAIN.sub(_if_visible, _COLOUR.sub("", text))
     text = _QUOTED_OR_SPACE.sub(lambda match: match[1] or " ", text)
     if not any(sign in text for sign in ("<", "]:", "](", "~~")):
         return text

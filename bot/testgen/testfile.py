@@ -24,11 +24,11 @@ Each case is named after the origin of its expected value:
 
 - example: a person gave it.
 - predicted: a model predicted it without seeing the code, and the code agreed.
-- recorded: the code itself returned it, so it only guards against change.
-"""
+{recorded}"""
 
 # stubwright-tests {format}: {key}
 '''
+_RECORDED = "- recorded: the code itself returned it, so it only guards against change.\n"
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,8 @@ def render(
         groups.setdefault(key if row.call else row.label, []).append(row)
     used = set(taken)
     tests = "\n\n\n".join(_test(task, group, used, documented) for group in groups.values())
-    header = _DOCSTRING.format(name=task.name, format=FORMAT, key=task.key)
+    recorded = _RECORDED * any(example.origin is Origin.RECORDED for example in examples)
+    header = _DOCSTRING.format(name=task.name, format=FORMAT, key=task.key, recorded=recorded)
     return f"{header}\n{_imports(module, source, examples, tests)}\n\n\n{tests}\n"
 
 

@@ -237,6 +237,11 @@ def test_hidden_text_reaches_no_part_of_a_task_by_either_route(shop, hidden):
     assert "\\U000e" not in repr(asdict(task))
 
 
+def test_a_terminals_colour_codes_are_dropped_whole(shop):
+    (task,) = shop.issue("Add twice(x)", "\x1b[1;32mtwice(2)\x1b[0m -> \x1b[33m4\x1b[m").tasks
+    assert examples(task) == ["twice(2) == 4"]
+
+
 def test_a_comment_inside_code_is_shown_and_so_is_kept(shop):
     (task,) = shop.issue("Add untag(s)", '`untag("<!-- x -->a")` -> `"a"`').tasks
     assert examples(task) == ['untag("<!-- x -->a") == "a"']

@@ -11,6 +11,7 @@ import pytest
 
 from bot.errors import Cancelled, StubwrightError
 from bot.model import catalogue, pull
+from bot.model.hub import stream
 from bot.model.pins import DEFAULT, PINS, HubFile, Pin
 from bot.model.store import obtain
 from bot.progress import Silent
@@ -261,3 +262,26 @@ def test_the_catalogue_says_what_is_on_disk():
 
     assert [entry.name for entry in catalogue() if entry.on_disk] == [SEVEN]
     assert [entry.name for entry in catalogue() if entry.default] == [DEFAULT]
+
+
+@pytest.mark.parametrize("faults", [[], [503], ["half"], ["wrong", "half"]], ids=str)
+def test_each_attempt_to_stream_a_file_starts_afresh(hub, faults):
+    hub.faults = list(faults)
+    pin, attempts = PINS[DEFAULT], []
+
+    def start():
+        attempts.append(bytearray())
+        return attempts[-1].extend
+
+    stream(pin.repository, pin.revision, pin.files[0], start, Silent())
+
+    assert attempts[-1] == weights(DEFAULT)
+    assert hub.tokens == {None}
+
+
+def test_a_streamed_file_with_another_hash_is_refused(hub):
+    hub.faults = ["wrong"] * 100
+    pin = PINS[DEFAULT]
+
+    with pytest.raises(StubwrightError, match="sha256"):
+        stream(pin.repository, pin.revision, pin.files[0], lambda: len, Silent())
