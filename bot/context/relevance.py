@@ -190,23 +190,27 @@ class _Search:
         share = len(words & self.words) / len(words) if words else 0.0
         spare = name not in self.users
         if isinstance(node, ast.Import | ast.ImportFrom):
-            # An import that nothing uses was put there for a stub, unless the file re-exports.
-            unused = (
-                spare and not self.task.path.endswith("__init__.py") and self.task.kind == "fill"
-            )
-            return _LIKELY * (unused or share == 1) + share
+            return _LIKELY * (share == 1 or self._was_imported_for_it(name)) + share
         if isinstance(node, FunctionNode):
-            if self.task.short_name in _names_in(node):
-                return 0.0  # a caller: calling it back would never end
-            helper = spare and name.startswith("_")
-            is_stem = len(name) > 3 and name in self.task.short_name  # `ordinal` in `ordinalize`
-            likely = share == 1 or is_stem or (helper and (share > 0 or self._is_only_stub()))
-            return _LIKELY * likely + share
+            return self._score_of_function(name, node, share)
         if isinstance(node, ast.ClassDef):
             error = name.endswith(("Error", "Exception")) and "rais" in self.words
             return _LIKELY * (share == 1 or (error and (spare or share > 0))) + share
         waiting = spare and (share > 0 or self._is_only_stub())
         return _LIKELY * (share > 0.5 or waiting or (share == 0.5 and name.isupper())) + share
+
+    def _was_imported_for_it(self, name: str) -> bool:
+        """An import that nothing uses was put there for a stub, unless the file re-exports."""
+        may_export = self.task.path.endswith("__init__.py")
+        return name not in self.users and not may_export and self.task.kind == "fill"
+
+    def _score_of_function(self, name: str, node: ast.stmt, share: float) -> float:
+        if self.task.short_name in _names_in(node):
+            return 0.0  # a caller: calling it back would never end
+        helper = name not in self.users and name.startswith("_")
+        is_stem = len(name) > 3 and name in self.task.short_name  # `ordinal` in `ordinalize`
+        likely = share == 1 or is_stem or (helper and (share > 0 or self._is_only_stub()))
+        return _LIKELY * likely + share
 
     def _is_only_stub(self) -> bool:
         """Whether a definition that nothing uses can only be meant for this function."""

@@ -64,21 +64,22 @@ def _scan_target(project: Project, target: str) -> Iterator[Request]:
     if source is None:
         raise StubwrightError(f"{path} does not exist. Name a file or folder of the repository.")
     module = Module(project, source)
-    if not named:
-        yield module.request(source.functions)
-        return
+    yield _by_name(module, source, name) if named else module.request(source.functions)
+
+
+def _by_name(module: Module, source: Source, name: str) -> Request:
+    """One function, or the stubs of one class."""
     name = name.replace("::", ".").removesuffix("()")
     if members := [f for f in source.functions if f.name.startswith(f"{name}.")]:
-        yield module.request(members)
-        return
+        return module.request(members)
     found = module.meant_by(name)
     names = list(dict.fromkeys(f.name for f in found))
     if len(names) != 1:
         known = ", ".join((names or list(dict.fromkeys(f.name for f in source.functions)))[:20])
         problem = "several functions" if names else "no function"
         advice = f"Name one of: {known}." if known else "Write its stub first."
-        raise StubwrightError(f"{path} has {problem} called {name!r}. {advice}")
-    yield Request(tuple(map(module.named_task, found)))
+        raise StubwrightError(f"{source.path} has {problem} called {name!r}. {advice}")
+    return Request(tuple(map(module.named_task, found)))
 
 
 def _scan_file(project: Project, path: str, patch: str | None = None) -> Request:

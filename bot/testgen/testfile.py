@@ -128,15 +128,21 @@ def _test(task: Task, rows: list[_Row], used: set[str], documented: bool) -> str
         name += "_again"
     used.add(name)
     returns = " -> None" if typed else ""
-    if getattr(node.returns, "value", "") is None and example.expected == "None":
-        lines[-1] += f"  {NO_VALUE}" if _calls_directly(task, example) else ""
-    body = "\n".join(lines)
-    if re.search(r"\b(await|async)\b", body) and _awaits(body):
-        body = f"async def check(){returns}:\n{indent(body)}\n\nasyncio.run(check())"
+    body = _body(task, example, lines, returns)
     if documented:
         kind = "result" if example.raises is None else "error"
         body = f'"""Check the {kind} of `{task.short_name}`."""\n{body}'
     return f"{decorator}def {name}({', '.join(parameters)}){returns}:\n{indent(body)}"
+
+
+def _body(task: Task, example: Example, lines: list[str], returns: str) -> str:
+    body = "\n".join(lines)
+    returns_nothing = getattr(signature(task).returns, "value", "") is None
+    if returns_nothing and example.expected == "None" and _calls_directly(task, example):
+        body += f"  {NO_VALUE}"
+    if re.search(r"\b(await|async)\b", body) and _awaits(body):
+        return f"async def check(){returns}:\n{indent(body)}\n\nasyncio.run(check())"
+    return body
 
 
 def _calls_directly(task: Task, example: Example) -> bool:

@@ -221,29 +221,11 @@ class _Reader:
         found = _LABEL.fullmatch(self.bare)
         if found is None:
             return 0
-        label, rest, taken = found["label"].lower(), found["rest"], 1
+        label, rest = found["label"].lower(), found["rest"]
         is_input = label.startswith(("input", "call"))
         if not rest and not (self.subject.own or self.announced or is_input or label == "output"):
             return 0
-        following = self.lines[self.at + 1 : self.at + _MAX_STATEMENT_LINES]
-        if not rest and (block := _FENCED.match("\n".join(following))):
-            rest, taken, following = " ".join(block[1].split("\n")), block[0].count("\n") + 2, []
-        for line in following:
-            more = (
-                open_brackets(rest) > 0
-                or not rest
-                or (is_input and re.match(r"\s*\w+ ?[=:] ", line))
-            )
-            if (
-                not more
-                or not line.strip()
-                or _LABEL.fullmatch(line.strip())
-                or _FENCE.fullmatch(line)
-            ):
-                break
-            rest += (", " if rest and open_brackets(rest) <= 0 else " ") + line.strip()
-            taken += 1
-        rest = rest.strip()
+        rest, taken = self._labelled_text(rest, is_input)
         self._flush()
         if is_input:
             return taken if self._read_input(rest, taken) else 0
@@ -253,6 +235,22 @@ class _Reader:
         mood = Mood.WANTED if phrases.WANTED_TITLE.search(label) else Mood.REPORTED
         result = result_at(rest, 0, Mood.OBSERVED if phrases.OBSERVED_TITLE.search(label) else mood)
         return taken if self.session.lone_result(result, f"{label}: {rest}") else 0
+
+    def _labelled_text(self, rest: str, is_input: bool) -> tuple[str, int]:
+        """What follows a label, on its own line and below, and how many lines that takes."""
+        following = self.lines[self.at + 1 : self.at + _MAX_STATEMENT_LINES]
+        if not rest and (block := _FENCED.match("\n".join(following))):
+            return " ".join(block[1].split("\n")).strip(), block[0].count("\n") + 2
+        taken = 1
+        for line in following:
+            is_open = open_brackets(rest) > 0 or not rest
+            if not (is_open or (is_input and re.match(r"\s*\w+ ?[=:] ", line))):
+                break
+            if not line.strip() or _LABEL.fullmatch(line.strip()) or _FENCE.fullmatch(line):
+                break
+            rest += (" " if is_open else ", ") + line.strip()
+            taken += 1
+        return rest.strip(), taken
 
     def _read_input(self, text: str, taken: int) -> bool:
         inputs, *output = re.split(

@@ -10,6 +10,7 @@ from bot.intake.examples.subject import Subject
 from bot.intake.syntax import expression, pythonic, segment
 
 _RULE = re.compile(r"[\s|+:=-]+")
+_OTHER_CALL = re.compile(r"[a-z]+_\w+\(")
 _ASIDE = re.compile(
     r"#|no\.?|(?:note|comment|why|reason|description|explanation|remark|case)s?|", re.I
 )
@@ -61,19 +62,25 @@ def read_table(session: Session, rows: list[list[str]], announced: bool) -> bool
             continue
         text = " | ".join(row)
         given = [_unwrap(row[index]) for index in inputs]
-        call = next((c for c in given if "(" in c and subject.is_named_in(c)), None)
-        if call is None:
-            foreign = any(re.match(r"[a-z]+_\w+\(", cell) for cell in given)
-            if foreign or not is_ours:
+        if (call := _call_among(subject, given)) is None:
+            if not is_ours or any(map(_OTHER_CALL.match, given)):
                 continue
-            if all(title in names for title in titles):
-                given = [f"{t}={cell}" for t, cell in zip(titles, given, strict=True) if cell]
-            call = call_with(subject, ", ".join(given))
+            call = _call_of_cells(subject, titles, given)
         found = True
         result = result_at(row[last], 0, mood)
         if call is None or not session.claim(pythonic(call), result, text, is_code=True):
             session.unreadable(text)
     return found
+
+
+def _call_among(subject: Subject, cells: list[str]) -> str | None:
+    return next((cell for cell in cells if "(" in cell and subject.is_named_in(cell)), None)
+
+
+def _call_of_cells(subject: Subject, titles: list[str], cells: list[str]) -> str | None:
+    if all(title in (subject.parameters or ()) for title in titles):
+        cells = [f"{title}={cell}" for title, cell in zip(titles, cells, strict=True) if cell]
+    return call_with(subject, ", ".join(cells))
 
 
 def _columns(subject: Subject, header: list[str]) -> tuple[list[int], int, bool] | None:
@@ -104,18 +111,9 @@ def call_with(subject: Subject, inputs: str) -> str | None:
         return None
     if subject.owner and not subject.is_static:
         return None
-    names = subject.parameters
-    values = list(node.args)
-    keywords = {keyword.arg or "": keyword.value for keyword in node.keywords}
-    if subject.required > 1 and len(values) == 1 and not keywords:
-        values = values[0].elts if isinstance(values[0], ast.Tuple) else values
-    if names is None or (len(names) == len(keywords) == 1 and not values):
-        values, keywords = [*values, *keywords.values()], {}
-    elif subject.required >= 0:
-        while len(values) < subject.required and names[len(values)] in keywords:
-            values.append(keywords.pop(names[len(values)]))
-        if not subject.required <= len(values) <= len(names) or set(keywords) - set(names):
-            return None
+    if (arguments := _fitted(subject, node)) is None:
+        return None
+    values, keywords = arguments
     match values:
         case [ast.Constant(first), *_] if first is not None and subject.takes_collection:
             return None  # the text is about one of the items
@@ -124,6 +122,23 @@ def call_with(subject: Subject, inputs: str) -> str | None:
     parts = [segment(code, value) for value in values]
     parts += [f"{name}={segment(code, value)}" for name, value in keywords.items()]
     return f"{subject.name}({', '.join(parts)})" if parts else None
+
+
+def _fitted(subject: Subject, call: ast.Call) -> tuple[list[ast.expr], dict[str, ast.expr]] | None:
+    """The call's arguments as the function takes them, with the required ones by position."""
+    names = subject.parameters
+    values = list(call.args)
+    keywords = {keyword.arg or "": keyword.value for keyword in call.keywords}
+    if subject.required > 1 and len(values) == 1 and not keywords:
+        values = values[0].elts if isinstance(values[0], ast.Tuple) else values
+    if names is None or (len(names) == len(keywords) == 1 and not values):
+        return [*values, *keywords.values()], {}
+    if subject.required >= 0:
+        while len(values) < subject.required and names[len(values)] in keywords:
+            values.append(keywords.pop(names[len(values)]))
+        if not subject.required <= len(values) <= len(names) or set(keywords) - set(names):
+            return None
+    return values, keywords
 
 
 def _unwrap(cell: str) -> str:

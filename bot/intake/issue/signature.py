@@ -247,18 +247,16 @@ def type_of(nodes: Sequence[ast.expr]) -> str:
     kinds -= {"nonetype"} | ({"int"} if "float" in kinds else set())
     if len(kinds) != 1 or (kind := kinds.pop()) not in {*_NAMES, "bytes"}:
         return ""
-    groups = [v.elts for v in values if isinstance(v, ast.List | ast.Set | ast.Tuple)]
-    if kind == "tuple" and len({len(group) for group in groups}) == 1:
-        inner = [type_of(column) for column in zip(*groups, strict=True)]
-    elif kind == "dict":
-        dicts = [v for v in values if isinstance(v, ast.Dict)]
-        inner = [
-            type_of([k for d in dicts for k in d.keys if k]),
-            type_of([x for d in dicts for x in d.values]),
-        ]
-    else:
-        inner = [
-            type_of([item for group in groups for item in group]),
-            *["..."] * (kind == "tuple"),
-        ]
+    inner = _inner_types(kind, values)
     return (f"{kind}[{', '.join(inner)}]" if inner and all(inner) else kind) + optional
+
+
+def _inner_types(kind: str, values: Sequence[ast.expr]) -> list[str]:
+    if kind == "dict":
+        dicts = [value for value in values if isinstance(value, ast.Dict)]
+        keys = [key for each in dicts for key in each.keys if key]
+        return [type_of(keys), type_of([item for each in dicts for item in each.values])]
+    groups = [v.elts for v in values if isinstance(v, ast.List | ast.Set | ast.Tuple)]
+    if kind == "tuple" and len(set(map(len, groups))) == 1:
+        return [type_of(column) for column in zip(*groups, strict=True)]
+    return [type_of([item for group in groups for item in group]), *["..."] * (kind == "tuple")]

@@ -4,7 +4,7 @@ import base64
 import ipaddress
 import json
 import re
-from urllib.parse import parse_qsl, quote, unquote, urlsplit
+from urllib.parse import SplitResult, parse_qsl, quote, unquote, urlsplit
 
 from bot.errors import StubwrightError
 
@@ -15,19 +15,8 @@ class Address:
     """Only `host` and `model` may be shown: any other part of a URL can hold a secret."""
 
     def __init__(self, url: str, key: str | None = None) -> None:
-        try:
-            parts = urlsplit(url)
-            name, port = parts.hostname or "", parts.port
-            name.encode("idna")
-        except ValueError:
-            raise _bad("has no valid host and port") from None
-        if parts.scheme not in ("http", "https"):
-            raise _bad("does not start with http:// or https://")
-        if not re.fullmatch(r"[\w.:-]+", name) or not url.isprintable():
-            raise _bad("has no valid host, or holds a control character")
-        # A bare `/`, `?` or `#` in a password would make its start look like the host.
-        if "@" in (parts.path or parts.query + parts.fragment) and "@" not in parts.netloc:
-            raise _bad("has an `@` after its host")
+        parts = _split(url)
+        name, port = parts.hostname or "", parts.port
         self.host = (f"[{name}]" if ":" in name else name) + (f":{port}" if port else "")
         self.model = unquote(parts.fragment) or None
         self.loopback = _is_loopback(name)
@@ -45,10 +34,7 @@ class Address:
                 "one. Remove the other."
             )
         self.authorization = f"Bearer {key}" if key else login and f"Basic {login}"
-        values = [v for _, v in parse_qsl(parts.query) if len(v) >= _SHORTEST]
-        found = filter(None, [key, password or user, login, *values])
-        spellings = {s for v in found for s in (v, quote(v, safe=""), json.dumps(v)[1:-1])}
-        self._secrets = sorted(spellings, key=len, reverse=True)
+        self._secrets = _spellings([key or "", password or user, login], parts.query)
 
     def url(self, endpoint: str) -> str:
         return f"{self._base}/{endpoint}{self._query}"
@@ -66,6 +52,31 @@ class Address:
             text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", text)
         line = " ".join("".join(c if c.isprintable() else " " for c in text[:2000]).split())
         return line[:300].rstrip(".")
+
+
+def _split(url: str) -> SplitResult:
+    try:
+        parts = urlsplit(url)
+        name, _ = parts.hostname or "", parts.port  # reading the port checks it
+        name.encode("idna")
+    except ValueError:
+        raise _bad("has no valid host and port") from None
+    if parts.scheme not in ("http", "https"):
+        raise _bad("does not start with http:// or https://")
+    if not re.fullmatch(r"[\w.:-]+", name) or not url.isprintable():
+        raise _bad("has no valid host, or holds a control character")
+    # A bare `/`, `?` or `#` in a password would make its start look like the host.
+    if "@" in (parts.path or parts.query + parts.fragment) and "@" not in parts.netloc:
+        raise _bad("has an `@` after its host")
+    return parts
+
+
+def _spellings(secrets: list[str], query: str) -> list[str]:
+    """The ways in which a server may repeat the secrets or the query's values, longest first."""
+    values = [value for _, value in parse_qsl(query) if len(value) >= _SHORTEST]
+    found = filter(None, [*secrets, *values])
+    spellings = {s for v in found for s in (v, quote(v, safe=""), json.dumps(v)[1:-1])}
+    return sorted(spellings, key=len, reverse=True)
 
 
 def _is_loopback(name: str) -> bool:
