@@ -12,7 +12,7 @@ concurrency:
   cancel-in-progress: false
 
 env:
-  SUITE: builtin # or repo, humaneval, mbpp, or a .jsonl file in the repository
+  SUITE: builtin # or repo, issues, humaneval, mbpp, or a .jsonl file in the repository
   TIME_LIMIT: 120
   ROWS: stubwright-rows/${{ github.run_id }}
 
@@ -63,4 +63,21 @@ jobs:
       - uses: ./ # zizmor: ignore[self-repository] the checkout above is of this commit
         with:
           suite: ${{ env.SUITE }}
+          time-limit: ${{ env.TIME_LIMIT }}
+
+  issues:
+    name: Closed issues
+    runs-on: ubuntu-24.04
+    timeout-minutes: 350
+    permissions:
+      contents: write # to propose a baseline on a branch
+      issues: write # to report a regression
+      pull-requests: write # to propose a baseline
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: ./ # zizmor: ignore[self-repository] the checkout above is of this commit
+        with:
+          suite: issues
           time-limit: ${{ env.TIME_LIMIT }}

@@ -2,14 +2,17 @@
 
 import json
 from argparse import Namespace
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 from rich.console import Console
 
 from bot import model
-from bot.bench import chart, report, rows, scorer, suites
+from bot.bench import chart, issue_scorer, report, rows, scorer, suites
 from bot.bench import compare as gate
+from bot.bench.closed_issue import ClosedIssue
+from bot.bench.problem import Problem
 from bot.bench.running import run_suite
 from bot.errors import StubwrightError
 from bot.progress import Progress
@@ -34,16 +37,16 @@ def run(arguments: Namespace, root: Path, settings: Settings) -> bool:
 
 
 def check(arguments: Namespace, root: Path, settings: Settings) -> bool:
-    failures = 0
     with TerminalProgress(Console(stderr=True)) as progress:
         suite = _suite(arguments, root, settings, progress)
-        problems, settings = suite.problems, settings.model_copy(update={"python": suite.python})
-        for problem, failed in scorer.check_references(problems, settings):
-            progress.step(f"Scored the reference solution of {problem.id}")
-            if failed:
-                progress.notice(f"{problem.id}: the reference fails {', '.join(failed)}")
-                failures += 1
-    print(f"{len(problems) - failures} of {len(problems)} reference solutions pass all tests.")
+        if issues := [p for p in suite.problems if isinstance(p, ClosedIssue)]:
+            failures, claim = _check_issues(issues, progress), "checks fail on the release"
+        else:
+            problems = [p for p in suite.problems if isinstance(p, Problem)]
+            settings = settings.model_copy(update={"python": suite.python})
+            failures = _check_references(problems, settings, progress)
+            claim = "reference solutions pass all tests"
+    print(f"{len(suite.problems) - failures} of {len(suite.problems)} {claim}.")
     return not failures
 
 
@@ -66,6 +69,26 @@ def compare(arguments: Namespace) -> bool:
     else:
         print(log_line(gate.markdown(found)))
     return not found.regressed
+
+
+def _check_references(problems: Sequence[Problem], settings: Settings, progress: Progress) -> int:
+    failures = 0
+    for problem, failed in scorer.check_references(problems, settings):
+        progress.step(f"Scored the reference solution of {problem.id}")
+        if failed:
+            progress.notice(f"{problem.id}: the reference fails {', '.join(failed)}")
+            failures += 1
+    return failures
+
+
+def _check_issues(issues: Sequence[ClosedIssue], progress: Progress) -> int:
+    failures = 0
+    for issue in issues:
+        progress.step(f"Running the check of {issue.id}")
+        if fault := issue_scorer.fault_of_check(issue):
+            progress.notice(f"{issue.id}: {fault}")
+            failures += 1
+    return failures
 
 
 def _suite(

@@ -11,6 +11,21 @@ _DIFFICULTIES = ("easy", "medium", "hard")
 
 
 @dataclass(frozen=True)
+class Steps:
+    """How far closed issues got. Each share is of all of them."""
+
+    reproduced: Share
+    located: Share
+    located_or_named: Share
+    fixed: Share
+    fixed_verified: Share
+    fixed_plausible: Share
+    verified_wrong: Share
+    plausible_wrong: Share
+    median_seconds: float | None  # to reproduce and locate, where that was tried
+
+
+@dataclass(frozen=True)
 class Figures:
     pass_at_1: dict[str, Share]  # by set of hidden tests
     right_and_pushed: Share
@@ -46,6 +61,7 @@ class Figures:
     reference_fails: dict[str, list[str]]
     machines: list[str]
     builds: list[str]
+    issues: dict[str, Steps]  # for "all" and for "bugs"; empty for other suites
 
 
 def add_up(rows: Collection[Row]) -> Figures:
@@ -55,6 +71,10 @@ def add_up(rows: Collection[Row]) -> Figures:
     sets = list(dict.fromkeys(name for row in rows for name in row.passed))
     committed = [item for row in pushed for item in row.committed.items()]
     failed = {s: [row.task for row in rows if s in row.reference_fails] for s in sets}
+    issues = {
+        "all": [row for row in rows if row.issue],
+        "bugs": [row for row in rows if row.issue and row.issue.kind == "bug"],
+    }
     return Figures(
         pass_at_1={s: _count(row.passed[s] for row in rows if s in row.passed) for s in sets},
         right_and_pushed=_count(row.pushed and row.right for row in rows),
@@ -89,6 +109,27 @@ def add_up(rows: Collection[Row]) -> Figures:
         reference_fails={name: tasks for name, tasks in failed.items() if tasks},
         machines=sorted({row.machine for row in rows}),
         builds=sorted({row.build for row in rows}),
+        issues={name: _steps(own) for name, own in issues.items() if own},
+    )
+
+
+def _steps(rows: Collection[Row]) -> Steps:
+    found = [row.issue for row in rows if row.issue]
+    seconds = [issue.seconds for issue in found if issue.seconds is not None]
+
+    def ending(verdict: Verdict, right: bool) -> Share:
+        return _count(row.verdict is verdict and row.right == right for row in rows)
+
+    return Steps(
+        reproduced=_count(issue.reproduced for issue in found),
+        located=_count(issue.located for issue in found),
+        located_or_named=_count(issue.located or issue.named for issue in found),
+        fixed=_count(row.right for row in rows),
+        fixed_verified=ending(Verdict.VERIFIED, True),
+        fixed_plausible=ending(Verdict.PLAUSIBLE, True),
+        verified_wrong=ending(Verdict.VERIFIED, False),
+        plausible_wrong=ending(Verdict.PLAUSIBLE, False),
+        median_seconds=median(seconds) if seconds else None,
     )
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 
-from bot.bench.figures import Figures, add_up
-from bot.bench.rows import Run, Setup, Share
+from bot.bench.figures import Figures, Steps, add_up
+from bot.bench.rows import Row, Run, Setup, Share
 from bot.bench.stats import interval
 from bot.report.escape import prose
 from bot.task import Verdict
@@ -12,6 +12,8 @@ from bot.task import Verdict
 _CAVEATS = {
     "builtin": "A language model wrote this suite's tasks, tests and solutions.",
     "humaneval": "HumanEval is old, and probably in every model's training data.",
+    "issues": "A language model retold these issues and wrote their checks. The libraries, and "
+    "their fixes, may be in a model's training data.",
     "mbpp": "MBPP is old, and probably in every model's training data.",
 }
 _SETS = {"base": "pass@1", "et": "pass@1, ET", "plus": "pass@1, Plus"}
@@ -96,6 +98,12 @@ def _section(suite: str, runs: Mapping[Setup, Run]) -> Iterator[str]:
 
     yield f"## {cell(suite)}"
     yield " ".join(_preamble(suite, runs, every))
+    if any(f.issues for f in every):
+        yield from _steps(figures)
+        yield titled("Cost, as the mean for a task", _COST)
+        for name, run in zip(figures, runs.values(), strict=True):
+            yield f"### Each issue: {name}\n\n{table(_ISSUE, map(_issue, run.values()))}"
+        return
     yield titled("Accuracy", _each(every, "pass_at_1", estimate, _SETS) | _PUSHED)
     for name in ("domain", "difficulty", "split"):
         if len(columns := _each(every, f"by_{name}", estimate, {})) > 1:
@@ -115,13 +123,35 @@ def _section(suite: str, runs: Mapping[Setup, Run]) -> Iterator[str]:
         )
 
 
+def _steps(figures: Mapping[str, Figures]) -> Iterator[str]:
+    for group, title in (("all", "All issues"), ("bugs", "Bugs alone")):
+        if steps := {name: f.issues[group] for name, f in figures.items() if group in f.issues}:
+            rows = ([name, *map(show, steps.values())] for name, show in _STEPS.items())
+            yield f"### {title}\n\n{table(['Measure', *steps], rows)}"
+
+
+def _issue(row: Row) -> list[str]:
+    if not (found := row.issue):
+        return [cell(row.task), *[_NONE] * (len(_ISSUE) - 1)]
+    return [
+        cell(row.task),
+        found.kind,
+        "yes" if found.reproduced else "no",
+        "yes" if found.located else "named" if found.named else "no",
+        f"{row.verdict}, {'right' if row.right else 'wrong'}" if row.pushed else "none",
+        cell(", ".join(task.partition("::")[2] for task in found.tasks)),
+    ]
+
+
 def _preamble(suite: str, runs: Mapping[Setup, Run], figures: Sequence[Figures]) -> Iterator[str]:
     first, *others = map(_words, runs)
     if shared := [word for word in first[1:] if all(word in own for own in others)]:
         yield f"Settings: {cell(', '.join(shared))}."
     machines = dict.fromkeys(machine for f in figures for machine in f.machines)
     yield f"Measured on {'; '.join(map(cell, machines))}."
-    yield "pass@1 scores the best candidate, pushed or not. Ranges are 95% intervals."
+    if not any(f.issues for f in figures):
+        yield "pass@1 scores the best candidate, pushed or not."
+    yield "Ranges are 95% intervals."
     if suite in _CAVEATS:
         yield _CAVEATS[suite]
     if len({frozenset((r.task, r.task_hash) for r in run.values()) for run in runs.values()}) > 1:
@@ -155,6 +185,18 @@ _PUSHED: dict[str, Callable[[Figures], str]] = {
     "Pushed but wrong": lambda f: share(f.wrong_and_pushed),
     "Right ones pushed": lambda f: share(f.pushed_of_right),
 }
+_STEPS: dict[str, Callable[[Steps], str]] = {
+    "Reproduced": lambda s: estimate(s.reproduced),
+    "Located": lambda s: estimate(s.located),
+    "Located, or named by the issue's words": lambda s: estimate(s.located_or_named),
+    "Fixed": lambda s: estimate(s.fixed),
+    "Fixed and verified": lambda s: share(s.fixed_verified),
+    "Fixed and plausible": lambda s: share(s.fixed_plausible),
+    "Verified but wrong": lambda s: share(s.verified_wrong),
+    "Plausible but wrong": lambda s: share(s.plausible_wrong),
+    "Median seconds to reproduce and locate": lambda s: _number(s.median_seconds),
+}
+_ISSUE = ("Issue", "Kind", "Reproduced", "Located", "Fix", "Tasks read from its words")
 _TESTS: Columns = {
     "The test designer's predictions": lambda f: share(f.predictions),
     "Committed tests": lambda f: share(f.committed),

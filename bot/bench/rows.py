@@ -48,6 +48,21 @@ class Setup(_Strict):
         ]
 
 
+class Findings(_Strict):
+    """How far a run got with a closed issue. A place is `path::Name`."""
+
+    kind: Literal["bug", "feature"]
+    reproduced: bool = False
+    located: bool = False  # a site of the real fix is among `suspects`
+    named: bool = False  # there are no suspects, but it is among the first three `tasks`
+    seconds: float | None = Field(default=None, ge=0)  # to reproduce and locate, if that was tried
+    observed: str = ""
+    expected: str = ""
+    suspects: tuple[str, ...] = ()  # the first three
+    tasks: tuple[str, ...] = ()  # what the issue's words were taken to ask for
+    changed: tuple[str, ...] = ()
+
+
 class Row(_Strict):
     format: Literal[1]
     task: str
@@ -83,7 +98,8 @@ class Row(_Strict):
 
     method: str = ""
     imports: tuple[str, ...] = ()
-    body: str = ""
+    body: str = ""  # for a closed issue, the diff
+    issue: Findings | None = None
 
     @field_validator("passed")
     @classmethod

@@ -3,23 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from bot import pipeline
-from bot.bench import provenance
+from bot.bench import issue_scorer, provenance
+from bot.bench.closed_issue import ClosedIssue
 from bot.bench.problem import Problem
 from bot.bench.provenance import OpenModel
 from bot.bench.recording import Recording
 from bot.bench.rows import Row, Setup, Share, open_log
 from bot.bench.scorer import best_candidate, method_of, score
 from bot.bench.stopwatch import Stopwatch
-from bot.bench.suites import Suite
+from bot.bench.suites import AnyProblem, Suite
 from bot.budget import Clock
 from bot.errors import EngineError, StubwrightError
 from bot.progress import Progress
 from bot.report.escape import shorten
 from bot.report.metrics import measure
 from bot.settings import Settings
-from bot.task import Candidate, Goal, Metrics, Outcome, Result, Task, Verdict
+from bot.task import Candidate, Goal, Metrics, Outcome, Request, Result, Task, Verdict
 
 _SETUP_SECONDS = 1800  # beyond time-limit, for the model's loading and a project's environment
 _MAX_ERRORS = 3  # in a row: then the cause is not one task's
@@ -56,6 +58,7 @@ def run_suite(
             update={
                 "model": setup.model if settings.model == "auto" else settings.model,
                 "python": suite.python,
+                "setup": suite.setup,
                 "push": "plausible",
                 "total_time_limit": settings.time_limit + _SETUP_SECONDS,
             }
@@ -68,9 +71,10 @@ def run_suite(
             replays = recording and recording.replays
             watch = Stopwatch(open_model, clock)
             try:
-                result = _solve(problem, settings, _Steps(progress, label), watch.open, clock)
+                steps = _Steps(progress, label)
+                request, result = _solve(problem, settings, steps, watch.open, clock)
                 progress.step(f"{label}: scoring")
-                row = _row(problem, result, settings, setup, build)
+                row = _row(problem, request, result, settings, setup, build)
             except EngineError:
                 raise
             except StubwrightError as error:
@@ -96,7 +100,7 @@ def run_suite(
 
 
 def _require_fresh(
-    out: Path, rows: Sequence[Row], setup: Setup, problems: Sequence[Problem]
+    out: Path, rows: Sequence[Row], setup: Setup, problems: Sequence[AnyProblem]
 ) -> None:
     digests = {problem.id: problem.digest for problem in problems}
     for row in rows:
@@ -113,8 +117,8 @@ def _require_fresh(
 
 
 def _solve(
-    problem: Problem, settings: Settings, progress: Progress, open_model: OpenModel, clock: Clock
-) -> Result:
+    problem: AnyProblem, settings: Settings, progress: Progress, open_model: OpenModel, clock: Clock
+) -> tuple[Request, Result]:
     # The model is opened anew, as for `fill`: a prefix kept from the task before would make a
     # row depend on the order of the tasks, and so on shards and interruptions.
     with problem.stage() as staged:
@@ -130,16 +134,21 @@ def _solve(
         )
     if result.stopped and not result.out_of_time:
         raise EngineError(f"{result.stopped} The same command resumes at {problem.id}.")
-    return result
+    return staged.request, result
 
 
-def _row(problem: Problem, result: Result, settings: Settings, setup: Setup, build: str) -> Row:
-    outcome = _outcome(problem, result)
-    scored = score(problem, result, outcome, settings)
-    best = best_candidate(outcome) or Candidate("")
-    evidence, coverage = outcome.evidence, outcome.coverage
-    counts = {name: getattr(evidence, name) for name in _COUNTS}
-    counts |= {"failures": len(evidence.failures), "disputed": int(bool(evidence.disagreement))}
+def _row(
+    problem: AnyProblem,
+    request: Request,
+    result: Result,
+    settings: Settings,
+    setup: Setup,
+    build: str,
+) -> Row:
+    if isinstance(problem, ClosedIssue):
+        scored = issue_scorer.score(problem, request, result)
+    else:
+        scored = _function_fields(problem, result, settings)
     return Row(
         format=1,
         task=problem.id,
@@ -147,31 +156,43 @@ def _row(problem: Problem, result: Result, settings: Settings, setup: Setup, bui
         setup=setup,
         build=build,
         machine=provenance.machine(),
-        domain=problem.domain,
-        difficulty=problem.difficulty,
         split=problem.split,
-        verdict=outcome.verdict,
-        passed=scored.passed,
-        reference_fails=scored.reference_fails,
-        reason=shorten(outcome.reason, 100),
-        warnings=len(outcome.warnings),
-        evidence={name: count for name, count in counts.items() if count},
-        predictions=scored.predictions,
-        committed=scored.committed,
-        lines=_covered(coverage.lines, coverage.missed_lines) if coverage else None,
-        branches=_covered(coverage.branches, coverage.missed_branches) if coverage else None,
-        faults=Share(evidence.caught_faults, evidence.seeded_faults),
-        metrics=_metrics(outcome),
         calls=sum(o.calls for o in result.outcomes),
         tokens=sum(o.tokens for o in result.outcomes),
         prompt_tokens=sum(o.prompt_tokens for o in result.outcomes),
         seconds=round(sum(o.seconds for o in result.outcomes), 1),
         run_seconds=round(result.seconds, 1),
-        out_of_time=outcome.out_of_time or result.out_of_time,
-        method=method_of(outcome, best),
-        imports=best.imports,
-        body=best.body,
+        **scored,
     )
+
+
+def _function_fields(problem: Problem, result: Result, settings: Settings) -> dict[str, Any]:
+    outcome = _outcome(problem, result)
+    scored = score(problem, result, outcome, settings)
+    best = best_candidate(outcome) or Candidate("")
+    evidence, coverage = outcome.evidence, outcome.coverage
+    counts = {name: getattr(evidence, name) for name in _COUNTS}
+    counts |= {"failures": len(evidence.failures), "disputed": int(bool(evidence.disagreement))}
+    return {
+        "domain": problem.domain,
+        "difficulty": problem.difficulty,
+        "verdict": outcome.verdict,
+        "passed": scored.passed,
+        "reference_fails": scored.reference_fails,
+        "reason": shorten(outcome.reason, 100),
+        "warnings": len(outcome.warnings),
+        "evidence": {name: count for name, count in counts.items() if count},
+        "predictions": scored.predictions,
+        "committed": scored.committed,
+        "lines": _covered(coverage.lines, coverage.missed_lines) if coverage else None,
+        "branches": _covered(coverage.branches, coverage.missed_branches) if coverage else None,
+        "faults": Share(evidence.caught_faults, evidence.seeded_faults),
+        "metrics": _metrics(outcome),
+        "out_of_time": outcome.out_of_time or result.out_of_time,
+        "method": method_of(outcome, best),
+        "imports": best.imports,
+        "body": best.body,
+    }
 
 
 def _outcome(problem: Problem, result: Result) -> Outcome:

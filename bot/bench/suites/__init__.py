@@ -7,16 +7,19 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from bot.bench.closed_issue import ClosedIssue
 from bot.bench.problem import Problem
-from bot.bench.suites import public, repo, tasks
+from bot.bench.suites import libraries, public, repo, tasks
 from bot.bench.suites.examples import without_examples
 from bot.errors import StubwrightError
 from bot.progress import Progress
 from bot.settings import Settings
 
-NAMES = ("builtin", "humaneval", "mbpp", "repo")
+NAMES = ("builtin", "humaneval", "issues", "mbpp", "repo")
 ALL = "all"
-_DEFAULT_SPLITS = {"mbpp": "report"}
+_DEFAULT_SPLITS = {"mbpp": "report", "issues": "dev"}
+
+AnyProblem = Problem | ClosedIssue
 
 
 @dataclass(frozen=True)
@@ -32,9 +35,11 @@ class Choice:
 @dataclass(frozen=True)
 class Suite:
     name: str
-    problems: Sequence[Problem]
+    problems: Sequence[AnyProblem]
     examples: bool
-    python: str | None  # the setting, as it applies to these tasks
+    # The settings, as they apply to these tasks
+    python: str | None
+    setup: str | None
 
 
 def load(
@@ -57,7 +62,9 @@ def load(
     chosen = list(islice(problems, choice.limit))[index - 1 :: count]
     if not choice.examples:
         chosen = [without_examples(problem) for problem in chosen]
-    return Suite(name_of(choice.suite), chosen, choice.examples, _python(choice, root, settings))
+    python = _python(choice, root, settings)
+    setup = settings.setup if choice.suite == "repo" else None  # it installs that project alone
+    return Suite(name_of(choice.suite), chosen, choice.examples, python, setup)
 
 
 def name_of(suite: str) -> str:
@@ -82,12 +89,14 @@ def _python(choice: Choice, root: Path, settings: Settings) -> str | None:
 
 def _problems(
     choice: Choice, root: Path, settings: Settings, progress: Progress, build: bool
-) -> Iterable[Problem]:
+) -> Iterable[AnyProblem]:
     match choice.suite:
         case "builtin":
             return tasks.builtin()
         case "humaneval":
             return public.humaneval(choice.data, progress)
+        case "issues":
+            return libraries.issues(choice.data, progress)
         case "mbpp":
             return public.mbpp(choice.data, progress)
         case "repo":

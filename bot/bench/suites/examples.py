@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from bot.bench.closed_issue import ClosedIssue
 from bot.bench.problem import Problem
 from bot.change.indent import margin
 from bot.errors import StubwrightError
@@ -17,8 +18,10 @@ _START = re.compile(r"(?i)\s*(>>>|(for )?examples?\b[ \d]*:?\s*$|input *:)")
 _LITERAL = r"""\([-\d\[({"']"""
 
 
-def without_examples(problem: Problem) -> Problem:
+def without_examples(problem: Problem | ClosedIssue) -> Problem:
     """Each paragraph of the docstring ends before the first line that reads as an example."""
+    if isinstance(problem, ClosedIssue):
+        raise StubwrightError(f"{problem.id} is an issue. Use --no-examples with a suite of stubs.")
     source = Source(problem.path, problem.stub)
     function = source.find(problem.name)
     if function is None:

@@ -12,7 +12,7 @@ concurrency:
   cancel-in-progress: false
 
 env:
-  SUITE: builtin # or repo, humaneval, mbpp, or a .jsonl file in the repository
+  SUITE: builtin # or repo, issues, humaneval, mbpp, or a .jsonl file in the repository
   TIME_LIMIT: 120
   ROWS: stubwright-rows/${{ github.run_id }}
 
