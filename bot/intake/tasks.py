@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import takewhile
+from pathlib import PurePosixPath
 
 from bot.intake import bodies, stubs
 from bot.intake.definition import as_written, definition_of
@@ -36,7 +38,9 @@ class Module:
             if not (node.bases or node.decorator_list)
             and {"__repr__", "__eq__"} & {n for s in node.body for n in names_of(s)} == {"__repr__"}
         }
-        return Scope(frozenset(names), frozenset(plain))
+        path, paths = PurePosixPath(self.source.path), self.project.paths
+        packages = takewhile(lambda folder: f"{folder}/__init__.py" in paths, path.parents)
+        return Scope(frozenset(names), frozenset(plain), [path, *packages][-1].stem)
 
     def request(self, functions: Iterable[Function]) -> Request:
         """The stubs among some functions, and the empty bodies that are left."""
@@ -131,7 +135,10 @@ class Module:
         return any(name.startswith("__") or f".{name}" in text for text in shown)
 
     def _subject(self, function: Function) -> Subject:
-        return replace(Subject.of(function.name, function.node), scope=self.scope, own=True)
+        subject = Subject.of(function.name, function.node)
+        is_finished = bodies.body_of(function) is None
+        prints = subject.prints or (is_finished and _only_prints(function))
+        return replace(subject, scope=self.scope, own=True, is_finished=is_finished, prints=prints)
 
     def _docstring(self, function: Function) -> Reading:
         doc = ast.get_docstring(function.node)
@@ -148,3 +155,10 @@ class Module:
             ):
                 return literal
         return reading
+
+
+def _only_prints(function: Function) -> bool:
+    nodes = list(ast.walk(function.node))
+    if any(isinstance(n, ast.Return | ast.Yield | ast.YieldFrom) and n.value for n in nodes):
+        return False
+    return any(isinstance(n, ast.Call) and last_name(n) in ("print", "pprint") for n in nodes)

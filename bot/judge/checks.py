@@ -59,7 +59,14 @@ def _sorted_out(runner: BodyRunner, examples: list[Example]) -> Checks:
     if by_repr != examples:
         examples, records = by_repr, _on_sentinel(runner, by_repr)
     usable, counting, unreadable, impossible = [], set(), [], None
+    # Output that is no value may be loose prose. It binds a reported fix only if it holds today.
+    is_reported = any(e.source in ("issue", "comment") for e in examples)
+    shown = [e for e in examples if is_reported and "displayed.getvalue()" in e.call]
+    today = dict(zip(shown, runner.answers(runner.present, shown), strict=True)) if shown else {}
     for example, record in zip(examples, records, strict=True):
+        if example in today and today[example].state != "passed":
+            unreadable.append(f"{example} ({today[example].got})")
+            continue
         stopped_early = not record.reached and record.state == "failed"
         if stopped_early and _is_unrelated(task, example):
             continue

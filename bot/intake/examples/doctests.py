@@ -21,6 +21,7 @@ from bot.intake.syntax import (
     used_names,
 )
 
+_ADDRESS = re.compile(r"\b0x[\da-fA-F]{4,16}\b")
 _TRACEBACK = re.compile(r"^((?:\w+\.)*[A-Za-z_]\w*)(?::|$)", re.M)
 
 
@@ -35,18 +36,23 @@ def read_doctest(session: Session, source: str, output: str) -> None:
         if nodes is None and not _read_inline(session, source, text) and _is_ours(session, source):
             session.unreadable(text)
         return
+    if session.shown and any("_" in used_names(n) - bound_names(n) for n in nodes):
+        session.name_shown()
     *steps, last = nodes
     for step in steps:
         session.run(segment(code, step))
     if not isinstance(last, ast.Expr):
         if not output:
             read_statement(session, code, last)
-        elif isinstance(last, ast.Assign) and (error := _exception(output)):
-            add_check(session, segment(code, last.value), Result(Mood.REPORTED, raises=error), text)
+        elif error := _exception(output):
+            add_check(
+                session, _as_call(session, code, last), Result(Mood.REPORTED, raises=error), text
+            )
         else:
             _read_printed(session, segment(code, last), output, text)
         return
     call = segment(code, last.value)
+    session.shown = call if output else session.shown
     printer = last_name(last.value) if isinstance(last.value, ast.Call) else ""
     if isinstance(last.value, ast.Compare) and output in ("", "True"):
         read_condition(session, code, last.value, Mood.STATED, text)
@@ -56,10 +62,29 @@ def read_doctest(session: Session, source: str, output: str) -> None:
         pass
     elif not output and not _is_answer(session, last.value):
         session.run(call)
+    elif session.subject.is_finished and _is_elided(output):
+        _read_printed(session, call, output, text)
     elif isinstance(last.value, ast.Call) and printer in ("print", "pprint", "pp"):
         _read_print(session, code, last.value, output, text)
     else:
         _read_output(session, call, output, text, source)
+
+
+def _is_elided(output: str) -> bool:
+    return "..." in output and as_value(output) is None
+
+
+def _as_call(session: Session, code: str, statement: ast.stmt) -> str:
+    """An expression that raises what a statement does."""
+    match statement:
+        case ast.Assign([ast.Name()], value):
+            return segment(code, value)
+        case ast.AugAssign(ast.Name(name) as target):
+            target.id = "value"
+            session.run(f"def statement(value={name}):\n    {ast.unparse(statement)}")
+        case _:
+            session.run(f"def statement():\n{textwrap.indent(segment(code, statement), '    ')}")
+    return "statement()"
 
 
 def _read_output(session: Session, call: str, output: str, text: str, source: str) -> None:
@@ -76,7 +101,7 @@ def _read_output(session: Session, call: str, output: str, text: str, source: st
     if (
         output
         and (subject.prints or subject.returns == "None")
-        and subject.is_called_by(expression(call))
+        and (subject.is_called_by(expression(call)) or (subject.is_finished and subject.prints))
     ):
         _read_printed(session, call, output, text)
         return
@@ -84,10 +109,16 @@ def _read_output(session: Session, call: str, output: str, text: str, source: st
         call, result = text_check(f"repr({call})", output, text)
     elif node and _is_comparable(session, node) and not re.search(r"\('-?s?NaN", output):
         result = Result(Mood.REPORTED, value)
-    elif re.search(r"\b0x[\da-fA-F]{4}", output):
+    elif _ADDRESS.search(output):
         pass
+    elif subject.is_finished and "\n" in output:
+        _read_printed(session, call, output, text)
+        return
     elif re.fullmatch(r"nan|[\[({]*<.*>[\])},]*|[\w.]+\(.*\)|[\[({].*\w\(.*", output, re.S):
         call, result = text_check(f"repr({call})", output, text)
+    elif subject.is_finished:
+        _read_printed(session, call, output, text)
+        return
     elif (worded := result_at(output, 0, Mood.REPORTED)).raises or worded.end == len(output):
         result = worded
     add_check(session, call, result, text)
@@ -95,6 +126,8 @@ def _read_output(session: Session, call: str, output: str, text: str, source: st
 
 def _read_print(session: Session, code: str, call: ast.Call, output: str, text: str) -> None:
     is_plain = len(call.args) == 1 and not isinstance(call.args[0], ast.Starred)
+    if session.subject.is_finished and last_name(call) != "print" and not as_value(output):
+        is_plain = False
     if is_plain and last_name(call) != "print":
         _read_output(session, segment(code, call.args[0]), output, text, code)
     elif is_plain and not call.keywords:
@@ -105,6 +138,9 @@ def _read_print(session: Session, code: str, call: ast.Call, output: str, text: 
 
 def _read_printed(session: Session, statement: str, output: str, text: str) -> None:
     """Compare what a statement writes to standard output."""
+    if session.subject.is_finished:
+        _read_displayed(session, statement, output, text)
+        return
     if not ("print(" in statement or expression(statement)):
         if _is_ours(session, statement):
             session.unreadable(text)
@@ -113,6 +149,32 @@ def _read_printed(session: Session, statement: str, output: str, text: str) -> N
     session.run("import contextlib, io")
     session.run(f"with contextlib.redirect_stdout(io.StringIO()) as printed:\n{block}")
     add_check(session, *text_check('printed.getvalue().rstrip("\\n")', output, text), text)
+
+
+def _read_displayed(session: Session, statement: str, output: str, text: str) -> None:
+    """Run it as doctest does: what it prints, and the repr of each value, make one text."""
+    tree = ast.Module(statements(statement) or [], [])
+    block = textwrap.indent(ast.unparse(_Displaying().visit(tree)), "    ")
+    session.run("import contextlib, io" + ", sys" * ("sys.displayhook" in block))
+    session.run(f"with contextlib.redirect_stdout(io.StringIO()) as displayed:\n{block}")
+    # These are commonly set for a whole project, and the first is pytest's default.
+    options = "# doctest: +ELLIPSIS"
+    if "NORMALIZE_WHITESPACE" in text or ("\n" in output and re.match(r"[\w.]*[(\[{]", output)):
+        options += ", +NORMALIZE_WHITESPACE"
+    if output.replace("...", "").strip():
+        check = text_check('displayed.getvalue().rstrip("\\n")', output, options)
+        add_check(session, *check, text)
+
+
+class _Displaying(ast.NodeTransformer):
+    def visit(self, node: ast.AST) -> ast.AST:
+        match node:
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                return node
+            case ast.Expr(value):
+                shown = ast.Call(ast.Attribute(ast.Name("sys"), "displayhook"), [value], [])
+                return node if last_name(value) == "print" else ast.Expr(shown)
+        return self.generic_visit(node)
 
 
 def _read_inline(session: Session, source: str, text: str) -> bool:

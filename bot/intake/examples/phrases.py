@@ -12,10 +12,28 @@ def _pattern(text: str) -> re.Pattern[str]:
 
 ARROW = r"(?:-{1,3}>|={1,3}>|~>|\|->|[→⇒➞➔➜➝⟶⟹↦➡]\ufe0f?|[–—]>|-&gt;|=&gt;|===?|=|≈|~=)"
 _GAP = r"[`*\t\x20]{0,80}+(?:\n[\t\x20]{0,80}+)?"
+_FOREIGN_MODAL = (
+    r"(?:deber[ií]a|debe|deveria|deve|devrait|doit|dovrebbe|sollte|soll|muss|moet|powinn[ao]"
+    r"|powinien|должн[ао]|должен)\b|应该|应当|应|應該"
+)
+_FOREIGN_BARE_VERB = (
+    r"(?:devolver|retornar|regresar|dar|ser|renvoyer|retourner|donner|restituire|zwracać|zwrócić"
+    r"|возвращать|вернуть)\b"
+)
+_FOREIGN_VERB = (
+    r"(?:devuelve|devolve|retorna|regresa|da|dá|renvoie|retourne|donne|restituisce|ergibt|liefert"
+    r"|gibt|geeft|levert|zwraca|возвращает|вернёт|вернет|даёт)\b|返回|得到|输出|的结果[是为]|は|[은는]"
+)
+_FOREIGN_RAISE = (
+    r"(?:lanzar?|lançar?|levantar?|lève|lever|wirft|löst|solleva|выбрасыва(?:ет|ть)"
+    r"|вызыва(?:ет|ть))\b|抛出"
+)
+_FOREIGN = (
+    rf"(?<![a-zа-я])(?:{_FOREIGN_MODAL}|{_FOREIGN_BARE_VERB}|{_FOREIGN_VERB}|{_FOREIGN_RAISE})"
+)
 _MODAL = (
     r"(?:should|must|shall|ought to|(?:has|needs?) to|(?:is |was )?(?:supposed|expected|meant) to"
-    r"|to|deber[ií]a|debe|deveria|deve|devrait|doit|dovrebbe|sollte|soll|muss|moet|powinn[ao]"
-    r"|powinien|должн[ао]|должен)\b|应该|应当|应|應該"
+    rf"|to)\b|{_FOREIGN_MODAL}"
 )
 _ADVERBS = (
     r"(?:(?:still|also|now|just|simply|always|then|instead|really|only|correctly|both|all"
@@ -23,21 +41,17 @@ _ADVERBS = (
 )
 _BARE_VERB = (
     r"(?:return|give(?: back)?|yield|produce|output|be(?: equal to)?|equal|become|evaluate to"
-    r"|result in|come out as|have (?:returned|been|given)|stay|remain|devolver|retornar|regresar"
-    r"|dar|ser|renvoyer|retourner|donner|restituire|zwracać|zwrócić|возвращать|вернуть)\b"
+    rf"|result in|come out as|have (?:returned|been|given)|stay|remain)\b|{_FOREIGN_BARE_VERB}"
 )
 _VERB = (
     r"(?:return(?:s|ed|ing)|gives(?: back| me| us)?|gave(?: me)?|yields|produce[sd]|outputs|equals"
     r"|becomes|evaluates to|results in|is(?: equal to| returning)?|are(?: both| all)?|was"
-    r"|(?:(?:and )?(?:I|we|you) |and )?(?:got|get)|devuelve|devolve|retorna|regresa|da|dá|renvoie"
-    r"|retourne|donne|restituisce|ergibt|liefert|gibt|geeft|levert|zwraca|возвращает|вернёт|вернет"
-    r"|даёт)\b|返回|得到|输出|的结果[是为]|は|[은는]"
+    rf"|(?:(?:and )?(?:I|we|you) |and )?(?:got|get))\b|{_FOREIGN_VERB}"
 )
 WEAK_VERBS = ("is", "are", "was", "da", "は", "은", "는")  # also start a sentence with no result
 _RAISE = (
     r"(?:rais(?:es?|ed|ing)|throws?|threw|(?:fail|crash|error|die|blow)(?:e?s|ed)?(?: up| out)?"
-    r" with|lanzar?|lançar?|levantar?|lève|lever|wirft|löst|solleva|выбрасыва(?:ет|ть)"
-    r"|вызыва(?:ет|ть))\b|抛出"
+    rf" with)\b|{_FOREIGN_RAISE}"
 )
 _NOW = r"(?:currently|actually|wrongly|incorrectly|erroneously|today|actualmente|aktuell|目前)"
 
@@ -107,6 +121,39 @@ CORRECTION = _pattern(
     r"|the (?:correct|right|expected) (?:answer|result|value|output) (?:is|would be)"
     r"|(?:(?:I think )?(?:it|this|that|es|il|elle|the (?:result|answer|output)) )?"
     rf"(?=(?:really )?(?!to\b)(?:{_MODAL})))(?:the expected )?"
+)
+
+# Anywhere in an example's sentence.
+FOREIGN_VERB = _pattern(_FOREIGN)
+HARMLESS = _pattern(  # "for example", "and", "an", and the ends of verbs
+    r"を返(?:します|す(?:べき|はず)?|して(?:ほしい|ください)|し(?=[、,]))|[にと]な(?:ります|る)|です"
+    r"|例えば|たとえば|예를 들(?:어|면)"
+    r"|[을를]? ?(?:반환|리턴)(?:합니다|한다|하고|해야 (?:합니다|한다))"
+    r"|입니다|例如|比如|示例|调用|和|而|[例예](?=[:：])"
+    rf"|{_FOREIGN}|\b(?:(?:por|par|per|ad|zum|na) )?(?:e[jx]empl[oe]s?|esempio?|beispiele?"
+    r"|(?:bij)?voorbeeld|przykład|(?:на)?пример|así|assim|ainsi|also|dus|y|e|et|und|en|i|и|а|a|oraz"
+    r"|mientras que|tandis que|una?|une|uma?|eine?n?|een|zurück(?:geben)?|ergeben|liefern|sein"
+    r"|werfen|aus(?:lösen)?|op|terug(?:geven)?|opleveren|zijn|geven)\b"
+)
+ENGLISH = _pattern(
+    r"\b(?:the|an|and|or|but|not|for|of|to|on|at|by|with(?:out)?|from|as|if|it|its|is|are|be|has"
+    r"|have|that|this|these|which|when|while|whereas|since|because|I(?-i:(?<=I))|we|you|should|must"
+    r"|both|all|too|then|like|instead|rather|please|[a-z]{2,}(?:ing|ed|ly)|returns?|gives?|raises?)\b"
+)
+FOREIGN_WRONG = _pattern(
+    r"\b(?:nicht|falsch|fehler(?:haft)?|incorre[ct]t?[oa]|errado|erróneo|mal|não|pas|faux|erroné"
+    r"|sbagliato|errato|niet|fout|onjuist|nie|źle|błędnie|не|неверно|неправильно|ошибка)\b"
+    r"(?!\s+[^\W\d]+\s*[):])|错|不对|不正确|間違|誤り|ではな|잘못|틀|아[니닙]"
+)
+DENIAL = _pattern(
+    r"\b(?:(?:not|n't) (?:\w+ ){0,2}(?:true|right|correct|case|mean|think|want|expect)"
+    r"|(?:wrong|false|odd|strange|bug|problem|mistake)(?: is)? that)(?: that)?[\s`]*\Z"
+    r"|n't (?:think|want|expect)(?: that)?[\s`]*\Z"
+)
+JUDGEMENT = _pattern(
+    r"[*,(\s]{0,9}(?:(?:and|but) )?(?:which|that|this)(?: is| seems| looks|'s) "
+    r"(?:an? (?:bug|mistake|error|problem)|(?!(?:the|an?|its|what|how|why|because|right|correct"
+    r"|fine|ok|good|expected)\b)(?:not\b|(?:\w+ly |just )?[a-z]+\W*\Z))"
 )
 
 # Before a call, in its sentence.

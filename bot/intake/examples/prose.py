@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from bot.intake.examples import phrases
 from bot.intake.examples.code import read_statement
-from bot.intake.examples.results import Mood, as_value, result_after
+from bot.intake.examples.doubts import is_doubtful
+from bot.intake.examples.results import Mood, Result, as_value, result_after
 from bot.intake.examples.session import Session
 from bot.intake.examples.tables import call_with
 from bot.intake.syntax import (
@@ -80,6 +81,10 @@ def _read_span(session: Session, text: str, span: re.Match[str]) -> int | None:
             if known and isinstance(value, ast.Call):
                 session.run(code)
         case [ast.Assert() | ast.Expr() as node] if session.concerns(code.removeprefix("assert ")):
+            if is_doubtful(text, span.start(), span.end(), span.end(), is_corrected=False):
+                if _is_concrete(session, node):
+                    session.unreadable(code)
+                return None
             mood = session.mood
             if _mood_of(_lead_in(text, span.start())) is Mood.OBSERVED and not session.subject.own:
                 session.mood = Mood.OBSERVED
@@ -123,6 +128,11 @@ def _read_result(session: Session, text: str, start: int, end: int, call: str) -
     lead = _lead_in(text, start)
     last = _end_of_list(session, text, end, starts_line=not re.search(r"\w", lead))
     result = result_after(text, last, corrections=not subject.own, faulty=subject.faulty)
+    if result and result.is_readable and result.mood is not Mood.OBSERVED:
+        first = result_after(text, last, corrections=False, faulty=subject.faulty)
+        is_corrected = first is None or first.end != result.end
+        if is_doubtful(text, start, last, result.end, is_corrected=is_corrected):
+            result = Result(result.mood, end=result.end)
     if result is None and (verb := _BEFORE.search(lead)):
         # "It should return 4 for f(2)."
         result = result_after(lead[verb.start() : verb.end(1)], 0, corrections=False, faulty=False)

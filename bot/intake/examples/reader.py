@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 from bot.arithmetic import number
 from bot.intake.examples import code, doctests, phrases, tables
+from bot.intake.examples.doubts import is_doubtful
+from bot.intake.examples.logs import without_logs
 from bot.intake.examples.prose import read_prose
 from bot.intake.examples.results import Mood, Result, as_value, result_after, result_at
 from bot.intake.examples.session import MAX_EXAMPLES, Session
@@ -62,7 +64,10 @@ class _Reader:
     def __init__(self, text: str, subject: Subject) -> None:
         self.subject = subject
         self.session = Session(subject)
-        self.lines = re.split(r"\r\n?|\n", text)
+        # Where doctests are run, the code in the prose between them is no part of them.
+        self.prompts = Session(subject) if subject.is_finished else self.session
+        self.written = re.split(r"\r\n?|\n", text)
+        self.lines = without_logs("\n".join(self.written)).split("\n")
         self.at = 0
         self.fenced = False
         self.announced = False  # a lead-in has said that examples follow
@@ -72,6 +77,7 @@ class _Reader:
 
     def read(self) -> Reading:
         forms = (
+            self._read_log,
             self._read_break,
             self._read_doctest,
             self._read_traceback,
@@ -81,7 +87,7 @@ class _Reader:
             self._read_lone_result,
             self._read_bare_inputs,
         )
-        while self.at < len(self.lines) and not self.session.is_full:
+        while self.at < len(self.lines) and not (self.session.is_full or self.prompts.is_full):
             line = self.lines[self.at]
             if len(line) > MAX_EXAMPLE_CHARS and f"{self.subject.short_name}(" in line:
                 self.session.unreadable(line)
@@ -92,8 +98,11 @@ class _Reader:
                 self._take_prose(line)
             self.at += taken or 1
         self._flush()
-        is_full = self.session.is_full
+        is_full = self.session.is_full or self.prompts.is_full
         examples, unreadable, complaints = self.session.finish()
+        if self.prompts is not self.session:
+            run, unread, _ = self.prompts.finish()
+            examples, unreadable = list(dict.fromkeys(run + examples)), unread + unreadable
         if is_full:
             unreadable.append(f"whatever follows the first {MAX_EXAMPLES} examples")
         prose = re.sub(r"\n{3,}", "\n\n", "\n".join(self.prose)).strip()
@@ -142,6 +151,15 @@ class _Reader:
             self.session.mood = None
         self.headed = is_heading or (self.headed and not (wanted or observed))
 
+    def _read_log(self) -> int:
+        """An entry without a call may show the format that the function is to handle."""
+        entry = self.written[self.at]
+        if self.lines[self.at] or not entry:
+            return 0
+        self._flush()
+        self.prose += [] if re.search(r"\w\(", entry) else [entry]
+        return 1
+
     def _read_break(self) -> int:
         line = self.lines[self.at]
         fence = bool(_FENCE.fullmatch(line))
@@ -176,20 +194,20 @@ class _Reader:
             if (
                 ends
                 or (line[: len(indent)].strip() and output)
-                or self._follows_value(output, line)
+                or ("print(" not in "".join(source) and self._follows_value(output, line))
             ):
                 break
             output.append(re.sub(r"^Out\[\d+\]: ?", "", line.removeprefix(indent)).rstrip())
             end += 1
         shown = "\n".join(output)
-        printed = source[0].startswith("print(") or self.subject.prints
+        printed = "print(" in "".join(source) or self.subject.prints
         shown = shown if printed else textwrap.dedent(shown)
-        doctests.read_doctest(self.session, "\n".join(source).strip(), shown)
+        doctests.read_doctest(self.prompts, "\n".join(source).strip(), shown)
         return end - self.at
 
     def _follows_value(self, output: list[str], line: str) -> bool:
         """Whether a line is prose that follows a complete output with no blank line between."""
-        if len(output) != 1 or "print(" in self.lines[self.at] or self.subject.prints:
+        if len(output) != 1 or self.subject.prints:
             return False
         return bool(re.match(r"\s*[A-Za-z#:]", line)) and as_value(output[0]) is not None
 
@@ -438,6 +456,8 @@ class _Reader:
                 return 0
             if call and result and (self.announced or is_plain):
                 self._flush()
+                if is_doubtful(text, 0, arrow.start(), result.end, is_corrected=False):
+                    result = Result(result.mood)
                 return int(self.session.claim(call, result, text))
         return 0
 

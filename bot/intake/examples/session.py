@@ -51,6 +51,7 @@ class Session:
         self._waiting: list[tuple[Result, str]] = []
         self._unreadable: list[str] = []
         self._suspects: dict[str, str] = {}
+        self.shown = ""  # the last expression whose value a prompt showed
 
     @property
     def is_full(self) -> bool:
@@ -84,6 +85,12 @@ class Session:
                     continue
             self._add_step(segment(code, node), node, is_check)
 
+    def name_shown(self) -> None:
+        """Give `_` the value that it has at Python's prompt."""
+        if self._steps and self._steps[-1].text == operand(self.shown):
+            self._steps.pop()
+        self.run(f"_ = {self.shown}")
+
     def mention(self, code: str, node: ast.stmt) -> None:
         """Note an assignment in a sentence. `mode="lower"` may well be about an argument."""
         self._add_step(code, node, is_check=False)
@@ -96,7 +103,7 @@ class Session:
 
     def suspect(self, call: str, text: str) -> None:
         """Note a call and a value that unknown words join: unreadable, unless more is said."""
-        if not self.subject.faulty:
+        if not (self.subject.faulty or self.subject.is_finished):
             self._suspects[self._qualify(operand(call))] = text
 
     def move_on(self) -> None:
@@ -116,7 +123,8 @@ class Session:
         whole = ast.Tuple([node, value] if value else [node])
         setup = self._setup(whole, call)
         unknown = self._unknown(node, setup)
-        if unknown or self._is_signature(node, result, setup):
+        is_run = is_code and self.subject.is_finished
+        if unknown or (not is_run and self._is_signature(node, result, setup)):
             if not self._is_miswritten(node, result, setup, is_code):
                 return False
             self.unreadable(text)
@@ -253,15 +261,21 @@ class Session:
         missing = used_names(tree) - bound_names(tree) - {subject.name.partition(".")[0]}
         # Where the module is unknown it may have these names, but it will not have pytest.
         missing = missing - subject.scope.names if subject.scope else missing & {"pytest", "approx"}
-        imports = [line for name in sorted(missing) if (line := import_for(name, tree))]
+        imports = [line for name in sorted(missing) if (line := self._import_for(name, tree))]
         return Example(call, result.expected, result.raises, "\n".join([*imports, setup]).strip())
+
+    def _import_for(self, name: str, tree: ast.AST) -> str | None:
+        scope = self.subject.scope
+        is_home = scope and name == scope.package and name in self._receivers(tree)
+        return f"import {name}" if is_home and self.subject.own else import_for(name, tree)
 
     def _add_step(self, text: str, node: ast.stmt, is_check: bool) -> None:
         constant = isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant)
         inert = constant or isinstance(node, ast.Import | ast.ImportFrom | ast.FunctionDef)
         binds, uses = bound_names(node), used_names(node)
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-            binds, uses = {node.name}, uses - binds
+            shared = (n.names for n in ast.walk(node) if isinstance(n, ast.Global))
+            binds, uses = {node.name}, (uses - binds).union(*shared)
         elif isinstance(node, ast.Expr):
             binds, uses = set(), uses - binds
         elif isinstance(node, ast.AugAssign):
@@ -277,6 +291,7 @@ class Session:
         # With no argument, or no call of the function, the answer can only come from state.
         watches = bool(needed) and not self.subject.is_named_in(call) and not needed & stateful
         counts = call == f"{self.subject.short_name}()" and self.subject.own
+        tied = self._tied(needed) if self.subject.is_finished else set()
         kept = []
         for age, step in enumerate(reversed(self._steps)):
             shared = bool(step.uses & needed & stateful)
@@ -288,10 +303,20 @@ class Session:
             else:
                 effect = not step.binds and not step.uses & stateful
                 keep = age < self._fresh or shared or effect or bool(step.binds & needed)
-            if keep:
+            if keep or (step.binds | step.uses) & tied:
                 kept.append(step.text)
                 needed = (needed - step.binds) | step.uses
         return "\n".join(reversed(kept))
+
+    def _tied(self, names: set[str]) -> set[str]:
+        """The names that may share state with these, since one was made from another."""
+        made = [s for s in self._steps if s.binds and not s.text.startswith(("import ", "from "))]
+        own = {name for step in made for name in step.binds}
+        groups = [group for s in made if len(group := s.binds | (s.uses & own)) > 1]
+        tied: set[str] = set()
+        while more := {n for group in groups if group & (names | tied) for n in group} - tied:
+            tied |= more
+        return tied
 
     def _unknown(self, node: ast.expr, setup: str) -> set[str]:
         """The names that stand for nothing: placeholders, or words without their quotes."""
@@ -301,7 +326,9 @@ class Session:
         called = {getattr(n.func, "id", "") for n in ast.walk(tree) if isinstance(n, ast.Call)}
         placeholders = (names & set(self.subject.parameters or ())) - called
         names -= BUILTINS | called | (scope.names if scope else set())
-        names = {name for name in names if not import_for(name, tree)}
+        names = {name for name in names if not self._import_for(name, tree)}
+        if self.subject.is_finished:
+            return set() if scope and "*" in scope.names | bound_names(tree) else names
         if scope is None:
             names = {name for name in names if len(name) == 1 or not name[0].isupper()}
         else:

@@ -40,6 +40,7 @@ class Scope:
     names: frozenset[str] = frozenset()
     # Classes with a `__repr__` and no `__eq__`: only their text can be compared.
     incomparable: frozenset[str] = frozenset()
+    package: str = ""  # the top one that it is in, which doctests use without importing it
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class Subject:
     prints: bool = False
     scope: Scope | None = None
     own: bool = False  # the text is its docstring, so every doctest is about it
+    is_finished: bool = False  # and it has a body, so its doctests are taken to run as they are
     alone: bool = True  # the text is about no other function, so bare inputs are for this one
     faulty: bool = False  # the text reports a fault, so "returns 3" may be the complaint
     hopeful: bool = False  # the calls cannot be made yet, so no value is a complaint

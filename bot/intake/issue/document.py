@@ -3,7 +3,9 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
+from bot.intake.examples.logs import without_logs
 from bot.intake.text import blocks, clean
 
 _FIELDS = {
@@ -44,21 +46,23 @@ class Issue:
     target: str = ""
     is_labelled_bug: bool = False
 
-    @property
+    @cached_property
     def text(self) -> str:
-        return f"{self.title}\n\n{self.body}"
+        """What the person says, which a pasted log is no part of."""
+        return f"{self.title}\n\n{without_logs(self.body)}"
 
     def about(self, name: str, others: Sequence[str]) -> str:
         """The part of the body that concerns one of several functions."""
         if not others:
             return self.body
         lines = self.body.split("\n")
+        said = without_logs(self.body).split("\n")
         starts = {block.lines.start: block for block in blocks(self.body)}
         kept, current, level, at = [], set[str](), 0, 0
         while at < len(lines):
             block = starts.get(at)
             end = block.lines.stop if block and block.kind == "code" else at + 1
-            text = "\n".join(lines[at:end])
+            text = "\n".join(said[at:end])
             named = [n for n in (name, *others) if re.search(rf"(?<!\w){n}(?!\w)", text)]
             named.sort(key=text.find)
             if block and block.kind == "heading":
@@ -69,7 +73,7 @@ class Issue:
                 current = set(named if end > at + 1 or "|" in text else named[:1])
             is_table = text.lstrip().startswith("|") and not level
             if name in current or not current or is_table or f"{name}(" in text:
-                kept.append(text)
+                kept += lines[at:end]
             at = max(end, at + 1)
         return "\n".join(kept)
 

@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 
 from bot.intake.examples import Subject, read
 from bot.intake.examples.subject import import_for
+from bot.intake.issue import mentions
 from bot.intake.issue.document import Issue
 from bot.intake.issue.given import Given, definitions
 from bot.intake.issue.place import QuestionError, named_files
@@ -26,7 +27,9 @@ _SHORT_TEXT = 8_000
 _NAME = r"[A-Za-z_][A-Za-z\d_]{0,80}+"
 _MENTION = re.compile(rf"(?<![A-Za-z\d_/\\-])(?!an? )({_NAME})(?![/\\-]|\.py\b)")
 _ADD = re.compile(
-    r"(?:\b(?:add(?:ing)?|implement|write|create|need|want|like to have|get|have|provide|finish"
+    r"(?:\b(?:add(?:ing)?|implement|write|create|need|want|provide|finish"
+    r"|(?:to|let's|(?:can|could|may|shall|should) (?:we|I)(?: \w+)?|should|must)"
+    r"(?: also)? (?:have|get)"
     r"|fill(?: in)?|complete|new|missing|propose|introduce|añadir|agregar|crear|ajouter|adicionar"
     r"|criar|добавить)\b:?(?: (?:an?|the|new|small|simple|little|helper|utility|python|async|static"
     r"|class|function|method|property|called|named|two|both)\b)*|\b(?:called|named|call it|name it"
@@ -45,6 +48,9 @@ _ASIDE = re.compile(
     r"|mirrors?|wraps?|not|already have|leave|touch|existing)"
     r"(?: (?:the|our|existing|function|helper|method))*[ `*]*(?:\w+\.)*\Z",
     re.I,
+)
+_COMPARED = re.compile(
+    r"(?i)(?:(?<!would)(?<!'d) like|\bunlike|(?:similar|next|analogous) to|beside|using) `?\Z"
 )
 _BEFORE_SUBJECT = re.compile(
     r"(?i)\W*(?:(?:please|bug|fix|implement|finish|fill|complete|make|change|update|in|the)\W+)*"
@@ -95,7 +101,7 @@ class _Finder:
         if named := self._from_form():
             return named
         words = (name for name in self._names() if name not in settled)
-        scored = {name: score for name in words if (score := self._score(name))}
+        scored = self._requested({name: score for name in words if (score := self._score(name))})
         best = max(scored.values(), default=0)
         chosen = [name for name, score in scored.items() if score >= min(best, 3)]
         found = {name: self._resolve(name) for name in chosen}
@@ -107,6 +113,38 @@ class _Finder:
             )
         wanted = [*self._constructors(), *(found[name] for name in chosen)]
         return list({one.name: one for one in wanted}.values())
+
+    def _requested(self, scored: dict[str, int]) -> dict[str, int]:
+        """Without the functions that the issue takes for granted, though the project lacks them."""
+        ordered = [name for name in scored if self._is_ordered(name)]
+        missing = [name for name in scored if name not in ordered and not self._is_written(name)]
+        granted = [name for name in missing if self._is_granted(name)]
+        if wanted := ordered or [n for n in scored if self._in_title(n) and n not in granted]:
+            granted += [name for name in missing if self._is_background(name, wanted)]
+        rest = {name: score for name, score in scored.items() if name not in granted}
+        if rest or not granted:
+            return rest
+        given = self._given(granted[0])
+        if self._exists(granted[0]) or (given and not given.is_inline):
+            return scored  # a stub to fill, or code to take over
+        raise QuestionError(
+            f"The repository has no `{granted[0]}`. Which function should be written? "
+            f'If it is this one, please say "add `{granted[0]}`".'
+        )
+
+    def _is_granted(self, name: str) -> bool:
+        places = self.places.get(name, [])[:50]
+        return any(mentions.is_said_to_exist(self.text, at, name) for at in places)
+
+    def _is_background(self, name: str, wanted: list[str]) -> bool:
+        if self._in_title(name):
+            return bool(_COMPARED.search(self._before(self.places[name][0])))
+        if any(f"{name}(" in given.body for given in map(self._given, wanted) if given):
+            return False  # a draft needs it
+        return mentions.is_background(self.issue.text[len(self.issue.title) :], name, wanted)
+
+    def _is_written(self, name: str) -> bool:
+        return any(task.goal is Goal.FIX for task in self._defined(name, ""))
 
     def _is_reporters(self, given: Given) -> bool:
         """Whether it is a finished method of a class that only the issue has."""
@@ -207,7 +245,11 @@ class _Finder:
             before, after = self.text[max(0, at - 12) : at], self.text[at + len(name) :][:12]
             if before.endswith("```") and after.startswith("\n"):  # a fence's language
                 continue
-            if after.startswith("(") or re.search(r"(?:`|[\w)]\.|::|called |named )$", before):
+            if after.startswith("(") or re.search(r"(?:`|[\w)]\.|::)$", before):
+                return True
+            if before.endswith(("called ", "named ")) and (
+                self._exists(name) or mentions.is_christened(self._before(at), name)
+            ):
                 return True
             if re.match(r" (?:function|method|property)", after) and self._exists(name):
                 return True
@@ -441,9 +483,10 @@ class _Finder:
         for at in self.places.get(name, [])[:50]:
             # "Add `a(x)` and `b(x)`" asks for both.
             before = re.sub(_EARLIER_ITEMS, "", self.text[max(0, at - 300) : at])[-80:]
-            if verbs.search(before) and not re.search(
-                r"(?i)(?:already|n't|not|we) (?:have|change|touch)\b.{0,20}$",
-                before.replace("ould we", "").replace("an we", ""),
+            if (
+                verbs.search(before)
+                and not re.search(r"(?i)(?:n't|not) (?:change|touch)\b.{0,20}$", before)
+                and not (verbs is _ADD and mentions.is_said_to_exist(self.text, at, name))
             ):
                 return True
         return False
