@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -70,10 +71,11 @@ def _fill(arguments: argparse.Namespace) -> int:
         write_changes(root, result.changes)
     if arguments.json:
         print(json.dumps(result_document(result), indent=2))
-    elif result.outcomes:
+    elif result.outcomes or result.reproduction:
         terminal.show_result(err if arguments.dry_run else out, result)
     else:
-        terminal.show_request(err if arguments.dry_run else out, request)
+        unread = replace(request, report=None, question=result.question)
+        terminal.show_request(err if arguments.dry_run else out, unread)
     return _status(result)
 
 
@@ -82,7 +84,8 @@ def _status(result: Result) -> int:
         terminal.say(Console(stderr=True), f"stubwright: {result.stopped}", "red")
     if result.stopped and not result.out_of_time:
         return BAD_INPUT
-    return OPEN if result.question or result.verdict is Verdict.UNSOLVED else DONE
+    is_unmended = result.reproduction and not result.outcomes
+    return OPEN if result.question or is_unmended or result.verdict is Verdict.UNSOLVED else DONE
 
 
 def _scan(arguments: argparse.Namespace) -> int:

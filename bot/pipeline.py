@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from bot import model as models
@@ -15,16 +16,34 @@ from bot.intake import scan
 from bot.judge.lint import lint
 from bot.progress import Progress
 from bot.report.metrics import measure
+from bot.reproduce.finding import ALREADY, NOTHING
 from bot.runs.suite import Suite
 from bot.runs.versions import Tree
+from bot.search.inquiry import Inquiry
 from bot.search.scheduler import Scheduler
 from bot.search.work import Studio
 from bot.settings import Settings
-from bot.task import Change, Coverage, Goal, Outcome, Request, Result, Skipped, Task, Verdict
+from bot.task import (
+    BugReport,
+    Change,
+    Coverage,
+    Goal,
+    Outcome,
+    Reproduction,
+    Request,
+    Result,
+    Skipped,
+    Task,
+    Verdict,
+)
 from bot.transcript import Transcript
 
 MAX_FUNCTIONS = 20
 _OUT_OF_TIME = "The total time limit was reached. Raise total-time-limit, or run again."
+_NEEDS_SANDBOX = (
+    "Which call is wrong, and what should it give? The report's code is not run without the "
+    "sandbox: leave out --no-sandbox, or add a line such as `name(1) == 2`."
+)
 _SURVEY_SHARE = 0.2  # of time-limit, since acceptance must fit the same tests in again
 
 
@@ -41,75 +60,145 @@ def run(
     transcript: Path | None = None,
     replaced: Mapping[str, bytes | None] | None = None,
     clock: Clock | None = None,
+    on_reproduced: Callable[[Reproduction], None] | None = None,
 ) -> Result:
     """Work on a copy of `root`, which is never written to.
 
     `build` makes an environment for the project instead of using the one it has. With `earlier`,
     that result's candidates are judged again and no model is loaded. When the run is cancelled
     or the engine dies, the result holds what was finished and says why it stopped. `replaced`
-    gives files that differ in the copy; None leaves one out.
+    gives files that differ in the copy; None leaves one out. `on_reproduced` hears of a bug
+    report's reproduction before the search for a fix begins.
     """
     total = Budget(settings.total_time_limit, clock)
-    request = within_limit(request)
-    tasks = request.tasks
+    request = within_limit(request if sandboxed else _without_report(request))
     result = Result(
         earlier.model if earlier else None, settings.strategy, (), request.skipped, request.question
     )
-    if not tasks:
+    if not request.has_work:
         return result
-    record = Transcript(transcript)
-    known = {outcome.task.key: outcome for outcome in earlier.outcomes} if earlier else {}
-    tree = None
-    notices: list[str] = []
-    stopped = None
     with ExitStack() as stack:
         team = _Models(settings, progress, open_model or models.opener(settings), stack, earlier)
         model = None if earlier else team.main
-        scheduler = Scheduler(Studio(settings, total, model, team.critic, progress, record))
+        studio = Studio(settings, total, model, team.critic, progress, Transcript(transcript))
+        job = _Job(studio, request, earlier, on_reproduced)
         try:
             progress.step("Preparing a copy of the project")
+            paths = request.report.paths if request.report else [t.path for t in request.tasks]
             workspace = Workspace(
                 root,
                 settings,
                 progress,
-                paths=[task.path for task in tasks],
+                paths=paths,
                 build=build,
                 sandboxed=sandboxed,
                 seconds=total.left / 2,
                 replaced=replaced,
             )
-            stack.enter_context(workspace)
-            tree = Tree(
-                workspace, [*scan(root).tasks, *(t for t in tasks if t.goal is not Goal.FIX)]
-            )
-            progress.step("Running the project's tests")
-            suites = _survey(tree, tasks, min(settings.time_limit, total.left) * _SURVEY_SHARE)
-            scheduler.solve(suites, known)
-            notices += [*workspace.notices, *(n for s in suites.values() for n in s.notices)]
-            if len(scheduler.outcomes) + len(scheduler.unneeded) < len(tasks):
-                stopped = _OUT_OF_TIME
-            progress.step("Checking the style of the change")
-            notices += _add_findings(tree, scheduler.outcomes, total.left)
+            job.work_in(stack.enter_context(workspace), scan(root).tasks)
         except Cancelled:
-            stopped = "The run was cancelled."
+            job.stopped = "The run was cancelled."
         except EngineError as error:
-            stopped = str(error)
-        needed = (task for task in tasks if task not in scheduler.unneeded)
-        finished = [_finished(tree, task, scheduler.outcomes.get(task), stopped) for task in needed]
-        left = (Skipped(t.name, t.path, "it did not need to change") for t in scheduler.unneeded)
+            job.stopped = str(error)
+        result = job.added_to(result)
         return replace(
             result,
-            outcomes=tuple(_with_earlier_costs(finished, known)),
+            model=team.name,
+            notices=tuple(dict.fromkeys([*team.notices, *result.notices])),
+            model_notices=tuple(team.notices),
+        )
+
+
+class _Job:
+    """A run's progress, which can be read out wherever it stops."""
+
+    def __init__(
+        self,
+        studio: Studio,
+        request: Request,
+        earlier: Result | None,
+        on_reproduced: Callable[[Reproduction], None] | None,
+    ) -> None:
+        self.stopped: str | None = None
+        self._studio, self._scheduler = studio, Scheduler(studio)
+        self._report, self._tasks, self._question = request.report, request.tasks, request.question
+        self._known = {outcome.task.key: outcome for outcome in earlier.outcomes} if earlier else {}
+        self._on_reproduced = on_reproduced
+        self._reproduction: Reproduction | None = None
+        self._tree: Tree | None = None
+        self._notices: list[str] = []
+
+    def work_in(self, workspace: Workspace, stubs: Sequence[Task]) -> None:
+        studio, scheduler = self._studio, self._scheduler
+        new = (task for task in self._tasks if task.goal is not Goal.FIX)
+        tree = self._tree = Tree(workspace, [*stubs, *new])
+        suites = self._inquire(tree, self._report) if self._report else None
+        if suites is None:
+            suites = self._survey(tree, self._tasks)
+            scheduler.solve(suites, self._known)
+        self._notices += [*workspace.notices, *(n for s in suites.values() for n in s.notices)]
+        if len(scheduler.outcomes) + len(scheduler.unneeded) < len(self._tasks):
+            self.stopped = _OUT_OF_TIME
+        studio.progress.step("Checking the style of the change")
+        self._notices += _add_findings(tree, scheduler.outcomes, studio.total.left)
+
+    def added_to(self, result: Result) -> Result:
+        tree, outcomes, unneeded = self._tree, self._scheduler.outcomes, self._scheduler.unneeded
+        needed = (task for task in self._tasks if task not in unneeded)
+        finished = [_finished(tree, task, outcomes.get(task), self.stopped) for task in needed]
+        left = (Skipped(t.name, t.path, "it did not need to change") for t in unneeded)
+        return replace(
+            result,
+            outcomes=tuple(_with_earlier_costs(finished, self._known)),
             changes=tree.changes() if tree else (),
             skipped=(*left, *result.skipped),
-            unneeded=tuple(scheduler.unneeded),
-            model=team.name,
-            notices=tuple(dict.fromkeys([*team.notices, *notices])),
-            model_notices=tuple(team.notices),
-            stopped=stopped,
-            out_of_time=stopped == _OUT_OF_TIME,
-            seconds=total.spent,
+            question=self._question,
+            unneeded=tuple(unneeded),
+            notices=tuple(self._notices),
+            stopped=self.stopped,
+            out_of_time=self.stopped == _OUT_OF_TIME,
+            seconds=self._studio.total.spent,
+            reproduction=self._reproduction,
         )
+
+    def _inquire(self, tree: Tree, report: BugReport) -> Mapping[Task, Suite] | None:
+        """None if the report's words ask for something that its code does not show."""
+        told, self._tasks = self._tasks, ()
+        inquiry = Inquiry(self._studio, tree, report)
+        found = self._reproduction = inquiry.reproduce(told, partial(self._survey, tree))
+        # An example from a comment becomes a test even if the code meets it.
+        is_a_test = any(e.source == "comment" for task in told for e in task.examples)
+        is_settled = found.expected or (found.remark == ALREADY and not is_a_test)
+        if told and (not is_settled or self._studio.settings.strategy != "auto"):
+            self._tasks, self._reproduction = told, None
+            return None
+        if not is_settled and found.remark == NOTHING:
+            self._question = report.question
+        self._question = self._question or inquiry.question
+        if found.expected and self._on_reproduced:
+            self._on_reproduced(found)
+        if mended := inquiry.mend(list(self._known.values())):
+            self._scheduler.take(*mended)
+            self._tasks = tuple(self._scheduler.outcomes)
+        return inquiry.suites
+
+    def _survey(self, tree: Tree, tasks: Sequence[Task]) -> dict[Task, Suite]:
+        studio = self._studio
+        studio.progress.step("Running the project's tests")
+        seconds = min(studio.settings.time_limit, studio.total.left) * _SURVEY_SHARE
+        folders = {task: tree.workspace.project_dir(task.path) for task in tasks}
+        suites = {folder: Suite(tree, folder) for folder in folders.values()}
+        for folder, suite in suites.items():
+            suite.survey([task for task in tasks if folders[task] == folder], seconds)
+        return {task: suites[folder] for task, folder in folders.items()}
+
+
+def _without_report(request: Request) -> Request:
+    """A stranger's code runs nowhere but in the sandbox."""
+    if request.report is None:
+        return request
+    question = None if request.tasks else _NEEDS_SANDBOX
+    return replace(request, report=None, question=question)
 
 
 class _Models:
@@ -159,14 +248,6 @@ def within_limit(request: Request) -> Request:
     skipped = (Skipped(task.name, task.path, reason) for task in request.tasks if task in extra)
     tasks = tuple(task for task in request.tasks if task not in extra)
     return replace(request, tasks=tasks, skipped=(*skipped, *request.skipped))
-
-
-def _survey(tree: Tree, tasks: Sequence[Task], seconds: float) -> dict[Task, Suite]:
-    folders = {task: tree.workspace.project_dir(task.path) for task in tasks}
-    suites = {folder: Suite(tree, folder) for folder in folders.values()}
-    for folder, suite in suites.items():
-        suite.survey([task for task in tasks if folders[task] == folder], seconds)
-    return {task: suites[folder] for task, folder in folders.items()}
 
 
 def _add_findings(tree: Tree, outcomes: dict[Task, Outcome], seconds: float) -> list[str]:

@@ -136,6 +136,7 @@ class Task(Site):
     change: str = ""  # tasks that give the same name here are one `Change`
     lines: tuple[int, int] = (0, 0)  # first and last line before the change; (0, 0) when new
     suggested: "Candidate | None" = None  # code that people have seen, which is tried first
+    doubt: str = ""  # why passing its examples makes a fix `plausible` and no more
 
     @property
     def is_new(self) -> bool:
@@ -166,12 +167,72 @@ class Skipped:
 
 
 @dataclass(frozen=True)
+class Step:
+    """A piece of a reporter's code: statements, an expression whose value is looked at, or both."""
+
+    code: str = ""
+    value: str = ""
+    # What the step itself claims, as an `assert` does.
+    expected: str | None = None
+    raises: str | None = None
+    _: KW_ONLY
+    prints: bool = False  # the reporter printed the value
+    is_caught: bool = False  # it stood in a `try`
+    is_inline: bool = False  # it stood in a sentence, so it may not be meant to run
+    is_later: bool = False  # it came in a comment
+    lead: str = ""  # the heading, and the sentence or comment above it
+
+    @property
+    def is_claim(self) -> bool:
+        return self.expected is not None or self.raises is not None
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A piece of a report that is not code."""
+
+    kind: Literal["sentence", "comment", "output"]
+    text: str
+    after: int  # how many steps come before it
+    about: tuple[int, ...] = ()  # the steps that stand in it, or that it stands beside
+    lead: str = ""
+    is_later: bool = False
+
+
+@dataclass(frozen=True)
+class BugReport:
+    """An issue whose code has to be run before anyone knows what it asks for."""
+
+    title: str
+    steps: tuple[Step, ...]
+    passages: tuple[Passage, ...]  # the title comes first
+    paths: tuple[str, ...]  # the project's files that its names point to
+    question: str | None = None  # for when running it shows nothing
+    # Fixes that people have seen, by site. They are tried first.
+    shown: tuple[tuple[str, "Candidate"], ...] = ()
+
+    @property
+    def code(self) -> str:
+        """All that would be run."""
+        steps = (step.code or step.value for step in self.steps)
+        return "\n".join(steps)
+
+
+@dataclass(frozen=True)
 class Request:
-    """What intake read: functions to write, those left alone, or one question instead."""
+    """What intake read: functions to write, those left alone, or one question instead.
+
+    With a `report`, the tasks are only what its words alone suggest.
+    """
 
     tasks: tuple[Task, ...] = ()
     skipped: tuple[Skipped, ...] = ()
     question: str | None = None
+    report: BugReport | None = None
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.tasks or self.report)
 
 
 # What the model is asked and answers
@@ -375,6 +436,28 @@ class Outcome:
 
 
 @dataclass(frozen=True)
+class Suspect:
+    name: str
+    path: str
+    line: int
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    """What a reporter's code did, set beside what they wrote."""
+
+    reproduced: bool
+    code: str  # what was run, cut down to what matters
+    observed: str = ""  # completes the sentence "It …"
+    expected: str | None = None  # completes "It should …"
+    quote: str = ""  # the words that `expected` rests on
+    test: str = ""  # a test that fails on this commit
+    suspects: tuple[Suspect, ...] = ()  # best first
+    remark: str = ""  # why it did not reproduce
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
 class Result:
     """One run. The pipeline never writes to the repository: the caller applies `changes`."""
 
@@ -390,6 +473,7 @@ class Result:
     stopped: str | None = None  # why the run ended early
     out_of_time: bool = False  # whether that was the total time limit, not a failure
     seconds: float = 0.0
+    reproduction: Reproduction | None = None
 
     @property
     def verdict(self) -> Verdict | None:

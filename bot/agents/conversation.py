@@ -68,6 +68,13 @@ class Usage:
     shortened: bool = False  # the model saw only part of the request
     out_of_time: bool = False
 
+    def add(self, other: "Usage") -> None:
+        self.calls += other.calls
+        self.tokens += other.tokens
+        self.prompt_tokens += other.prompt_tokens
+        self.shortened |= other.shortened
+        self.out_of_time |= other.out_of_time
+
 
 class Conversation:
     def __init__(

@@ -51,6 +51,8 @@ def _shift(code: str, old: str, old_unit: str, new: str, new_unit: str) -> str:
 def _string_lines(lines: Sequence[str]) -> set[int]:
     """Numbers of the lines that begin inside a string."""
     inside: set[int] = set()
+    if not any('"""' in line or "'''" in line or line.endswith("\\") for line in lines):
+        return inside
     opened = []
     # Indentation plays no part in where strings are, and a fragment's may be inconsistent.
     for token in tokens([line.lstrip() for line in lines]):

@@ -9,7 +9,7 @@ from bot.github.commands import Command
 from bot.github.job import Job
 from bot.github.landing import Landing, NotPushed
 from bot.github.payloads import LineComment
-from bot.github.planning import Plan
+from bot.github.planning import Plan, code_digest
 from bot.github.state import Delivery, Memory, Note, PullRequestDraft, Reply, Shown, digest
 from bot.report.diff import unified
 from bot.report.json import result_document
@@ -92,10 +92,15 @@ def keep_for_later_steps(job: Job, branch: str, result: Result, landing: Landing
     return _account(job, branch, result, landing, _PATCH_LIMIT)
 
 
+def summary_of(job: Job, result: Result) -> str:
+    files = f"{job.runner.repository_url}/blob/{job.checkout.commit}"
+    return summary(result, _REPORT_LIMIT, files)
+
+
 def _account(job: Job, branch: str, result: Result, landing: Landing, patch_limit: int) -> str:
     parts = [messages.news(job, branch, result, landing, patch_limit)]
-    if result.outcomes or result.skipped or result.question:
-        parts.append(summary(result, _REPORT_LIMIT))
+    if result.outcomes or result.skipped or result.question or result.reproduction:
+        parts.append(summary_of(job, result))
     if landing.commit:
         parts.append(messages.tested(job, result))
     return "\n\n".join(parts)
@@ -189,6 +194,7 @@ def _remember(
         retries=memory.retries + (orders.retry and bool(result.outcomes)),
         commit=landing.commit or memory.commit,
         request=digest(topic.title, topic.body),
+        code=code_digest(plan.request.report) if plan.request.report else memory.code,
         offer=offer or memory.offer,
     )
 

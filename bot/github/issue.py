@@ -13,10 +13,15 @@ from bot.github.commits import title
 from bot.github.job import Job
 from bot.github.landing import NotPushed
 from bot.github.payloads import Pull
-from bot.github.planning import Scope, exemplified
+from bot.github.planning import Scope, code_digest, exemplified
 from bot.github.state import PullRequestDraft, digest
 from bot.source import read_source
-from bot.task import Goal, Request, Result, Task, Verdict
+from bot.task import BugReport, Goal, Request, Result, Task, Verdict
+
+_REWRITTEN = (
+    "The issue's code has changed since it was last run. Is it safe to run? If so, remove the "
+    "label and add it again."
+)
 
 
 class IssueSubject:
@@ -53,6 +58,11 @@ class IssueSubject:
 
     def scope(self) -> Scope:
         self._request = request = self._read_again(self._earlier) if self._earlier else self._read()
+        if request.report and self._was_rewritten(request.report):
+            return Scope(Request(question=_REWRITTEN), (), lambda command: [])
+        is_new = self._job.thread.memory.request != digest(self._issue.title, self._issue.body)
+        if self._earlier and not (is_new or any(c.text for c in self._job.orders.commands)):
+            request = replace(request, report=None)  # it has its fix
         own = tuple(filter(self._is_written, request.tasks))
         waiting = tuple(task for task in request.tasks if task not in own)
         return Scope(replace(request, tasks=waiting), own, self._named_by)
@@ -73,6 +83,8 @@ class IssueSubject:
         written = {n: e for n, e in earlier.written.items() if n not in failed} if earlier else {}
         written |= {outcome.task.name: _digests(outcome.task) for outcome in kept}
         written |= dict.fromkeys((task.name for task in result.unneeded), ())
+        if result.reproduction:  # the fix may lie elsewhere than the report's words suggest
+            written |= {task.name: _digests(task) for task in self._request.tasks}
         complete = not self._request.skipped and all(t.name in written for t in self._request.tasks)
         sure = all(o.verdict is Verdict.VERIFIED and not o.warnings for o in result.outcomes)
         if earlier and self.branch_exists and earlier.draft:
@@ -85,6 +97,12 @@ class IssueSubject:
             complete=complete,
             draft=not (complete and sure),
         )
+
+    def _was_rewritten(self, report: BugReport) -> bool:
+        """Whether someone without write access may have changed the code since a writer saw it."""
+        job = self._job
+        is_other = job.thread.memory.code not in ("", code_digest(report))
+        return is_other and not job.orders.label and not job.api.can_write(self._issue.user)
 
     def _is_written(self, task: Task) -> bool:
         """Whether we wrote it, and no edit has given the issue another example for it since."""
@@ -110,9 +128,14 @@ class IssueSubject:
     def _read(self) -> Request:
         """Read the issue. Where it says too little, read it with the answers to our question."""
         job, issue = self._job, self._issue
-        request = intake.from_issue(job.checkout.root, issue.title, issue.body)
-        if request.tasks:
+        involved = (
+            c for c in job.thread.comments if c.user == issue.user or job.api.can_write(c.user)
+        )
+        said = filter(None, (job.thread.adopted(c, job.orders.adopted_until) for c in involved))
+        request = intake.from_issue(job.checkout.root, issue.title, issue.body, list(said))
+        if request.tasks or (request.report and not all(s.is_later for s in request.report.steps)):
             return request
+        report = request.report
         commands = {*job.thread.memory.answered, *(c.key for c in job.orders.commands)}
         answers = [
             job.thread.adopted(comment, job.orders.adopted_until)
@@ -126,7 +149,7 @@ class IssueSubject:
         )
         # The answers' examples come back with their authors when the thread is read.
         tasks = [_without_examples_of(task, answers) for task in request.tasks]
-        return replace(request, tasks=tuple(tasks))
+        return replace(request, tasks=tuple(tasks), report=request.report and report)
 
     def _named_by(self, command: Command) -> list[Task]:
         named = [task for task in self._request.tasks if intake.mentions(task, command.text)]

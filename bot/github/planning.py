@@ -10,7 +10,18 @@ from bot.github.commits import forbidden, function_text
 from bot.github.job import Job
 from bot.github.state import MARK, digest
 from bot.source import read_source
-from bot.task import Candidate, Change, Goal, Method, Request, Skipped, Task
+from bot.task import (
+    BugReport,
+    Candidate,
+    Change,
+    Goal,
+    Method,
+    Request,
+    Result,
+    Site,
+    Skipped,
+    Task,
+)
 
 
 @dataclass(frozen=True)
@@ -30,6 +41,14 @@ class Plan:
     targets: Mapping[str, tuple[str, ...]]  # the keys that each command means
     problems: Mapping[str, str]  # why a command could not be followed
 
+    def knowing(self, job: Job, result: Result) -> "Plan":
+        """With the sites that only running a bug report could name."""
+        if result.reproduction is None:
+            return self
+        texts = {outcome.task.key: text_of(job, outcome.task) for outcome in result.outcomes}
+        targets = {key: (*texts, *keys) for key, keys in self.targets.items()}
+        return replace(self, texts={**self.texts, **texts}, targets=targets)
+
     def following(self, earlier: "Plan") -> "Plan":
         """Narrow this plan to the functions that nobody has written or edited since `earlier`."""
         now = {task.key: task for task in self.request.tasks}
@@ -43,6 +62,8 @@ class Plan:
             else:
                 skipped.append(Skipped(task.name, task.path, "someone changed it during the run"))
         request = _in_whole_changes(tasks, skipped, earlier.request.tasks)
+        if all(self.texts.get(key) == text for key, text in earlier.texts.items()):
+            request = replace(request, report=earlier.request.report)
         return replace(earlier, commit=self.commit, request=request, texts=self.texts)
 
 
@@ -87,15 +108,37 @@ def make_plan(job: Job, scope: Scope) -> Plan:
 
     informed = tuple(_with_thread(job, task, targets) for task in tasks.values())
     question = None if tasks else scope.open.question
-    request = pipeline.within_limit(Request(informed, tuple(skipped), question))
+    report = scope.open.report and replace(scope.open.report, shown=tuple(_still_shown(job)))
+    request = Request(informed, tuple(skipped), question, report if orders.asked else None)
+    request = pipeline.within_limit(request)
     texts = {key: text_of(job, task) for key, task in tasks.items()}
     return Plan(job.checkout.commit, request, texts, targets, problems)
 
 
 def text_of(job: Job, task: Task) -> str:
-    source = None if task.is_new else read_source(job.checkout.root, task.path)
-    function = source and source.find(task.name, task.ordinal)
+    return "" if task.is_new else _text_at(job, task)
+
+
+def _text_at(job: Job, site: Site) -> str:
+    source = read_source(job.checkout.root, site.path)
+    function = source and source.find(site.name, site.ordinal)
     return function_text(source, function) if source and function else ""
+
+
+def _still_shown(job: Job) -> Iterator[tuple[str, Candidate]]:
+    """A fix is a whole body, so one for a function that has changed since would undo that."""
+    memory = job.thread.memory
+    for key, shown in memory.shown.items():
+        path, _, rest = key.rpartition("::")
+        name, _, ordinal = rest.partition("#")
+        site = Site(name, path, ordinal=int(ordinal) if ordinal.isdecimal() else 0)
+        if memory.left.get(key) == digest(_text_at(job, site)):
+            yield key, Candidate(shown.body, shown.imports, method=Method.SUGGESTED)
+
+
+def code_digest(report: BugReport) -> str:
+    """Of the issue's own code. A comment that is edited later is not read at all."""
+    return digest(*(replace(step, lead="") for step in report.steps if not step.is_later))
 
 
 def exemplified(tasks: Iterable[Task], text: str) -> list[Task]:

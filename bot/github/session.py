@@ -1,6 +1,6 @@
 """One run: plan, solve, put the commit on the branch, and say what happened."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol
@@ -9,7 +9,7 @@ from bot.errors import Cancelled, StubwrightError
 from bot.github import messages
 from bot.github.client import RefusedError
 from bot.github.commits import check_changes, create_commit
-from bot.github.composing import as_remark, compose, compose_skip, keep_for_later_steps
+from bot.github.composing import as_remark, compose, compose_skip, keep_for_later_steps, summary_of
 from bot.github.delivery import deliver, promise
 from bot.github.job import Job
 from bot.github.landing import Landing, NotPushed
@@ -17,7 +17,7 @@ from bot.github.planning import Plan, Scope, make_plan
 from bot.github.runner import Cancellation
 from bot.github.state import Delivery, PullRequestDraft, State
 from bot.settings import Settings
-from bot.task import Result
+from bot.task import Reproduction, Result, Task
 
 Solve = Callable[..., Result]
 
@@ -70,10 +70,10 @@ class Session:
             return self._send(compose_skip(job, skip_reason))
         plan = self._plan()
         request = plan.request
-        if request.tasks:
-            working = messages.working(job.runner, request.tasks)
-            job.thread.show(working, State(memory=job.thread.memory, working=True))
-            plan, result, landing = self._land(plan, self._solve(plan))
+        if request.has_work:
+            self._say_working(() if request.report else request.tasks)
+            result = self._solve(plan)
+            plan, result, landing = self._land(plan.knowing(job, result), result)
         elif job.orders.asked:
             result = Result(None, self.settings.strategy, (), request.skipped, request.question)
             landing = Landing()
@@ -86,7 +86,19 @@ class Session:
         if landing.hold in _WARNINGS:
             job.runner.annotate("warning", _WARNINGS[landing.hold])
         delivery = self._compose(plan, result, landing)
-        return self._send(delivery if request.tasks else as_remark(job, delivery))
+        is_news = result.outcomes or (result.reproduction and result.reproduction.reproduced)
+        return self._send(delivery if is_news else as_remark(job, delivery))
+
+    def _say_working(self, tasks: Sequence[Task]) -> None:
+        job = self.job
+        state = State(memory=job.thread.memory, working=True)
+        job.thread.show(messages.working(job.runner, tasks), state)
+
+    def _say_reproduced(self, found: Reproduction) -> None:
+        """The search for a fix takes minutes, and often ends with none."""
+        result = Result(None, self.settings.strategy, reproduction=found)
+        self.job.thread.report = summary_of(self.job, result)
+        self._say_working(())
 
     def _plan(self) -> Plan:
         with self.cancellation.allowed():
@@ -109,6 +121,7 @@ class Session:
                 build=True,
                 earlier=earlier,
                 transcript=transcript,
+                on_reproduced=None if earlier else self._say_reproduced,
             )
         check_changes(job.checkout, result.changes)
         return result
@@ -131,7 +144,7 @@ class Session:
                 break
             self.job.runner.step("The branch has moved. Testing again on its new head.")
             try:
-                moved = self._plan().following(plan)
+                moved = self._plan().knowing(self.job, result).following(plan)
                 judged = self._solve(moved, earlier=result)
             except Cancelled:
                 break

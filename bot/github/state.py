@@ -72,6 +72,7 @@ class Memory(Stored):
     commit: str | None = None  # our latest
     # For an issue: a digest of its text, and what its branch offers.
     request: str = ""
+    code: str = ""  # for a bug report: a digest of the code that a writer let run
     offer: PullRequestDraft | None = None
 
 

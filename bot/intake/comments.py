@@ -20,7 +20,7 @@ _COMMAND = re.compile(r"^ {0,3}/stubwright\b[ \t:,]*", re.M | re.I)
 
 def with_comment(task: Task, text: str, author: str) -> Task:
     """Add a comment's examples to a task, and the rest of it as guidance."""
-    reading = read(_own_words(text), Subject.of(task.name, node_of(task.definition)))
+    reading = read(own_words(text), Subject.of(task.name, node_of(task.definition)))
     examples = [
         _with_known_imports(replace(example, source="comment", author=author), task)
         for example in reading.examples
@@ -38,12 +38,12 @@ def with_comment(task: Task, text: str, author: str) -> Task:
 
 def mentions(task: Task, text: str) -> bool:
     """Whether a comment calls or names the task's function."""
-    return _names(task.name, _own_words(text))
+    return _names(task.name, own_words(text))
 
 
 def functions_named(root: Path, paths: Iterable[str], text: str) -> list[Task]:
     """The functions of some files that a comment calls or names."""
-    project, text = Project(root), _own_words(text)
+    project, text = Project(root), own_words(text)
     words = set(re.findall(r"\w+", text))
     tasks: list[Task] = []
     for path in dict.fromkeys(paths):
@@ -61,7 +61,7 @@ def functions_named(root: Path, paths: Iterable[str], text: str) -> list[Task]:
     )
 
 
-def _own_words(text: str) -> str:
+def own_words(text: str) -> str:
     return _COMMAND.sub("", _QUOTE.sub("", clean(text[: MAX_TEXT_CHARS + 1])))
 
 

@@ -46,6 +46,29 @@ def singled_out(
     return [e for e in examples if is_telling(task, e) and keys[e] & special]
 
 
+def cheats(old: Candidate, new: Candidate, examples: Sequence[Example]) -> str | None:
+    """How a fix passes a report without mending anything."""
+    before, after = syntax_of(old.body), syntax_of(new.body)
+    if _swallowing(after) > _swallowing(before):
+        return "swallows the exception"
+    tested = _compared(after, of_names=True) - _compared(before) - _BASE_CASES
+    scripts = (parse(f"{example.setup}\n({example.call})") for example in examples)
+    given = {repr(value) for script in scripts for _, value in _literals(script)}
+    return "singles out the report's input" if tested and tested <= given else None
+
+
+def _swallowing(tree: ast.AST) -> int:
+    """How many handlers drop an error and do no work in its place."""
+    count = 0
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ExceptHandler):
+            inner = [part for statement in node.body for part in ast.walk(statement)]
+            count += not any(isinstance(part, ast.Raise | ast.Call) for part in inner)
+        elif isinstance(node, ast.withitem):
+            count += "suppress" in ast.unparse(node.context_expr)
+    return count
+
+
 def holds_answer(candidate: Candidate, example: Example) -> bool:
     literals = [value for _, value in _literals(syntax_of(candidate.body))]
     return any(value in literals for _, value in _literals(expression(example.expected or ""))[:1])
@@ -80,11 +103,16 @@ def _literals(tree: ast.AST) -> list[tuple[ast.AST, object]]:
     return found
 
 
-def _compared(tree: ast.AST) -> set[str]:
-    """The literals that the code tests for equality, membership or as keys."""
+def _compared(tree: ast.AST, *, of_names: bool = False) -> set[str]:
+    """The literals that the code tests for equality, membership or as keys.
+
+    With `of_names`, only where it tests a variable as it is: `n == 11`, but not `n % 100 == 11`.
+    """
     nodes: list[ast.expr | None] = []
     for node in ast.walk(tree):
         match node:
+            case ast.Compare(ast.BinOp() | ast.Subscript()) | ast.Dict() if of_names:
+                pass
             case ast.Compare(_, [ast.In()], [ast.List(items) | ast.Tuple(items) | ast.Set(items)]):
                 nodes += items
             case ast.Compare(left, [ast.Eq()], [right]):

@@ -27,6 +27,7 @@ class Standing:
     answers: Sequence[CaseRecord] = ()  # on the generated cases, if it is viable
     distance: Distance | None = None
     decisive: bool = True  # whether people's checks could all be read, and bear on the change
+    needs_agreement: bool = True  # to be plausible; a fix that meets a vague report does not
     # `rank` fills in the rest.
     agreeing: int = 0  # differently written candidates with the same answers, itself included
     confirmed: int = 0
@@ -54,7 +55,9 @@ class Standing:
     @property
     def convincing(self) -> bool:
         """A slip that many samples share shows when other code meets more predictions."""
-        return self.is_running_draft or (self.agreed and self.confirmed >= self.most_confirmed)
+        if self.is_running_draft or not self.needs_agreement:
+            return True
+        return self.agreed and self.confirmed >= self.most_confirmed
 
     @property
     def is_running_draft(self) -> bool:

@@ -44,6 +44,8 @@ def with_question(bench: Workbench, outcome: Outcome, standing: Standing | None)
         )
     elif unreadable:  # no reply about another call could make it verified
         question = f"Can you write `{unreadable[0]}` as `call == value`?"
+    elif outcome.task.doubt and standing and (replies := _present_result(bench, standing)):
+        question = f"Is `{replies[0]}` right?"
     elif new := bench.unused_parameters:
         name = outcome.task.name
         question = f"Can you give one call of `{name}` that passes `{new[0]}`, with its result?"
@@ -64,6 +66,7 @@ def warnings(
     bench: Workbench, standing: Standing, evidence: Evidence, accepted: Accepted
 ) -> Iterator[str]:
     trial, before = standing.trial, bench.suite.before
+    yield from filter(None, [bench.task.doubt])
     yield from _about_coverage(bench, trial, accepted)
     for example in bench.special_cases(trial.candidate)[:1]:
         yield f"The code singles out the input of `{example}`, so that proves little."
@@ -127,3 +130,11 @@ def _first_result(outcome: Outcome, standing: Standing | None) -> tuple[Example,
         if record.value and (answer := as_example(case, record)):
             return (answer,)
     return ()
+
+
+def _present_result(bench: Workbench, standing: Standing) -> tuple[Example, ...]:
+    """What the fix gives for the call that failed."""
+    cases = bench.rules.unmet()[:1]
+    answers = zip(cases, bench.runner.answers(standing.candidate, cases), strict=True)
+    # The report has the set-up, so a reply can do without it.
+    return tuple(filter(None, (as_example(replace(case, setup=""), r) for case, r in answers)))

@@ -16,13 +16,15 @@ from bot.judge.modules import ProjectModules
 from bot.judge.ranking import Standing
 from bot.judge.static_checks import objection
 from bot.judge.trials import Trial, run_checks
-from bot.runs import batch_variants
 from bot.runs.bodies import BodyRunner, run_seconds
 from bot.runs.suite import Suite
+from bot.runs.variants import sift
 from bot.source import SourceError
 from bot.task import AddParameters, Candidate, Example, Goal, Mismatch, Task
 from bot.testgen.placement import place_tests
 from bot.testgen.safe_cases import is_safe_case
+
+_SIFT_SECONDS = 5
 
 
 class Workbench:
@@ -129,7 +131,13 @@ class Workbench:
     def sift(self, trial: Trial, variants: Sequence[Candidate]) -> list[Candidate]:
         failed = {failure.case for failure in trial.failures}
         examples = [example for example in self.checks.examples if str(example) in failed]
-        return batch_variants.sift(self.runner, trial.candidate, examples, variants)
+        if not examples or not variants:
+            return []
+        hardest = max(examples, key=lambda e: len(e.expected or ""))  # to pass by luck
+        seconds = min(self.budget.left, _SIFT_SECONDS)
+        return list(
+            sift(self.runner, trial.candidate, variants, [hardest], seconds=seconds).passing
+        )
 
     def for_helper(self, task: Task) -> "Workbench":
         runner = BodyRunner(self.tree, task, self.budget, self.runner.transcript)
@@ -179,9 +187,11 @@ class Workbench:
         if results.viable and (broken := self.rules.broken(candidate, ())):
             results = replace(results, failures=broken)
         awaits = bool(results.blocked_by & self._pending)
+        # That a crash has gone is something that a sentinel shows too, yet it is worth a test.
+        mended = self.rules.unmet() if self.rules.previous not in (None, candidate) else ()
         return replace(
             Trial(**vars(results), candidate=candidate, awaits=awaits),
-            examples=tuple(e for e in results.examples if e in self.checks.counting),
+            examples=tuple(e for e in results.examples if e in self.checks.counting or e in mended),
             tests=self._counting(results.tests),
         )
 
@@ -195,8 +205,8 @@ class Workbench:
         if trial.viable and (broken := self.rules.broken(trial.candidate, cases)):
             trial, answers = replace(trial, failures=broken), []
         distance = self.rules.distance(trial, cases)
-        decisive = not (self.checks.unreadable or self.unused_parameters)
-        return Standing(trial, answers, distance, decisive)
+        decisive = not (self.checks.unreadable or self.unused_parameters or self.task.doubt)
+        return Standing(trial, answers, distance, decisive, not self.task.doubt)
 
     def _only_looks_up(self, candidate: Candidate) -> bool:
         telling = [example for example in self.rules.unmet() if is_telling(self.task, example)]

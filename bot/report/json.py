@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from bot.report.words import percentage
-from bot.task import Coverage, Example, Origin, Outcome, Request, Result
+from bot.task import Coverage, Example, Origin, Outcome, Reproduction, Request, Result
 
 Document = dict[str, object]
 
@@ -22,6 +22,7 @@ def request_document(request: Request) -> Document:
         ],
         "skipped": [asdict(skipped) for skipped in request.skipped],
         "question": request.question,
+        "report": request.report and {"code": request.report.code},
     }
 
 
@@ -36,6 +37,21 @@ def result_document(result: Result) -> Document:
         "notices": list(result.notices),
         "stopped": result.stopped,
         "seconds": round(result.seconds, 1),
+        "reproduction": result.reproduction and _reproduction(result.reproduction),
+    }
+
+
+def _reproduction(found: Reproduction) -> Document:
+    return {
+        "reproduced": found.reproduced,
+        "code": found.code,
+        "observed": found.observed,
+        "expected": found.expected,
+        "suspects": [asdict(suspect) for suspect in found.suspects],
+        "quote": found.quote or None,
+        "test": found.test or None,
+        "remark": found.remark or None,
+        "seconds": round(found.seconds, 1),
     }
 
 

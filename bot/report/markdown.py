@@ -1,6 +1,7 @@
 """The report for GitHub: what a reviewer must decide first, the rest folded."""
 
 from collections.abc import Callable
+from urllib.parse import quote
 
 import jinja2
 
@@ -19,13 +20,15 @@ _TEMPLATES.filters.update(
     code=lambda value: escape.inline_code(str(value)),
     cell=lambda value: escape.inline_code(value, 100).replace("|", "\\|"),
     block=escape.code_block,
+    quote=quote,
 )
 _SHORTENED = "\n\n_This report was shortened to fit._"
 
 
-def summary(result: Result, limit: int = 50_000) -> str:
+def summary(result: Result, limit: int = 50_000, files: str = "") -> str:
+    """`files` is the address under which the commit's files are shown."""
     template = _TEMPLATES.get_template("summary.md.j2")
-    return _fitted(lambda items: template.render(result=result, items=items), limit)
+    return _fitted(lambda items: template.render(result=result, items=items, files=files), limit)
 
 
 def function_comment(outcome: Outcome, limit: int = 20_000) -> str:

@@ -1,6 +1,7 @@
 """Progress and reports for a terminal. Untrusted text is never read as markup."""
 
 from collections.abc import Iterator, Sequence
+from textwrap import indent
 from types import TracebackType
 
 from rich.console import Console
@@ -13,7 +14,7 @@ from rich.text import Text
 from bot.report import words
 from bot.report.diff import unified
 from bot.report.escape import log_line
-from bot.task import FileChange, Mismatch, Origin, Outcome, Request, Result, Verdict
+from bot.task import FileChange, Mismatch, Origin, Outcome, Reproduction, Request, Result, Verdict
 
 _COLOURS = {Verdict.VERIFIED: "green", Verdict.PLAUSIBLE: "yellow", Verdict.UNSOLVED: "red"}
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan", "d": "bold"}
@@ -75,9 +76,13 @@ def show_request(console: Console, request: Request) -> None:
     for skipped in request.skipped:
         where = "::".join(filter(None, (skipped.path, skipped.name)))
         say(console, f"skip {where}: {skipped.reason}", "dim")
+    if request.report:
+        say(console, "A bug report. `fill` would run this in the sandbox:", "bold")
+        for line in request.report.code.split("\n"):
+            say(console, f"    {line}")
     if request.question:
         say(console, f"Question: {request.question}", "bold")
-    elif not request.tasks:
+    elif not request.has_work:
         say(console, "No stubs found. To fill one that was skipped, name it as file.py::name.")
 
 
@@ -92,6 +97,11 @@ def show_diff(console: Console, changes: Sequence[FileChange]) -> None:
 
 
 def show_result(console: Console, result: Result) -> None:
+    for text, style in _reproduction(result.reproduction) if result.reproduction else ():
+        for line in text.split("\n"):
+            say(console, line, style)
+    if result.question:
+        say(console, f"Question: {result.question}", "bold")
     for outcome in result.outcomes:
         say(console, "")
         title = f"{outcome.verdict} {outcome.task.path}::{outcome.task.name}"
@@ -103,6 +113,21 @@ def show_result(console: Console, result: Result) -> None:
         say(console, notice, "yellow")
     model = f" Model {result.model}," if result.model else ""
     say(console, f"{words.headline(result).capitalize()}.{model} {result.seconds:.0f} s.", "bold")
+
+
+def _reproduction(found: Reproduction) -> Iterator[tuple[str, str]]:
+    yield "Reproduced on this commit." if found.reproduced else "Not reproduced.", "bold"
+    if found.code:
+        yield indent(found.test or found.code, "    "), ""
+        yield f"It {found.observed}", ""
+    if found.expected:
+        yield f"It should {found.expected}", ""
+    if found.quote:
+        yield f"The report says: {found.quote}", "dim"
+    if found.remark:
+        yield found.remark, "yellow"
+    for suspect in found.suspects:
+        yield f"Suspect: {suspect.name}, {suspect.path}:{suspect.line}", ""
 
 
 def _lines(outcome: Outcome) -> Iterator[tuple[str, str]]:

@@ -17,9 +17,16 @@ def percentage(total: int, missed: int) -> int | None:
 
 
 def headline(result: Result) -> str:
+    if (found := result.reproduction) and not is_fixed(result):
+        ending = ", no fix found" * bool(result.outcomes)
+        return f"reproduced{ending}" if found.reproduced else "not reproduced"
     verdicts = Counter(outcome.verdict for outcome in result.outcomes)
     parts = [f"{verdicts[verdict]} {verdict}" for verdict in reversed(Verdict) if verdicts[verdict]]
     return ", ".join(parts) or ("one question first" if result.question else "nothing to do")
+
+
+def is_fixed(result: Result) -> bool:
+    return result.verdict in (Verdict.VERIFIED, Verdict.PLAUSIBLE)
 
 
 def evidence(outcome: Outcome) -> str:

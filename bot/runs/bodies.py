@@ -60,14 +60,12 @@ class BodyRunner:
         *,
         each: float = CASE_SECONDS,
         trace: bool = False,
-        patient: bool = False,
     ) -> Calls:
         return run_examples(
             *(self.tree, self.version(candidate), self.task, cases),
             run_seconds(self.budget) if seconds is None else seconds,
             trace=trace,
             each=each,
-            patient=patient,
             others=self.others,
         )
 

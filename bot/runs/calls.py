@@ -27,14 +27,12 @@ def run_examples(
     *,
     trace: bool = False,
     each: float = CASE_SECONDS,
-    patient: bool = False,
     others: Iterable[Task] = (),
 ) -> Calls:
-    """Unless `patient`, the examples after a second timeout are not run."""
+    """The examples after a second timeout are not run."""
     lines = locate(tree.source(task.path, version), task).lines if trace else None
     job = {
         "seconds": each,
-        "patient": patient,
         "trace": lines and (file_of(tree, task.path), *lines),
     }
     watch = [task, *others]
@@ -51,6 +49,11 @@ def run_examples(
     return Calls(tuple(records[example] for example in examples), failure)
 
 
+def as_case(example: Example) -> dict[str, str | None]:
+    call, expected, raises = f"({example.call}\n)", example.expected, example.raises
+    return {"setup": example.setup, "call": call, "expected": expected, "raises": raises}
+
+
 def _in_module(
     tree: Tree,
     version: Version,
@@ -63,10 +66,7 @@ def _in_module(
     job = {
         "module": tree.workspace.module_name(path),
         "file": file_of(tree, path),
-        "cases": [
-            {"setup": e.setup, "call": f"({e.call}\n)", "expected": e.expected, "raises": e.raises}
-            for e in examples
-        ],
+        "cases": list(map(as_case, examples)),
         **options,
     }
     run = launch(tree, version, "cases", job, watch=watch, seconds=seconds)

@@ -51,7 +51,7 @@ class Launched:
 def launch(
     tree: Tree,
     version: Version,
-    script: Literal["cases", "reporter"],
+    script: Literal["cases", "reporter", "script", "variants"],
     job: Mapping[str, object],
     *,
     watch: Sequence[Task],

@@ -1,8 +1,10 @@
 """The lines that a harness reports. Generated code can write them too, so each is bounded."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
+
+_Text = Annotated[str, Field(max_length=4000)]
 
 
 class CheckRecord(BaseModel, frozen=True):
@@ -45,3 +47,57 @@ class CollectionRecord(BaseModel, frozen=True):
 
 class ExitRecord(BaseModel, frozen=True):
     status: int
+
+
+class VariantRecord(BaseModel, frozen=True):
+    variant: int
+    answers: tuple[CaseRecord, ...] = Field(max_length=1000)
+
+
+class SupplyRecord(BaseModel, frozen=True):
+    supplied: str  # a name that a script lacked
+    option: int = Field(ge=0)
+
+
+class FunctionTrace(BaseModel, frozen=True):
+    """What one function of the project did during a step."""
+
+    path: _Text
+    lines: tuple[int, ...] = Field(min_length=1, max_length=500)  # the last to run is last
+    values: dict[_Text, tuple[_Text, _Text]] = {}  # its locals as it ended: type and value
+    result: _Text = ""
+    error: tuple[_Text, int] | None = None  # the last exception in it, caught or not, and its line
+
+
+class StepRecord(BaseModel, frozen=True):
+    script: int
+    step: int
+    shown: _Text = ""  # the value's repr
+    text: _Text = ""  # its str, or the exception's
+    type: _Text = ""
+    truth: bool | None = None
+    is_lazy: bool = False
+    printed: _Text = ""
+    holds: bool | None = None  # whether the step's claim does; None if it has none that can be read
+    raised: tuple[
+        Annotated[str, Field(pattern=r"^\w{1,100}$")], ...
+    ] = ()  # the class, and its bases
+    module: Annotated[str, Field(pattern=r"^[\w.]{0,200}$")] = ""  # of that class
+    stage: Literal["", "code", "value", "repr"] = ""  # where it was raised
+    missing: _Text = ""  # the name or file that the exception is about
+    frames: tuple[tuple[_Text, int], ...] = ()  # innermost last
+    loops: bool = False
+    changed: dict[_Text, _Text] = {}  # variables whose repr changed, with the one before
+    effects: frozenset[Literal["process", "network", "file"]] = frozenset()
+    functions: tuple[FunctionTrace, ...] = Field(default=(), max_length=300)
+
+    @property
+    def got(self) -> str:
+        """Completes the sentence "It …"."""
+        if self.raised:
+            return f"raised {self.raised[0]}" + (f": {self.text}" if self.text else "")
+        if self.loops:
+            return "did not finish in time"
+        if self.printed and self.shown == "None":
+            return f"printed {self.printed.rstrip()!r}"
+        return f"returned {self.shown}"

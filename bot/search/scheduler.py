@@ -41,6 +41,11 @@ class Scheduler:
         ):
             self._turn(next(iter(self._pending.values())))
 
+    def take(self, work: Work, judged: Judged) -> None:
+        """Land the result of a search that was made elsewhere."""
+        self._pending[work.task.key] = work
+        self._land(work.suite, judged)
+
     def _settle_the_impossible(self) -> None:
         """Before any token is spent: does each module import, and could any code pass?"""
         errors, everything = [], list(self._pending.values())

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from bot.change.body import syntax_of
 from bot.change.cases import calls_to, expression, input_of, signature
+from bot.source import parse
 from bot.task import Example, Origin, Task
 
 MAX_DERIVED = 40
@@ -24,6 +25,26 @@ def derive(task: Task, known: Sequence[Example], body: str) -> list[Example]:
             seen.add(input_of(example))
             derived.append(example)
     return derived[:MAX_DERIVED]
+
+
+def vary(example: Example, body: str) -> list[Example]:
+    """Vary one literal at a time, wherever it stands in a script."""
+    constants = [n.value for n in ast.walk(syntax_of(body)) if isinstance(n, ast.Constant)]
+    setup, call = parse(example.setup), expression(example.call)
+    columns = []
+    for node in (
+        n for tree in (call, setup) for n in ast.walk(tree) if isinstance(n, ast.Constant)
+    ):
+        column, value = [], node.value
+        for other in _nearby(value, constants):
+            assert isinstance(other, bool | int | float | str)
+            node.value = other
+            column.append(replace(example.input, call=ast.unparse(call), setup=ast.unparse(setup)))
+        node.value = value
+        columns.append(column)
+    found = filter(None, itertools.chain(*itertools.zip_longest(*columns)))
+    fresh = (case for case in dict.fromkeys(found) if input_of(case) != input_of(example))
+    return list(itertools.islice(fresh, MAX_DERIVED))
 
 
 def _variants(task: Task, example: Example, constants: Sequence[object]) -> Iterator[Example]:

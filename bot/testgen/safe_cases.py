@@ -1,6 +1,8 @@
-"""Whether a generated case is fit to commit."""
+"""Whether a generated case, or one from a stranger's report, is fit to commit."""
 
 import ast
+import sys
+from collections.abc import Collection
 
 from bot.change.cases import as_statements, calls_to, expression
 from bot.change.names import free_names, imported_packages
@@ -13,6 +15,20 @@ _UNSAFE_BUILTINS |= {"getattr", "setattr", "delattr", "globals", "vars", "exit",
 _SAFE_MODULES = {"asyncio", "collections", "dataclasses", "datetime", "decimal", "fractions"}
 _SAFE_MODULES |= {"functools", "io", "itertools", "json", "math", "re", "string", "typing"}
 _SAFE_ATTRIBUTES = {"asyncio": {"Queue", "Event", "Lock"}, "io": {"StringIO", "BytesIO"}}
+_SAFE_IN_A_REPORT = _SAFE_MODULES | {"abc", "contextlib", "copy", "enum", "textwrap", "uuid"}
+_PLAIN_DUNDERS = {"__init__", "__name__", "__doc__", "__qualname__", "__len__", "__iter__"}
+# These reach a frame, a module or `eval` by another road.
+_DETOURS = {
+    "get_type_hints",
+    "ForwardRef",
+    "Formatter",
+    "singledispatch",
+    "make_dataclass",
+    "chdir",
+}
+_DETOURS |= {"gi_frame", "cr_frame", "ag_frame", "tb_frame", "f_globals", "f_builtins", "locals"}
+_WAYS_OUT = {"os", "sys", "subprocess", "shutil", "socket", "importlib", "builtins", "pathlib"}
+_WAYS_OUT |= {"Path", "Popen", "pickle", "ctypes", "tempfile", "urllib", "inspect", "posixpath"}
 
 
 def is_safe_case(task: Task, case: Example, module: set[str], imported: set[str]) -> bool:
@@ -41,3 +57,29 @@ def is_safe_case(task: Task, case: Example, module: set[str], imported: set[str]
             case ast.ImportFrom(str(owner)) if owner in _SAFE_ATTRIBUTES:
                 return False
     return True
+
+
+def unsafe_word(case: Example, packages: Collection[str]) -> str | None:
+    """What keeps a reporter's case from being committed. `packages` are the project's own."""
+    tree = parse(as_statements(case))
+    foreign = set(imported_packages(tree)) - _SAFE_IN_A_REPORT - set(packages)
+    shadowing = set(imported_packages(tree)) & sys.stdlib_module_names - _SAFE_IN_A_REPORT
+    words = (_unsafe_in(node) for node in ast.walk(tree))
+    return min(foreign | shadowing, default=None) or next(filter(None, words), None)
+
+
+def _unsafe_in(node: ast.AST) -> str | None:
+    match node:
+        case ast.Attribute(ast.Name(owner), name) if owner in _SAFE_ATTRIBUTES:
+            return None if name in _SAFE_ATTRIBUTES[owner] else f"{owner}.{name}"
+        case ast.ImportFrom(str(owner), names) if owner in _SAFE_ATTRIBUTES:
+            return next((a.name for a in names if a.name not in _SAFE_ATTRIBUTES[owner]), None)
+        case ast.alias(name, str()) if name in _SAFE_ATTRIBUTES:
+            return name
+        case ast.Name(name) if name in _UNSAFE_BUILTINS:
+            return name
+        case ast.Name(name) | ast.Attribute(attr=name) | ast.alias(name):
+            is_hidden = name.startswith("__") and name not in _PLAIN_DUNDERS
+            is_way_out = not isinstance(node, ast.Name) and name.lstrip("_") in _WAYS_OUT
+            return name if is_hidden or is_way_out or name in _DETOURS else None
+    return None

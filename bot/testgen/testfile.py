@@ -72,6 +72,12 @@ def render(
     return f"{header}\n{_imports(module, source, examples, tests)}\n\n\n{tests}\n"
 
 
+def assertion(example: Example) -> str:
+    """The last statement of a test of one case."""
+    wanted = example.raises or example.expected or ""
+    return _assertion([_Row(example, "")], example.call, wanted)
+
+
 def stem(task: Task) -> str:
     """`Cart.__len__` as `cart_len`."""
     name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", task.name).lower()
@@ -82,7 +88,8 @@ def _row(task: Task, example: Example, label: str) -> _Row:
     tree = expression(example.call)
     calls = calls_to(task, tree)
     scoped = any(isinstance(node, ast.Lambda | ast.comprehension) for node in ast.walk(tree))
-    if split_setup(example)[1] or len(calls) != 1 or scoped or task.is_statement:
+    is_plain = example.has_result and not split_setup(example)[1] and not task.is_statement
+    if not is_plain or len(calls) != 1 or scoped:
         return _Row(example, label)
     call = calls[0]
     declared = [a.arg for a in (*signature(task).args.posonlyargs, *signature(task).args.args)]
@@ -111,7 +118,7 @@ def _test(task: Task, rows: list[_Row], used: set[str], documented: bool) -> str
         # Cases without arguments never share a group: they would be the same call.
         name += "_" + first.label.replace("-", "_")
         lines = [*map(ast.unparse, split_setup(example)[1])]
-        lines.append(_assertion(rows, example.call, example.raises or example.expected or ""))
+        lines.append(assertion(example))
     else:
         result = "expected" if example.raises is None else "error"
         name += "" if example.raises is None else "_raises"
@@ -162,6 +169,8 @@ def _parametrize(rows: list[_Row], result: str) -> str:
 def _assertion(rows: list[_Row], call: str, wanted: str) -> str:
     if rows[0].example.raises is not None:
         return f"with pytest.raises({wanted}):\n    {ast.unparse(expression(call))}"
+    if not wanted:  # it only must not raise
+        return ast.unparse(expression(call))
     operator = "=="
     if all(row.example.expected in ("True", "False", "None") for row in rows):
         operator = "is"

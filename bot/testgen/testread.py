@@ -108,6 +108,8 @@ def _case(body: list[ast.stmt], label: str, values: dict[str, ast.expr]) -> Exam
             expected = ast.unparse(value)
         case ast.With([ast.withitem(ast.Call(_, [error], []), None)], [ast.Expr(call)]):
             raises = ast.unparse(error)
+        case ast.Expr(call):
+            pass
         case _:
             return None
     origin = Origin(named[2]) if named[2] else Origin.PERSON

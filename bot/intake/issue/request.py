@@ -1,6 +1,7 @@
 """Turn an issue into tasks, or into the one question that is missing."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import webencodings
 
 from bot.errors import StubwrightError
+from bot.intake.comments import own_words
 from bot.intake.issue import wording
 from bot.intake.issue.classes import NewClass, new_class
 from bot.intake.issue.document import Issue, parse_issue
@@ -17,16 +19,38 @@ from bot.intake.issue.related import constants, related
 from bot.intake.issue.wanted import Wanted, wanted_functions
 from bot.intake.order import callee_first
 from bot.intake.project import Project
+from bot.intake.report import read_report, scaffolding
 from bot.intake.sharing import too_wide
 from bot.intake.text import MAX_TEXT_CHARS, blocks, check_size, clean
 from bot.task import Change, Goal, Request, Task
 
 
-def from_issue(root: Path, title: str, body: str) -> Request:
+def from_issue(root: Path, title: str, body: str, comments: Sequence[str] = ()) -> Request:
+    """`comments` are those of people with write access. They count only for a bug report."""
     check_size(body, "issue")
     check_size(title, "issue's title")
     issue = parse_issue(title[:1000], body)
     project = Project(root)
+    read = _from_words(project, issue)
+    report = read_report(project, issue.title, issue.body, list(map(own_words, comments)))
+    if report is None:
+        return read
+    if any(task.name.partition(".")[0] in scaffolding(project, report) for task in read.tasks):
+        return Request(report=report)
+    if not _may_be_a_bug(read.tasks):
+        return read
+    paths = tuple(dict.fromkeys([*(task.path for task in read.tasks), *report.paths]))
+    return Request(read.tasks, report=replace(report, paths=paths, question=read.question))
+
+
+def _may_be_a_bug(tasks: Sequence[Task]) -> bool:
+    """New code, a draft and changes to several functions are asked for in so many words."""
+    asked = [task for task in tasks if any(e.source == "issue" for e in task.examples)]
+    is_new = any(task.goal is not Goal.FIX or task.scaffold or task.draft for task in tasks)
+    return not is_new and len(asked) < 2
+
+
+def _from_words(project: Project, issue: Issue) -> Request:
     try:
         tasks = _tasks(project, issue)
     except QuestionError as question:

@@ -33,7 +33,7 @@ def main() -> None:
     reached.clear()
     timeouts = 0
     for index, case in enumerate(job.spec["cases"]):
-        if timeouts >= _MAX_TIMEOUTS and not job.spec["patient"]:
+        if timeouts >= _MAX_TIMEOUTS:
             job.report(
                 index=index, state="timeout", got="was not run after two timeouts", skipped=True
             )
@@ -66,7 +66,7 @@ def _child(job: Job, index: int, case: dict[str, Any], namespace: dict[str, Any]
         signal.setitimer(signal.ITIMER_PROF, job.spec["seconds"])
         signal.setitimer(signal.ITIMER_REAL, job.spec["seconds"] * 5)
         arcs = _trace(job.spec["trace"])
-        record = _run(job, case, namespace)
+        record = run_case(job, case, namespace)
         sys.settrace(None)
         if faults:
             record.update(state="fault", got=faults[0])
@@ -76,7 +76,7 @@ def _child(job: Job, index: int, case: dict[str, Any], namespace: dict[str, Any]
         os._exit(0)
 
 
-def _run(job: Job, case: dict[str, Any], namespace: dict[str, Any]) -> dict[str, Any]:
+def run_case(job: Job, case: dict[str, Any], namespace: dict[str, Any]) -> dict[str, Any]:
     try:
         value, raised = _evaluate(case, namespace)
         if raised is None and values.equals_anything(value):

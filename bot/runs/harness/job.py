@@ -4,14 +4,21 @@ from __future__ import annotations
 
 import ast
 import builtins
+import contextlib
 import json
 import os
+import signal
 import sys
+from collections.abc import Iterator
 from importlib.machinery import SourceFileLoader
 from types import CodeType
 from typing import Any
 
 reached: set[str] = set()
+
+
+class Timeout(BaseException):
+    pass
 
 
 class Job:
@@ -42,6 +49,27 @@ def take_reached() -> list[str]:
     keys = sorted(reached)
     reached.clear()
     return keys
+
+
+@contextlib.contextmanager
+def time_limit(seconds: float, patience: float = 3) -> Iterator[None]:
+    """The tight limit is on CPU time, so that a busy machine fails no right answer."""
+
+    def expire(*_: object) -> None:
+        raise Timeout(f"the test took over {seconds:g} seconds")
+
+    timers = (
+        (signal.ITIMER_PROF, signal.SIGPROF, 1),
+        (signal.ITIMER_REAL, signal.SIGALRM, patience),
+    )
+    for timer, number, factor in timers:
+        signal.signal(number, expire)
+        signal.setitimer(timer, seconds * factor)
+    try:
+        yield
+    finally:
+        for timer, _, _ in timers:
+            signal.setitimer(timer, 0)
 
 
 def describe(error: BaseException) -> str:

@@ -7,7 +7,6 @@ import importlib.util
 import inspect
 import os
 import re
-import signal
 import socket
 import sys
 import textwrap
@@ -18,17 +17,13 @@ from typing import Any
 import pytest
 
 from . import values
-from .job import Job, describe, reached, take_reached
+from .job import Job, describe, reached, take_reached, time_limit
 
 # A test that dies of these outside the function under test is broken, or needs what the
 # sandbox refuses. Either way it says nothing about the function.
 _NOT_THE_CODE = (ImportError, NameError, PermissionError, ConnectionError, socket.gaierror)
 # unittest finds these files, and pytest by default does not.
 _UNITTEST_FILE = re.compile(r"(tests?|tests_\w+|\w+_tests)\.py")
-
-
-class Timeout(BaseException):
-    pass
 
 
 class Reporter:
@@ -60,7 +55,7 @@ class Reporter:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Iterator[None]:
-        with _time_limit(self.job.spec["seconds"] * 3):
+        with time_limit(self.job.spec["seconds"] * 3, patience=1):
             outcome: Any = yield
         report = outcome.get_result()
         if report.failed:
@@ -103,12 +98,12 @@ class Reporter:
             if getattr(marked, "__unittest_expecting_failure__", False):
                 setattr(marked, "__unittest_expecting_failure__", False)  # noqa: B010
                 self.record["xfail"] = True
-        with _time_limit(self.job.spec["seconds"]):
+        with time_limit(self.job.spec["seconds"], patience=1):
             yield
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Iterator[None]:
-        with _time_limit(self.job.spec["seconds"]):
+        with time_limit(self.job.spec["seconds"], patience=1):
             yield
 
     @pytest.hookimpl(hookwrapper=True)
@@ -128,7 +123,7 @@ class Reporter:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_teardown(self, item: pytest.Item) -> Iterator[None]:
-        with _time_limit(self.job.spec["seconds"]):
+        with time_limit(self.job.spec["seconds"], patience=1):
             yield
         if reached and self.selected is None:
             self.record.update(source=_source(item), parameters=_parameters(item))
@@ -175,19 +170,6 @@ def _chain(error: BaseException | None) -> Iterator[BaseException]:
         if error is not None:
             yield error
             error = error.__cause__ or error.__context__
-
-
-@contextlib.contextmanager
-def _time_limit(seconds: float) -> Iterator[None]:
-    def expire(*_: object) -> None:
-        raise Timeout(f"the test took over {seconds:g} seconds")
-
-    signal.signal(signal.SIGALRM, expire)
-    signal.setitimer(signal.ITIMER_REAL, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 @contextlib.contextmanager

@@ -39,6 +39,11 @@ def equals_anything(value: Any, depth: int = 0) -> bool:
     return depth < 3 and any(equals_anything(p, depth + 1) for p in itertools.islice(parts, 20))
 
 
+def plain(text: str) -> str:
+    """Without memory addresses, and with nothing that UTF-8 cannot hold."""
+    return _ADDRESS.sub("", text).encode(errors="replace").decode()
+
+
 def show(value: Any) -> str:
     text = _ADDRESS.sub("", repr(value))
     return text if len(text) <= _SHOWN else text[:_SHOWN] + "…"

@@ -1,0 +1,140 @@
+"""Tell the Python in a pasted block from the output, prompts and shell lines around it."""
+
+import ast
+import re
+import shlex
+import textwrap
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from bot.intake.syntax import is_shallow, pythonic
+from bot.source import parse
+
+MAX_LINES = 300  # of one block
+_MAX_TRIES = 40  # at finding where a statement ends
+
+PROMPT = re.compile(r"\s*(?:>>>>?|In \[\d*\]:)(?: |$|(?=\w))")
+_CONTINUED = re.compile(r"\s*(?:\.\.\.:?|…)(?: |$)")
+_RESULT = re.compile(r"^Out ?\[\d+\]: ?")
+DASH_C = re.compile(r"\b(?:python[\d.]*|py)(?:\.exe)?(?: +-[A-Za-bd-z]\w*)* +-c +(?=['\"])")
+_SHELL = re.compile(
+    r"\s*(?:(?:\([\w.-]+\) )?[$%\u276f] "
+    r"|(?:sudo |!)?(?:pip3?|python[\d.]*|uv|conda|git|cd|docker) \S)"
+)
+_GOES_ON = re.compile(r"\s|$|#|(?:else|elif|except|finally)\b")
+_TRACEBACK = re.compile(r"\s*Traceback \(most recent|\s*File \".*\", line \d")
+
+
+@dataclass(frozen=True)
+class Listing:
+    code: str  # blank wherever the block has something else
+    outputs: dict[int, str]  # by the number of their first line
+
+
+def listing(text: str) -> Listing:
+    lines = textwrap.dedent(text).rstrip().split("\n")[:MAX_LINES]
+    code: list[str] = []
+    other: dict[int, str] = {}
+    is_transcript, at = False, 0
+    while at < len(lines):
+        found = _dash_c(lines, at) or _typed(lines, at)
+        is_transcript |= bool(found)
+        if not found and _SHELL.match(lines[at]) and tree_of(lines[at]) is None:
+            found, is_transcript = ([""], 1), True
+        found = found or (None if is_transcript else _statement(lines, at))
+        written, count = found or ([], _output_length(lines, at))
+        for line in [] if found else lines[at : at + count]:
+            code.append("")
+            other[len(code)] = _RESULT.sub("", line)
+        code += written
+        at += count
+    return Listing("\n".join(code), _joined(other))
+
+
+def tree_of(code: str) -> ast.Module | None:
+    with suppress(SyntaxError):
+        tree = parse(code)
+        return tree if is_shallow(tree) else None
+    return None
+
+
+def does_something(node: ast.stmt) -> bool:
+    """Output often parses too: `[1, 2]`, `tea`, `TypeError: oops`."""
+    match node:
+        case ast.Expr(value):
+            is_data = isinstance(value, ast.Dict | ast.List | ast.Tuple | ast.Set | ast.Name)
+            names = (n for n in ast.walk(value) if isinstance(n, ast.Name))
+            is_sum = isinstance(value, ast.BinOp | ast.Compare) and not any(
+                isinstance(n, ast.Call) for n in ast.walk(value)
+            )
+            return not is_data and not is_sum and any(names)
+        case ast.AnnAssign(value=None):
+            return False
+    return True
+
+
+def _dash_c(lines: Sequence[str], at: int) -> tuple[list[str], int] | None:
+    """The code of a `python -c` line, and how many lines it takes."""
+    command = DASH_C.search(lines[at])
+    for count in range(1, min(len(lines) - at, _MAX_TRIES) + 1) if command else ():
+        assert command
+        words = shlex.shlex("\n".join(lines[at : at + count])[command.end() :], posix=True)
+        words.whitespace_split, words.commenters = True, ""
+        with suppress(ValueError):
+            code = textwrap.dedent(words.get_token() or "").strip()
+            return code.split("\n") if tree_of(code) else [""], count
+    return None
+
+
+def _typed(lines: Sequence[str], at: int) -> tuple[list[str], int] | None:
+    """What was typed at a prompt. People also go on without the dots."""
+    prompt = PROMPT.match(lines[at])
+    if not prompt:
+        return None
+    typed = [lines[at][prompt.end() :].lstrip()]
+    for line in lines[at + 1 : at + _MAX_TRIES]:
+        more = _CONTINUED.match(line)
+        if more and (line[more.end() :].strip() or len(typed) > 1):
+            typed.append(line[more.end() :])
+        elif _as_python(typed) is None and not PROMPT.match(line):
+            typed.append(line)
+        elif (inner := PROMPT.match(line)) and line[inner.end() :].startswith("  "):
+            typed.append(line[inner.end() :])
+        else:
+            break
+    code = _as_python(typed)
+    return ([""], 1) if code is None else (code, len(typed))
+
+
+def _statement(lines: Sequence[str], at: int) -> tuple[list[str], int] | None:
+    if not lines[at].strip() or lines[at].lstrip().startswith("#"):
+        return [lines[at].strip()], 1
+    ends = [end for end in range(at + 1, len(lines)) if not _GOES_ON.match(lines[end])]
+    for end in [*[*ends, len(lines)][:_MAX_TRIES], at + 1]:
+        if (code := _as_python(lines[at:end])) is not None:
+            tree = parse("\n".join(code))
+            return (code, end - at) if any(map(does_something, tree.body)) else None
+    return None
+
+
+def _as_python(lines: Sequence[str]) -> list[str] | None:
+    text = "\n".join(lines)
+    return next((code.split("\n") for code in (text, pythonic(text)) if tree_of(code)), None)
+
+
+def _output_length(lines: Sequence[str], at: int) -> int:
+    """A traceback's indented lines go with it, although they are Python."""
+    end = at + 1
+    while _TRACEBACK.match(lines[at]) and end < len(lines) and lines[end].startswith((" ", "\t")):
+        end += 1
+    return end - at
+
+
+def _joined(lines: dict[int, str]) -> dict[int, str]:
+    outputs: dict[int, str] = {}
+    start = 0
+    for number, line in lines.items():
+        start = start if number - 1 in lines else number
+        outputs[start] = f"{outputs[start]}\n{line}" if start in outputs else line
+    return {number: text.strip("\n") for number, text in outputs.items() if text.strip()}

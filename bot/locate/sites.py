@@ -1,0 +1,194 @@
+"""Rank the functions and constants that a failing call ran through."""
+
+import ast
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from bot.change.body import body_of
+from bot.intake.project import Project
+from bot.intake.tasks import Module
+from bot.locate.scene import Local, Scene
+from bot.locate.suspects import echoes, feeding, words
+from bot.runs.records import FunctionTrace, StepRecord
+from bot.source import Function, Source
+from bot.task import Task
+
+MAX_SITES = 40
+
+
+@dataclass
+class _Seen:
+    source: Source
+    function: Function
+    lines: list[int] = field(default_factory=list)  # of the file; the last to run is last
+    trace: FunctionTrace | None = None
+    score: float = 0.0
+
+
+class Sites:
+    """`said` is the report's prose, and `code` what was run. `working` are its other calls."""
+
+    def __init__(
+        self,
+        project: Project,
+        said: str,
+        code: str,
+        runs: Sequence[tuple[StepRecord, StepRecord]],
+        working: Sequence[StepRecord],
+    ) -> None:
+        self._project, self._said, self._code = project, said, code
+        self._record = runs[0][1]
+        self._fine = {(f.path, n) for r in working for f in r.functions for n in f.lines}
+        self._seen: dict[tuple[str, str, int], _Seen] = {}
+        for setup, record in reversed(runs):
+            self._note(setup, 0.4)
+            self._note(record, 1.0)
+        self._add_named()
+        self._weigh()
+        self._add_constants()
+        best = sorted(self._seen.values(), key=lambda seen: -seen.score)[:MAX_SITES]
+        self._sites = {task: seen for seen in best if (task := self._task(seen))}
+
+    @property
+    def tasks(self) -> list[Task]:
+        return list(self._sites)
+
+    def ranked(self, passing: Callable[[Task], int]) -> list[Scene]:
+        """`passing` counts the project's passing tests that call a function."""
+
+        def score(task: Task) -> float:
+            seen = self._sites[task]
+            rarity = 1 / math.sqrt(1 + passing(task)) if seen.trace else 0.2  # Ochiai's formula
+            return seen.score + rarity
+
+        return [self._scene(task) for task in sorted(self._sites, key=lambda task: -score(task))]
+
+    def _note(self, record: StepRecord, weight: float) -> None:
+        for trace in record.functions:
+            if seen := self._at(trace.path, trace.lines[-1]):
+                seen.lines = [n for n in seen.lines if n not in trace.lines] + list(trace.lines)
+                seen.score = max(seen.score, weight)
+                # A nested function's values are added to those of the one around it.
+                values = {**(seen.trace.values if seen.trace else {}), **trace.values}
+                last = seen.trace if seen.trace and seen.trace.error and not trace.error else trace
+                seen.trace = last.model_copy(update={"values": values})
+
+    def _at(self, path: str, line: int) -> _Seen | None:
+        source = self._project.source(path)
+        around = (f for f in source.functions if f.lines[0] <= line <= f.lines[1]) if source else ()
+        function = next(iter(around), None)
+        return self._entry(source, function) if source and function else None
+
+    def _entry(self, source: Source, function: Function) -> _Seen:
+        key = (source.path, function.name, function.ordinal)
+        return self._seen.setdefault(key, _Seen(source, function))
+
+    def _add_named(self) -> None:
+        """Where no line of the project ran, names are all there is."""
+        for name in () if self._seen else dict.fromkeys(re.findall(r"\w+", self._code)):
+            for source in (
+                *self._project.defining("def", name),
+                *self._project.defining("class", name),
+            ):
+                for function in source.functions:
+                    if function.name.endswith(f".{name}") or function.name in (
+                        name,
+                        f"{name}.__init__",
+                    ):
+                        self._entry(source, function)
+
+    def _weigh(self) -> None:
+        frames = [self._at(path, line) for path, line in reversed(self._record.frames)]
+        ran = ["\n".join(self._lines(seen)) for seen in self._seen.values()]
+        told = echoes(ran, f"{self._said}\n{self._record.text}")
+        for seen, echo in zip(self._seen.values(), told, strict=True):
+            depth = next((n for n, frame in enumerate(frames) if frame is seen), None)
+            seen.score += 0 if depth is None else (2.0, 1.0, 0.5)[min(depth, 2)]
+            seen.score += self._named(seen) + self._conduct(seen) + echo / (max(told) + 1)
+
+    def _named(self, seen: _Seen) -> float:
+        """To name the function that one calls is only natural. To name another is a hint."""
+        owner, _, name = seen.function.name.rpartition(".")
+        score = 0.5 * _has(self._said, seen.source.path.rpartition("/")[2])
+        if owner and _has(self._said, seen.function.name):
+            return score + 2
+        is_word = re.fullmatch(r"[a-z]+", name) and not re.search(
+            rf"[`.]{name}\b|\b{name}\(", self._said
+        )
+        if _has(self._said, name) and not is_word:
+            return score + (0.7 if _has(self._code, name) else 2)
+        is_owned = owner and _has(
+            f"{self._said}\n{self._code}".lower(), owner.split(".")[0].lower()
+        )
+        return score + 0.5 * bool(is_owned or _has(self._code, name))
+
+    def _conduct(self, seen: _Seen) -> float:
+        trace, record = seen.trace, self._record
+        if trace is None:
+            return 0.0
+        is_apart = self._fine and any((trace.path, n) not in self._fine for n in seen.lines)
+        lines = self._lines(seen)
+        # The error that reaches the caller was often raised, caught and wrapped further down.
+        raises = bool(trace.error) and any(line.lstrip().startswith("raise") for line in lines)
+        gives = not record.raised and trace.result == record.shown
+        works = re.search(r" [-+*/%<>=!]=?/? |\bif\b|\bfor\b|\[|f['\"]", "\n".join(lines))
+        return 0.7 * bool(is_apart) + 0.7 * raises + 0.5 * gives - 0.5 * (not works)
+
+    def _add_constants(self) -> None:
+        for seen in list(self._seen.values()):
+            for source, constant in self._constants(seen):
+                entry = self._entry(source, constant)
+                first, last = constant.lines
+                text = "".join(source.lines[first - 1 : last])
+                name = constant.name.rpartition(".")[2]
+                shared = words(text) & words(f"{self._code} {self._record.text}")
+                score = 0.5 * seen.score + 2 * _has(self._said, name) + 0.3 * bool(shared)
+                entry.score, entry.lines = max(entry.score, score), list(range(first, last + 1))
+
+    def _constants(self, seen: _Seen) -> Iterator[tuple[Source, Function]]:
+        """Those that the lines which ran read."""
+        for name in dict.fromkeys(re.findall(r"[A-Za-z_]\w+", "\n".join(self._lines(seen)))):
+            for source in dict.fromkeys([seen.source, *self._project.defining("=", name)]):
+                for key, found in source.statements.items():
+                    is_value = isinstance(found.node.body[0], ast.Assign | ast.AnnAssign)
+                    is_local = seen.trace and name in seen.trace.values
+                    if key.rpartition(".")[2] == name and is_value and not is_local:
+                        yield source, found
+
+    def _lines(self, seen: _Seen) -> list[str]:
+        return [line for n in seen.lines for line in seen.source.lines[n - 1 : n]]
+
+    def _task(self, seen: _Seen) -> Task | None:
+        module = Module(self._project, seen.source)
+        if seen.function.is_statement:
+            return module.constant(seen.function.name)
+        return module.named_task(seen.function)
+
+    def _scene(self, task: Task) -> Scene:
+        seen = self._sites[task]
+        body = body_of(seen.source, seen.function)
+        lines = body.split("\n")
+        code = [index for index, line in enumerate(lines) if line.strip()[:1] not in ("", "#")]
+        start = seen.function.lines[1] - max(code, default=0)
+        ran = [number - start for number in seen.lines if number - start in code]
+        name, line = seen.trace.error or ("", 0) if seen.trace else ("", 0)
+        is_cause = bool(self._record.raised) or line - start in ran[-1:]
+        failed = line - start if name and line - start in ran else None
+        echo = echoes(lines, f"{self._said}\n{self._code}\n{self._record.got}")
+        feeds = feeding(lines, ran, failed if failed is not None and is_cause else None)
+
+        def score(index: int) -> float:
+            is_apart = bool(self._fine) and (task.path, start + index) not in self._fine
+            is_end = index == (failed if failed is not None and is_cause else ran[-1])
+            return 2 * is_end + is_apart + (index in feeds) + min(echo[index], 1.5) + index / 1000
+
+        values = seen.trace.values if seen.trace else {}
+        local = {name: Local(*pair) for name, pair in values.items()}
+        order = sorted(ran, key=lambda index: -score(index))
+        return Scene(task, body, start, order, local, name, failed)
+
+
+def _has(text: str, name: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text))

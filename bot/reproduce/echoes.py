@@ -1,0 +1,142 @@
+"""Compare what a report says with what a step did, and spell a wish in the step's own terms."""
+
+import ast
+import difflib
+import re
+from dataclasses import dataclass
+from enum import Enum
+
+from bot.reproduce.phrases import ERROR_NAME, Form, Phrase, literal
+from bot.runs.records import StepRecord
+from bot.task import Step
+
+_ALIKE = 0.5  # unquoted words are a result if they are this much like the one that came
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+
+
+class View(Enum):
+    """How a step's result is looked at."""
+
+    VALUE = "{}"
+    ITEMS = "list({})"
+    TEXT = "str({})"
+    REPR = "repr({})"
+    PRINTED = "printed"
+    MESSAGE = "message"  # of the exception
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """With neither `expected` nor `raises`, it only must not crash."""
+
+    view: View = View.VALUE
+    expected: str | None = None
+    raises: str | None = None
+
+
+def echoes(phrase: Phrase, record: StepRecord) -> bool:
+    """Whether the phrase says what happened."""
+    text = _squeezed(phrase.text)
+    if record.loops:
+        return False
+    if record.raised:
+        name, message = record.raised[0], _squeezed(record.text)
+        if phrase.form is Form.ERROR:
+            return text.rpartition(".")[2] in record.raised
+        is_quoted = len(message) > 10 and message in text
+        return is_quoted or bool(re.search(rf"\b{name}(?::|$)", text)) or _unquoted(text) == message
+    if phrase.form in (Form.ERROR, Form.CALM, Form.SAME):
+        return False
+    results = [record.printed] if record.printed else []
+    results += [] if record.printed and record.shown == "None" else [record.shown, record.text]
+    spellings = {text, _squeezed(_unquoted(phrase.text))}
+    if record.type in ("int", "float") and phrase.form is Form.LITERAL:
+        spellings = {text}
+    is_same_value = literal(phrase.text) is not None and literal(phrase.text) == literal(
+        record.shown
+    )
+    return is_same_value or bool(spellings & set(map(_squeezed, results)))
+
+
+def likeness(text: str, record: StepRecord) -> float:
+    got = (record.printed or record.text)[:300]
+    return difflib.SequenceMatcher(None, _unquoted(text)[:300], got).ratio()
+
+
+def wanted(phrase: Phrase, step: Step, record: StepRecord, code: str) -> Wanted | None:
+    """None if the phrase can be no result of this step. `code` is all that the reporter ran."""
+    if phrase.form is Form.CALM:
+        return Wanted()
+    if phrase.form is Form.ERROR:
+        return Wanted(raises=phrase.text)
+    text = phrase.text.strip()
+    if error := re.fullmatch(rf"(?s)(?:Traceback.*\n)?({ERROR_NAME})(?:: ([^\n]*))?", text):
+        return _an_error(error[1], error[2], record)
+    if step.is_caught and record.raised and likeness(text, record) > _ALIKE:
+        return Wanted(View.MESSAGE, repr(_unquoted(text)))
+    if not step.value or (record.printed and record.shown == "None"):
+        lines = _lines(phrase, record, code) if "print" in step.code or record.printed else None
+        return Wanted(View.PRINTED, repr(lines)) if lines else None
+    if phrase.form is Form.WORDS and not _is_a_result(text, record):
+        return None
+    return _a_value(text, phrase.form, step, record)
+
+
+def _an_error(name: str, message: str | None, record: StepRecord) -> Wanted:
+    if message and name.rpartition(".")[2] in record.raised:
+        return Wanted(View.MESSAGE, repr(message))
+    return Wanted(raises=name)
+
+
+def _a_value(text: str, form: Form, step: Step, record: StepRecord) -> Wanted | None:
+    value = literal(text)
+    is_string = value is not None and isinstance(ast.literal_eval(value), str)
+    if record.type == "str":
+        # Printed text has no quotes of its own to speak of, unless the present one has some too.
+        is_bare = not is_string or (form is not Form.LITERAL and record.text[:1] in ("'", '"'))
+        is_other_kind = value in ("None", "True", "False") or form is Form.LITERAL
+        is_other_kind &= not re.fullmatch(r"[-\d.]+", record.text) or value == "None"
+        if is_other_kind and re.fullmatch(r"[-\d.]+", text):
+            return None  # a figure in a sentence about a text
+        return Wanted(expected=repr(text) if is_bare and not is_other_kind else value)
+    if value is None:
+        if record.raised and not step.prints and not re.search(r"\w\(.*\)|^<", text, re.S):
+            return Wanted(View.TEXT, repr(text))
+        is_printed = step.prints or (not record.raised and "(" not in text and "<" not in text)
+        return Wanted(View.TEXT if is_printed else View.REPR, repr(text))
+    if record.is_lazy and value.startswith("["):
+        return Wanted(View.ITEMS, value)
+    if (
+        not record.raised
+        and literal(record.shown) is None
+        and value not in ("None", "True", "False")
+    ):
+        return Wanted(View.TEXT, value if is_string else repr(text))
+    return Wanted(expected=value)
+
+
+def _is_a_result(text: str, record: StepRecord) -> bool:
+    if literal(text) is not None:
+        return True
+    return not record.raised and likeness(text, record) >= _ALIKE
+
+
+def _lines(phrase: Phrase, record: StepRecord, code: str) -> list[str] | None:
+    """What should be printed. Words without quotes count only if the code has them too."""
+    if phrase.form is not Form.WORDS:
+        return _unquoted(phrase.text).strip("\n").split("\n")
+    if record.printed and likeness(phrase.text, record) >= _ALIKE:
+        return [phrase.text]
+    words = re.split(r",? (?:and then|then|and|followed by) |, ", phrase.text)
+    words = [word.strip("`'\"") for word in words]
+    return words if set(words) <= set(re.findall(r"[\w.]+", code)) else None
+
+
+def _unquoted(text: str) -> str:
+    value = ast.literal_eval(literal(text) or "None")
+    return value if isinstance(value, str) else text
+
+
+def _squeezed(text: str) -> str:
+    """Editors strip the ends of lines, and a pasted address is never ours."""
+    return "\n".join(line.strip() for line in _ADDRESS.sub("", text).strip().split("\n"))
