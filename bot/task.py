@@ -136,6 +136,7 @@ class Task(Site):
     change: str = ""  # tasks that give the same name here are one `Change`
     lines: tuple[int, int] = (0, 0)  # first and last line before the change; (0, 0) when new
     suggested: "Candidate | None" = None  # code that people have seen, which is tried first
+    is_reported: bool = False  # its examples come from running a bug report
     doubt: str = ""  # why passing its examples makes a fix `plausible` and no more
 
     @property

@@ -1,8 +1,9 @@
 """The editor: changes a few lines of an existing body, seeing only a window of it."""
 
 import difflib
+import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.agents.clean_answer import body_in, compiles, with_imports, with_peoples_comments
 from bot.agents.conversation import Conversation
@@ -13,6 +14,7 @@ from bot.task import Candidate, Method, Mismatch, Sample
 _BLAME = "The bug is in this line:\n```python\n"
 _LINE_TOKENS = 64
 _LEAD_IN = 4  # lines of the prefill above the one to change
+_MAX_HUNKS = 6
 _REACH = 4  # how many more old lines than new ones an edit may replace
 
 
@@ -65,7 +67,8 @@ def rewrite_from(talk: Conversation, window: Window, index: int, n: int) -> list
     """The model goes on from the lines above. Only its first departure from the old ones counts."""
     prefix = "" if talk.task.is_statement else UNIT
     above = window.lines[max(index - _LEAD_IN, 0) : index]
-    lead = [heading(talk.task)] if prefix and index <= _LEAD_IN else []
+    # Without a docstring, the model would spend its tokens on one.
+    lead = [heading(talk.task), f'{UNIT}"""Corrected."""'] if prefix and index <= _LEAD_IN else []
     lead += [prefix + line for line in above]
     opening = "".join(f"{line}\n" for line in lead)
     start = prefix + margin(window.lines[index])
@@ -86,6 +89,19 @@ def add_guard(talk: Conversation, window: Window, n: int) -> list[Candidate]:
     samples = _ask(talk, window, f"{prefill}if ", "adding a special case", n, stop)
     guards = [(body_in(talk.brief, f"{prefix}if {s.text}", prefix), s) for s in samples]
     return _edits(talk, [(window.with_lines(0, 0, [g]), s) for g, s in guards if g and s.finished])
+
+
+def parts_of(old: Candidate, new: Candidate) -> Iterator[Candidate]:
+    """Each of a rewrite's changes alone, and all but each. A right one often has wrong company."""
+    before, after = old.body.split("\n"), new.body.split("\n")
+    blocks = difflib.SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
+    hunks = [block for block in blocks if block[0] != "equal"]
+    for hunk, is_alone in itertools.product(hunks[:_MAX_HUNKS] * (len(hunks) > 1), (True, False)):
+        taken = (
+            after[k:m] if ((tag, i, j, k, m) == hunk) is is_alone else before[i:j]
+            for tag, i, j, k, m in blocks
+        )
+        yield replace(new, body="\n".join(itertools.chain(*taken)))
 
 
 def _spliced(window: Window, index: int, new: list[str]) -> Iterator[str]:

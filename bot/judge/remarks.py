@@ -1,8 +1,10 @@
 """What a reviewer is told about a candidate: why it is unsolved, warnings, and one question."""
 
+import ast
 from collections.abc import Iterator
 from dataclasses import replace
 
+from bot.change.cases import split_setup
 from bot.judge.acceptance import Accepted
 from bot.judge.ranking import MIN_AGREEING, MIN_ANSWERED, Standing
 from bot.judge.static_checks import reaches_outside
@@ -44,14 +46,15 @@ def with_question(bench: Workbench, outcome: Outcome, standing: Standing | None)
         )
     elif unreadable:  # no reply about another call could make it verified
         question = f"Can you write `{unreadable[0]}` as `call == value`?"
-    elif outcome.task.doubt and standing and (replies := _present_result(bench, standing)):
-        question = f"Is `{replies[0]}` right?"
     elif new := bench.unused_parameters:
         name = outcome.task.name
         question = f"Can you give one call of `{name}` that passes `{new[0]}`, with its result?"
     elif evidence.disagreement:
         replies = evidence.disagreement.answers
+        replies = tuple(map(_without_imports, replies)) if outcome.task.is_reported else replies
         question = f"What should `{replies[0].input}` give?"
+    elif outcome.task.doubt and standing and (replies := _present_result(bench, standing)):
+        question = f"Is `{replies[0]}` right?"
     elif outcome.verdict is Verdict.VERIFIED and not evidence.unconfirmed:
         return outcome
     elif replies := evidence.unconfirmed[:1] or _first_result(outcome, standing):
@@ -70,7 +73,7 @@ def warnings(
     yield from _about_coverage(bench, trial, accepted)
     for example in bench.special_cases(trial.candidate)[:1]:
         yield f"The code singles out the input of `{example}`, so that proves little."
-    if evidence.disagreement:
+    if evidence.disagreement and not bench.task.is_reported:
         yield "Other candidates pass the same checks but give different answers."
     elif standing.stands_alone and not bench.runner.others and evidence.candidates >= LUCKY_AMONG:
         yield (
@@ -89,7 +92,7 @@ def warnings(
         )
     yield from about_checks(bench, trial)
     yield from _about_the_request(bench, trial)
-    if standing.changed:
+    if standing.changed and not bench.task.is_reported:  # a right fix changes its neighbours too
         yield "The result also changed for inputs that no example covers."
 
 
@@ -115,6 +118,11 @@ def _about_coverage(bench: Workbench, trial: Trial, accepted: Accepted) -> Itera
     coverage = accepted.coverage[bench.task]
     if coverage is None:
         yield "Coverage was not measured."
+    elif bench.task.is_reported:
+        lines = bench.tree.source(bench.task.path, accepted.version).lines
+        missed = (lines[number - 1].strip() for number in coverage.missed_lines)
+        for line in [line for line in missed if line not in bench.before.body][:1]:
+            yield f"No test reaches `{line}`."
     elif coverage.missed_lines or coverage.missed_branches:
         lines = bench.tree.source(bench.task.path, accepted.version).lines
         number = (coverage.missed_lines or coverage.missed_branches[0])[0]
@@ -138,3 +146,8 @@ def _present_result(bench: Workbench, standing: Standing) -> tuple[Example, ...]
     answers = zip(cases, bench.runner.answers(standing.candidate, cases), strict=True)
     # The report has the set-up, so a reply can do without it.
     return tuple(filter(None, (as_example(replace(case, setup=""), r) for case, r in answers)))
+
+
+def _without_imports(example: Example) -> Example:
+    """A reply to a report is run after the report's own code."""
+    return replace(example, setup="\n".join(map(ast.unparse, split_setup(example)[1])))

@@ -54,7 +54,13 @@ class _Entry:
     def select(self, standing: Standing) -> Selection:
         earlier = self.bench.placement.earlier.examples
         examples, cases = standing.trial.examples, self.proposal.cases
-        return select(self.bench.runner, standing.candidate, examples, earlier, cases)
+        if not self.bench.task.is_reported:
+            return select(self.bench.runner, standing.candidate, examples, earlier, cases)
+        # A regression test is short, and old code that it leaves out is nothing to ask about.
+        own = [example for example in examples if example.source != "docstring"]
+        return replace(
+            select(self.bench.runner, standing.candidate, own, earlier, ()), unconfirmed={}
+        )
 
     def solved(self, standing: Standing, selection: Selection, accepted: Accepted) -> Outcome:
         bench, task, tests = self.bench, self.bench.task, accepted.tests[self.bench.task]

@@ -18,7 +18,7 @@ from bot.task import Task
 MAX_SITES = 40
 
 
-@dataclass
+@dataclass(eq=False)
 class _Seen:
     source: Source
     function: Function
@@ -45,6 +45,7 @@ class Sites:
         for setup, record in reversed(runs):
             self._note(setup, 0.4)
             self._note(record, 1.0)
+        self.ran = bool(self._seen)  # whether any line of the project did
         self._add_named()
         self._weigh()
         self._add_constants()
@@ -101,12 +102,27 @@ class Sites:
 
     def _weigh(self) -> None:
         frames = [self._at(path, line) for path, line in reversed(self._record.frames)]
+        frames = [*filter(None, [self._origin()]), *frames]
+        frames = [frame for n, frame in enumerate(frames) if frame not in frames[:n]]
         ran = ["\n".join(self._lines(seen)) for seen in self._seen.values()]
         told = echoes(ran, f"{self._said}\n{self._record.text}")
         for seen, echo in zip(self._seen.values(), told, strict=True):
             depth = next((n for n, frame in enumerate(frames) if frame is seen), None)
             seen.score += 0 if depth is None else (2.0, 1.0, 0.5)[min(depth, 2)]
             seen.score += self._named(seen) + self._conduct(seen) + echo / (max(told) + 1)
+
+    def _origin(self) -> _Seen | None:
+        """A validation error is often raised deep down, collected, and raised again."""
+        record = self._record
+        raising = [
+            seen
+            for trace in record.functions
+            if trace.error and record.raised and trace.error[0] in record.raised[:-2]
+            if (seen := self._at(trace.path, trace.error[1]))
+            and seen.source.lines[trace.error[1] - 1].lstrip().startswith("raise ")
+        ]
+        last = self._at(*record.frames[-1]) if record.frames else None
+        return raising[-1] if last in raising else None
 
     def _named(self, seen: _Seen) -> float:
         """To name the function that one calls is only natural. To name another is a hint."""
@@ -118,11 +134,15 @@ class Sites:
             rf"[`.]{name}\b|\b{name}\(", self._said
         )
         if _has(self._said, name) and not is_word:
-            return score + (0.7 if _has(self._code, name) else 2)
+            is_the_subject = _has(self._said.partition("\n")[0], name) and not self._is_entry(seen)
+            return score + (0.7 if _has(self._code, name) and not is_the_subject else 2)
         is_owned = owner and _has(
             f"{self._said}\n{self._code}".lower(), owner.split(".")[0].lower()
         )
         return score + 0.5 * bool(is_owned or _has(self._code, name))
+
+    def _is_entry(self, seen: _Seen) -> bool:
+        return _has(self._code.rpartition("\n")[2], seen.function.node.name)
 
     def _conduct(self, seen: _Seen) -> float:
         trace, record = seen.trace, self._record
@@ -144,7 +164,10 @@ class Sites:
                 text = "".join(source.lines[first - 1 : last])
                 name = constant.name.rpartition(".")[2]
                 shared = words(text) & words(f"{self._code} {self._record.text}")
-                score = 0.5 * seen.score + 2 * _has(self._said, name) + 0.3 * bool(shared)
+                is_named = name.isupper() and "_" in name and _has(self._said, name)
+                is_table = re.search(r"[(\[{]|\d", text.partition("=")[2])
+                score = min(0.5 * seen.score, 1.5) * (1 if is_table else 0.3)
+                score += 2 * (is_named or f"`{name}`" in self._said) + 0.3 * bool(shared)
                 entry.score, entry.lines = max(entry.score, score), list(range(first, last + 1))
 
     def _constants(self, seen: _Seen) -> Iterator[tuple[Source, Function]]:

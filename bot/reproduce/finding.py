@@ -156,7 +156,9 @@ class _Bench:
             name = meant[1].rpartition(".")[2] if meant else ""
             if is_here and name and name not in record.raised:
                 doubt = f"The report names no result. The code was about to raise `{name}`."
-                return replace(wish, wanted=Wanted(raises=name), doubt=doubt)
+                # On its way up, it may be wrapped in another of the project's errors.
+                family = [name, *(node.name for _, node in self.project.lineage(name, path))][-1]
+                return replace(wish, wanted=Wanted(raises=family), doubt=doubt)
         return wish
 
     def _alone(self, wishes: Sequence[Wish]) -> list[Failure | None]:

@@ -43,7 +43,7 @@ class Inquiry:
             runs = [(found.setup, found.record) for found in finding.failing or [shown]]
             project = Project(self._tree.workspace.root)
             sites = Sites(project, said, str(shown.example), runs, finding.working)
-            self.suites = survey(sites.tasks)
+            self.suites = survey(sites.tasks) if sites.ran else {}
             self._scenes = sites.ranked(self._passing)
         suspects = [Suspect(s.task.name, s.task.path, s.line) for s in self._scenes[:SUSPECTS]]
         found = account(finding, suspects, budget.spent)
@@ -78,9 +78,9 @@ class Inquiry:
         return work, self._screened(judged)
 
     def _passing(self, task: Task) -> int:
-        suite = self.suites[task]
-        tests = suite.reaching(task)
-        return len(tests) - len(suite.fails(tests))
+        suite = self.suites.get(task)
+        tests = suite.reaching(task) if suite else []
+        return len(tests) - len(suite.fails(tests)) if suite else 0
 
     def _screened(self, judged: Judged) -> Judged:
         """What we commit runs with no sandbox, and anyone can write an issue."""

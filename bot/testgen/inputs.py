@@ -32,19 +32,30 @@ def vary(example: Example, body: str) -> list[Example]:
     constants = [n.value for n in ast.walk(syntax_of(body)) if isinstance(n, ast.Constant)]
     setup, call = parse(example.setup), expression(example.call)
     columns = []
-    for node in (
-        n for tree in (call, setup) for n in ast.walk(tree) if isinstance(n, ast.Constant)
-    ):
-        column, value = [], node.value
-        for other in _nearby(value, constants):
-            assert isinstance(other, bool | int | float | str)
-            node.value = other
+    for node in (node for tree in (call, setup) for node in ast.walk(tree)):
+        field, others = _alternatives(node, constants)
+        column, value = [], getattr(node, field, None)
+        for other in others:
+            setattr(node, field, other)
             column.append(replace(example.input, call=ast.unparse(call), setup=ast.unparse(setup)))
-        node.value = value
+            setattr(node, field, value)
         columns.append(column)
     found = filter(None, itertools.chain(*itertools.zip_longest(*columns)))
     fresh = (case for case in dict.fromkeys(found) if input_of(case) != input_of(example))
     return list(itertools.islice(fresh, MAX_DERIVED))
+
+
+def _alternatives(node: ast.AST, constants: Sequence[object]) -> tuple[str, Sequence[object]]:
+    """A field of a literal, and other things that it could hold."""
+    match node:
+        case ast.Constant(float(value)):
+            return "value", [value + 0.5, value - 0.5, *_nearby(value, constants)]
+        case ast.Constant(value):
+            return "value", _nearby(value, constants)
+        case ast.List(items, ast.Load()) | ast.Tuple(items, ast.Load()):
+            fuller = [items + items[:1], items[::-1]] if items else [[ast.Constant(1)]]
+            return "elts", [*fuller, items[:1], []]
+    return "", []
 
 
 def _variants(task: Task, example: Example, constants: Sequence[object]) -> Iterator[Example]:

@@ -2,6 +2,7 @@
 
 import ast
 import itertools
+import re
 from collections.abc import Iterator
 
 from bot.agents.patterns.setting import CONTAINERS, NUMBERS, Kind, Setting
@@ -25,12 +26,13 @@ def _handlers(setting: Setting) -> Edits:
     code, statement, error = setting.code, setting.failing, setting.scene.error
     if statement is None:
         return
+    kind = Kind.AIMED if setting.wish.raises else Kind.BLIND  # else it may only hide the error
     for block in (node for node in setting.enclosing(statement) if isinstance(node, ast.Try)):
         for caught in filter(None, (handler.type for handler in block.handlers)):
             if isinstance(caught, ast.Tuple) and caught.elts:
-                yield Kind.AIMED, code.after_node(caught.elts[-1], f", {error}")
+                yield kind, code.after_node(caught.elts[-1], f", {error}")
             else:
-                yield Kind.AIMED, code.retyped(caught, f"({code.source(caught)}, {error})")
+                yield kind, code.retyped(caught, f"({code.source(caught)}, {error})")
     if not (wanted := setting.exception):
         return
     if isinstance(statement, ast.Raise) and statement.exc:
@@ -128,9 +130,12 @@ def _actions(setting: Setting, place: ast.stmt, name: str, message: str) -> Edit
     if setting.is_generator:
         yield Kind.AIMED, "return"
     elif wish.expected and len(wish.expected) < 40:
-        yield Kind.SLIP, f"return {wish.expected}"
-        if wish.expected == "[]":
-            yield Kind.SLIP, "return iter([])"
+        # The report sees the items of an iterator, and the function must still give one.
+        is_iterator = re.search(
+            r"return (?:iter|map|zip|filter|chain|islice)\b", setting.scene.body
+        )
+        wraps = is_iterator and wish.expected == "[]"
+        yield Kind.SLIP, "return iter([])" if wraps else f"return {wish.expected}"
     if any(isinstance(outer, ast.For | ast.While) for outer in setting.enclosing(place)):
         yield Kind.SLIP, "continue"
     if wish.expected and not setting.is_generator:
