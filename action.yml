@@ -41,8 +41,8 @@ inputs:
     description: The seed for sampling.
   suite:
     description: >-
-      Run this benchmark instead of handling the event: `builtin`, `repo`, `issues`, `humaneval`, `mbpp` or
-      a JSONL file.
+      Run this benchmark instead of handling the event: `builtin`, `repo`, `issues`, `humaneval`,
+      `mbpp` or a JSONL file.
   shard:
     description: The part of `suite` that this job runs, as `I/N`.
 

@@ -84,8 +84,7 @@ def _status(result: Result) -> int:
         terminal.say(Console(stderr=True), f"stubwright: {result.stopped}", "red")
     if result.stopped and not result.out_of_time:
         return BAD_INPUT
-    is_unmended = result.reproduction and not result.outcomes
-    return OPEN if result.question or is_unmended or result.verdict is Verdict.UNSOLVED else DONE
+    return OPEN if result.question or result.verdict is Verdict.UNSOLVED else DONE
 
 
 def _scan(arguments: argparse.Namespace) -> int:
@@ -240,7 +239,7 @@ def _add_bench(bench: argparse.ArgumentParser) -> None:
 
     suite = argparse.ArgumentParser(add_help=False)
     suite.add_argument("--data", type=Path, metavar="DIR", help="the public data sets' folder")
-    suite.add_argument("--split", help="mbpp: report (default), dev, all; humaneval: even, odd")
+    suite.add_argument("--split", help="mbpp and issues: report, dev, all; humaneval: even, odd")
     suite.add_argument("--limit", type=int, metavar="N", help="take the first N tasks")
     suite.add_argument("--shard", metavar="I/N", help="of those, every N-th from the I-th")
     suite.add_argument("--no-examples", action="store_true", help="cut them from the docstrings")

@@ -16,7 +16,7 @@ from bot.intake import scan
 from bot.judge.lint import lint
 from bot.progress import Progress
 from bot.report.metrics import measure
-from bot.reproduce.finding import ALREADY, NOTHING
+from bot.reproduce.finding import ALREADY
 from bot.runs.suite import Suite
 from bot.runs.versions import Tree
 from bot.search.inquiry import Inquiry
@@ -168,18 +168,26 @@ class _Job:
         found = self._reproduction = inquiry.reproduce(told, partial(self._survey, tree))
         # An example from a comment becomes a test even if the code meets it.
         is_a_test = any(e.source == "comment" for task in told for e in task.examples)
-        is_settled = found.expected or (found.remark == ALREADY and not is_a_test)
-        if told and (not is_settled or self._studio.settings.strategy != "auto"):
+        is_for_another = found.expected and self._studio.settings.strategy != "auto"
+        if told and (
+            inquiry.is_unclear or is_for_another or (is_a_test and found.remark == ALREADY)
+        ):
             self._tasks, self._reproduction = told, None
             return None
-        if not is_settled and found.remark == NOTHING:
-            self._question = report.question
-        self._question = self._question or inquiry.question
+        self._question = inquiry.question
         if found.expected and self._on_reproduced:
             self._on_reproduced(found)
-        if mended := inquiry.mend(list(self._known.values())):
+        # Where the reporter names several places, the fix may need them all.
+        earlier = list(self._known.values())
+        is_wide = (
+            len(told) > 1 and bool(found.expected) and not any(o.task.is_reported for o in earlier)
+        )
+        if mended := inquiry.mend(earlier, is_first_try=is_wide):
             self._scheduler.take(*mended)
             self._tasks = tuple(self._scheduler.outcomes)
+        elif is_wide:
+            self._tasks = told
+            return None
         return inquiry.suites
 
     def _survey(self, tree: Tree, tasks: Sequence[Task]) -> dict[Task, Suite]:

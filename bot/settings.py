@@ -77,7 +77,10 @@ class Settings(BaseSettings):
     seed: int = Field(default=0, ge=0, lt=2**31, description="The seed for sampling.")
     suite: str | None = Field(
         default=None,
-        description="The benchmark to run: `builtin`, `repo`, `issues`, `humaneval`, `mbpp` or a JSONL file.",
+        description=(
+            "The benchmark to run: `builtin`, `repo`, `issues`, `humaneval`, `mbpp` or a JSONL "
+            "file."
+        ),
     )
 
     def key_for(self, url: str) -> SecretStr | None:

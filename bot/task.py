@@ -479,4 +479,5 @@ class Result:
     @property
     def verdict(self) -> Verdict | None:
         """The worst verdict, or None when there was nothing to do."""
-        return min((o.verdict for o in self.outcomes), key=list(Verdict).index, default=None)
+        unmended = Verdict.UNSOLVED if self.reproduction and not self.question else None
+        return min((o.verdict for o in self.outcomes), key=list(Verdict).index, default=unmended)

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import textwrap
+from dataclasses import replace
 from pathlib import Path
 
 from bot import intake, pipeline
@@ -53,8 +54,12 @@ class Project:
         write_changes(self.root, result.changes)
         return result
 
-    def issue(self, title, body):
-        return intake.from_issue(self.root, title, textwrap.dedent(body))
+    def issue(self, title, body, *comments):
+        return intake.from_issue(self.root, title, textwrap.dedent(body), comments)
+
+    def worded(self, title, body):
+        """What an issue's words alone ask for, as a comment on a pull request would."""
+        return replace(self.issue(title, body), report=None)
 
     def report(self, name):
         """Lay out one of `cases/reports`, and read its issue."""

@@ -17,13 +17,13 @@ from bot.reproduce.obstacles import obstacle
 from bot.reproduce.supply import Supplier, without_stars
 from bot.reproduce.wishes import Reading, Wish
 from bot.runs.records import StepRecord
-from bot.runs.scripts import run_scripts
+from bot.runs.scripts import as_script, run_scripts
 from bot.runs.versions import Tree
 from bot.task import BugReport, Example, Step, Task
 
 MAX_WISHES = 12
 ALREADY = "It already does what the report asks for."
-NOTHING = "Nothing that it does is what the report complains of."
+_NOTHING = "Nothing that it does is what the report complains of."
 _RUN_SECONDS = 40
 _BUILT = re.compile(r"raise +([A-Z][\w.]*)\(")
 
@@ -47,6 +47,7 @@ class Finding:
     working: Sequence[StepRecord] = ()  # its other calls
     others: Sequence[Example] = ()  # the same as inputs, whose results had best not change
     remark: str = ""  # why nothing fails
+    is_unclear: bool = False  # it may ask for something new, rather than tell of a fault
     last: Failure | None = None  # what else there is to show then
 
     @property
@@ -68,16 +69,13 @@ def reproduce(tree: Tree, report: BugReport, told: Sequence[Task], budget: Budge
         return finding
     pairs = list(zip(steps, ran.scripts[0], strict=True))
     pairs = [(s, r) for s, r in pairs if not s.is_inline or not (r and "NameError" in r.raised)]
-    stops = (obstacle(s, r) if r else f"The report's code {ran.ending}." for s, r in pairs)
-    if stop := next(filter(None, stops), ""):
-        return replace(finding, remark=stop)
+    for step, record in pairs:
+        if stop := obstacle(step, record) if record else f"The report's code {ran.ending}.":
+            lacks_a_name = record is not None and "NameError" in record.raised
+            return replace(finding, remark=stop, is_unclear=lacks_a_name)
     if finding.holding:
         return replace(finding, remark=ALREADY)
-    return replace(finding, remark=NOTHING)
-
-
-def as_script(example: Example) -> list[Step]:
-    return [Step(example.setup), Step("", example.call, example.expected, example.raises)]
+    return replace(finding, remark=_NOTHING, is_unclear=True)
 
 
 def _told_steps(told: Sequence[Task], steps: Sequence[Step]) -> Iterator[Step]:

@@ -30,6 +30,9 @@ _ORDINAL = re.compile(rf"(?i)\bthe ({'|'.join(_ORDINALS)}) (?:one|call|line|case
 _LOOPS = re.compile(
     r"(?i)\b(?:hangs?|hanging|for ?ever|never \w+s|infinite|endless|freez\w+|stuck)\b"
 )
+_AS_FOR = re.compile(
+    r"(?i)\b(?:should|expect\w*|ought|must)\b.{0,60}\b(?:the same|just (?:as|like))\b"
+)
 _WRONG = re.compile(r"(?i)\b(?:wrong|incorrect|bug|unexpected|should(?:n't| not))")
 
 
@@ -148,7 +151,12 @@ class Reading:
 
         def fit(index: int) -> tuple[object, ...]:
             step, record = self.steps[index], self.ran[index]
+            shown_there = (
+                p for p in self.phrases if p.step == index and p.passage.kind == "output"
+            )
+            has_changed = any(not echoes(old, record) for old in shown_there)
             return (
+                has_changed and echoes(phrase, record),  # it has been fixed since
                 bool(record.raised) and not step.is_caught,
                 self._is_minded(index),
                 _is_mentioned(step, text),
@@ -188,15 +196,20 @@ class Reading:
 
     def _regressions(self) -> Iterator[Wish]:
         """What an older version gave."""
-        placed = [p for p in self.phrases if p.step is not None and p.step in self.ran]
+        dated = [(self._call_of(phrase), phrase) for phrase in self.phrases if phrase.version]
         for phrase in self.phrases:
-            call = None if phrase not in placed else self.steps[phrase.step or 0].value
-            rivals = [p for p in placed if self.steps[p.step or 0].value == call and p.version]
-            is_oldest = phrase.version and any(p.version > phrase.version for p in rivals)
-            is_oldest = is_oldest and all(p.version >= phrase.version for p in rivals)
-            if phrase.mood is Mood.OLD or (is_oldest and phrase.mood is not Mood.UNWANTED):
+            call = self._call_of(phrase)
+            versions = {other.version for own, other in dated if own == call}
+            is_oldest = len(versions) > 1 and phrase.version == min(versions)
+            is_shown = phrase.step is not None or phrase.passage.kind == "output"
+            if phrase.mood is Mood.OLD or (
+                is_oldest and is_shown and phrase.mood is not Mood.UNWANTED
+            ):
                 wishes = self._wishes_of(phrase) if phrase.form is not Form.ERROR else []
                 yield from (wish for wish in wishes if not wish.wanted.raises)
+
+    def _call_of(self, phrase: Phrase) -> str:
+        return phrase.passage.kind if phrase.step is None else self.steps[phrase.step].value
 
     def _opposites(self) -> Iterator[Wish]:
         """A truth value that is minded leaves only one other."""
@@ -209,14 +222,19 @@ class Reading:
                     yield Wish(index, result, _quote(phrase.passage))
 
     def _twins(self) -> Iterator[Wish]:
-        """A call that works, with its result, beside one that differs only in a type."""
-        for index in filter(self._is_failing, self._observable):
+        """A call that works, beside one that differs only in a type."""
+        asks = next((p for p in self.report.passages if _AS_FOR.search(p.text)), None)
+        for index in self._observable:
             for other, record in self.ran.items():
                 works = not (record.raised or record.loops or self._is_minded(other))
-                said = self._echoing(other)
-                if works and said and self._are_twins(index, other):
+                if not (works and other != index and self._are_twins(index, other)):
+                    continue
+                said, value = self._echoing(other), literal(record.shown)
+                if said and self._is_failing(index):
                     result = wanted(said[0], self.steps[other], record, "")
                     yield from [Wish(index, result, _quote(said[0].passage))] if result else ()
+                elif asks and value and self._is_failing(index):
+                    yield Wish(index, Wanted(expected=value), _quote(asks))
 
     def _are_twins(self, index: int, other: int) -> bool:
         ours, theirs = (expression(self.steps[i].value or "None") for i in (index, other))

@@ -9,7 +9,7 @@ from bot.runs.launch import file_of, launch
 from bot.runs.records import StepRecord, SupplyRecord
 from bot.runs.versions import Tree, Version
 from bot.source import parse
-from bot.task import Step
+from bot.task import Example, Step
 
 STEP_SECONDS = 4  # of CPU time, with the tracer's share
 
@@ -62,6 +62,10 @@ def run_scripts(
     }
     records = [[found.get((n, i)) for i in range(len(s))] for n, s in enumerate(scripts)]
     return Ran(records, supplied, run.ending)
+
+
+def as_script(example: Example) -> list[Step]:
+    return [Step(example.setup), Step("", example.call, example.expected, example.raises)]
 
 
 def _as_job(step: Step) -> dict[str, object]:

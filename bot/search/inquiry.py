@@ -1,26 +1,20 @@
 """A bug report from end to end: reproduce it, rank the suspects, and look for a fix."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 
 from bot.intake.project import Project
 from bot.judge.verdict import Judged
 from bot.locate.scene import Scene
 from bot.locate.sites import Sites
 from bot.reproduce import Finding, account, reproduce
-from bot.reproduce.finding import as_script
-from bot.runs.scripts import run_scripts
 from bot.runs.suite import Suite
-from bot.runs.versions import Tree, Version
+from bot.runs.versions import Tree
 from bot.search.mending import Mender
 from bot.search.work import Studio, Work
 from bot.task import BugReport, Outcome, Reproduction, Suspect, Task, Verdict
-from bot.testgen.safe_cases import unsafe_word
 
 SUSPECTS = 3
 _ADVICE = 3  # sentences of the latest comments that the model is shown
-_SCREEN_SECONDS = 20
-_EFFECTS = {"process": "starts a process", "network": "uses the network", "file": "writes a file"}
 
 Survey = Callable[[Sequence[Task]], Mapping[Task, Suite]]
 
@@ -51,22 +45,34 @@ class Inquiry:
         return found
 
     @property
+    def is_unclear(self) -> bool:
+        """Whether running it left open what the report wants, though nothing stood in its way."""
+        return self._finding.is_unclear or bool(self._finding.complaint)
+
+    @property
     def question(self) -> str | None:
-        """For a report that shows a result and does not say what it should be."""
+        """Only where the report does not hold the answer."""
         if complaint := self._finding.complaint:
             call = complaint.example.call
             return f"What should `{call}` give? Please answer in the form `{call} == …`."
-        return None
+        return self._report.question if self._finding.is_unclear else None
 
-    def mend(self, earlier: Sequence[Outcome]) -> tuple[Work, Judged] | None:
-        """What was spent and found. None if there is nothing to look for."""
+    def mend(self, earlier: Sequence[Outcome], is_first_try: bool) -> tuple[Work, Judged] | None:
+        """What was spent and found. None if there is nothing to look for.
+
+        A first try is quick, and gives None unless it is sure of a fix.
+        """
         report = self._report
         advice = (p.text for p in report.passages if p.is_later and p.kind == "sentence")
         story = "\n".join([report.title, *list(advice)[-_ADVICE:]])
         mender = Mender(self._studio, story, self._finding, self._scenes, self.suites)
         if not mender.works:
             return None
-        judged = mender.mend(dict(report.shown), earlier)
+        judged = (
+            mender.mend_for_sure() if is_first_try else mender.mend(dict(report.shown), earlier)
+        )
+        if judged is None and is_first_try:
+            return None
         first = mender.works[0]
         if judged is None:
             reason = "No fix was found that meets the report and keeps the project's tests passing."
@@ -75,31 +81,9 @@ class Inquiry:
         work = Work(outcome.task, first.suite, outcome.proposal, mender.budget.spent)
         for own in mender.works:
             work.usage.add(own.usage)
-        return work, self._screened(judged)
+        return work, judged
 
     def _passing(self, task: Task) -> int:
         suite = self.suites.get(task)
         tests = suite.reaching(task) if suite else []
         return len(tests) - len(suite.fails(tests)) if suite else 0
-
-    def _screened(self, judged: Judged) -> Judged:
-        """What we commit runs with no sandbox, and anyone can write an issue."""
-        (outcome,), version = judged.outcomes, judged.version
-        if not version or not outcome.test_path or not (why := self._danger(outcome, version)):
-            return judged
-        warning = f"The regression test {why}, so it is not committed. Read it before you add it."
-        bare = replace(outcome, tests=(), test_path=None, warnings=(warning, *outcome.warnings))
-        files = {path: data for path, data in version.files.items() if path == outcome.task.path}
-        return Judged([bare], Version(files, version.filled))
-
-    def _danger(self, outcome: Outcome, version: Version) -> str:
-        workspace = self._tree.workspace
-        own = Project(workspace.root).paths
-        packages = {workspace.module_name(path).partition(".")[0] for path in own}
-        cases = [case for case in outcome.tests if case in outcome.task.examples or case.home]
-        if word := next(filter(None, (unsafe_word(case, packages) for case in cases)), None):
-            return f"uses `{word}`"
-        ran = run_scripts(self._tree, list(map(as_script, cases)), _SCREEN_SECONDS, version=version)
-        records = [record for script in ran.scripts for record in script]
-        effects = {effect for record in records if record for effect in record.effects}
-        return _EFFECTS[min(effects)] if effects else "could not be watched" * (None in records)

@@ -45,7 +45,7 @@ class _Lead:
 
     @property
     def cost(self) -> tuple[int, ...]:
-        return (self.effect.breaks, self.kind is Kind.BLIND, self.effect.changes, self.kind)
+        return (self.effect.breaks, self.kind is Kind.BLIND, len(self.effect.changed), self.kind)
 
 
 class Mender:
@@ -91,6 +91,11 @@ class Mender:
             or self._first_accepted([lead for lead in leads if lead.kind is weak])
         )
 
+    def mend_for_sure(self) -> Judged | None:
+        """By rule alone, and only if no doubt is left."""
+        judged = self._first_accepted([lead for lead in self._by_rule() if not lead.doubt])
+        return judged if judged and not judged.outcomes[0].task.doubt else None
+
     def _by_rule(self) -> list[_Lead]:
         leads = []
         for site in self._sites[:RULE_SITES]:
@@ -104,6 +109,7 @@ class Mender:
                     _Lead(site, fix.tidy, effect, fix.kind, _LUCK * (fix.kind is Kind.BLIND))
                     for fix in fixes
                     if (effect := effects.get(fix.rough))
+                    and (fix.kind is not Kind.BLIND or site.bench.tests or not effect.changed)
                 ]
         return leads
 
@@ -153,6 +159,7 @@ def _judged(lead: _Lead, others: Sequence[_Lead]) -> Judged:
         other.effect.answers: other
         for other in reversed(others)
         if other.site is site and other.effect.answers != ours and other.cost[:2] == lead.cost[:2]
+        if not other.effect.changed > lead.effect.changed
     }
     tried = itertools.islice(reversed(unlike.values()), _MAX_RIVALS * (lead.kind is not Kind.AIMED))
     if rival := next((other for other in tried if site.passes(other.candidate)), None):
@@ -160,7 +167,8 @@ def _judged(lead: _Lead, others: Sequence[_Lead]) -> Judged:
         cases = [probe for probe, own, theirs in answers if own != theirs]
         return site.judged([lead.candidate, rival.candidate], lead.doubt or _RIVALS, cases[:3])
     is_long = site.scene.body.count("\n") >= Limits().retype
-    is_shaky = is_long and lead.kind is not Kind.AIMED and not site.bench.tests
+    is_unchecked = not (site.bench.tests or lead.effect.compared)
+    is_shaky = is_long and lead.kind is not Kind.AIMED and is_unchecked
     return site.judged([lead.candidate], lead.doubt or _UNCHECKED * is_shaky, ())
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from bot.budget import Budget
 from bot.change.indent import indent
 from bot.errors import EngineError, StubwrightError
+from bot.judge.screening import screened
 from bot.judge.trials import Trial
 from bot.judge.verdict import Judged, held_up, judge
 from bot.judge.workbench import Workbench
@@ -150,6 +151,7 @@ class Scheduler:
         return judged if judged.version else None
 
     def _land(self, suite: Suite, judged: Judged) -> None:
+        judged = screened(suite.tree, judged)
         outcomes = judged.outcomes
         doubtful = any(outcome.verdict is Verdict.PLAUSIBLE for outcome in outcomes)
         if judged.version and doubtful and self._studio.settings.push == "verified":

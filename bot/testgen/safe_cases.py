@@ -80,6 +80,5 @@ def _unsafe_in(node: ast.AST) -> str | None:
             return name
         case ast.Name(name) | ast.Attribute(attr=name) | ast.alias(name):
             is_hidden = name.startswith("__") and name not in _PLAIN_DUNDERS
-            is_way_out = not isinstance(node, ast.Name) and name.lstrip("_") in _WAYS_OUT
-            return name if is_hidden or is_way_out or name in _DETOURS else None
+            return name if is_hidden or name.lstrip("_") in _WAYS_OUT or name in _DETOURS else None
     return None

@@ -178,7 +178,7 @@ def test_the_reporters_own_code_is_no_request(shop, set_up):
 
 def test_a_class_that_is_only_shown_in_use_gets_a_question_about_it(shop):
     body = "```python\nmeter = Meter(things)\nslugify(meter)\nmeter.count  # how many\n```"
-    assert "How is `Meter` used?" in shop.issue("Idea: count the items", body).question
+    assert "How is `Meter` used?" in shop.issue("Idea: count the items", body).report.question
 
 
 def test_a_class_that_only_uses_the_wanted_one_is_not_added(shop):

@@ -165,7 +165,7 @@ def test_a_change_keeps_the_docstrings_examples_except_for_the_same_call(shop):
         ("Make it faster", "the site is slow", "What should the function be called"),
         ("Add tidy(items)", "", "What should `tidy` do?"),
         ("Add to_roman(n)", "to_roman(4) -> IV", "I could not read `to_roman(4) -> IV`"),
-        ("slugify doubles dashes", ">>> slugify('a  b')\n'a--b'", "`slugify('a  b')` return?"),
+        ("slugify doubles dashes", ">>> slugify('a  b')\n'a--b'", "`slugify` do differently?"),
         (
             "Remove slugify",
             "We use `slugify` nowhere, so delete it from the docs too.",
@@ -183,8 +183,9 @@ def test_a_change_keeps_the_docstrings_examples_except_for_the_same_call(shop):
 def test_too_little_gives_one_specific_question(shop, title, body, asked):
     request = shop.issue(title, body)
     assert request.tasks == ()
-    assert asked in request.question
-    assert request.question.count("?") == 1
+    question = request.question or request.report.question
+    assert asked in question
+    assert question.count("?") == 1
 
 
 @pytest.mark.parametrize(

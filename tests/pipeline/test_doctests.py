@@ -68,5 +68,4 @@ def test_a_fix_that_breaks_a_doctest_is_not_taken(project):
 def test_output_that_is_only_prose_does_not_rule_out_a_right_fix(project):
     outcome = fix(project, ">>> span(1, 2)\na span of two", RIGHT)
     assert outcome.evidence.failures == ()
-    assert outcome.attempt is not None
-    assert "a span of two" in outcome.question
+    assert outcome.kept

@@ -47,7 +47,7 @@ def test_two_fixes_with_their_own_examples_land_together_or_not_at_all(shop):
 def test_a_named_place_that_need_not_change_is_left_alone(shop):
     shop.write("shop/tax.py", TAX.replace("4", "5"))
 
-    result = shop.fill(RIGHT | {"tax": ["return net // 2"]}, request=shop.issue(*REPORT))
+    result = shop.fill(RIGHT | {"tax": ["return net // 2"]}, request=shop.worded(*REPORT))
 
     assert [(o.task.name, o.verdict) for o in result.outcomes] == [("total", Verdict.VERIFIED)]
     assert [(s.name, s.reason) for s in result.skipped] == [("tax", "it did not need to change")]

@@ -24,7 +24,7 @@ def changed_lines(result, path):
 def test_a_bug_in_a_long_function_is_one_changed_line(project):
     project.write("fees.py", FEE)
     lines = {"if age > 65:": "if age > 59:"}
-    result = project.fill({}, request=project.issue(*REPORT), lines=lines)
+    result = project.fill({}, request=project.worded(*REPORT), lines=lines)
     (outcome,) = result.outcomes
     assert outcome.verdict is Verdict.VERIFIED
     assert changed_lines(result, "fees.py") == ["-     if age > 65:", "+     if age > 59:"]
@@ -38,7 +38,7 @@ def test_a_bug_in_a_long_function_is_one_changed_line(project):
 
 def test_a_boundary_is_moved_by_rule(project):
     project.write("fees.py", FEE)
-    result = project.fill({}, request=project.issue("Fee", "`fee(65)` should return 5."))
+    result = project.fill({}, request=project.worded("Fee", "`fee(65)` should return 5."))
     assert changed_lines(result, "fees.py") == ["-     if age > 65:", "+     if age >= 65:"]
     assert result.outcomes[0].evidence.changed == ()
 
@@ -46,7 +46,7 @@ def test_a_boundary_is_moved_by_rule(project):
 def test_the_fix_that_disturbs_least_wins(project):
     project.write("m.py", "def mean(xs):\n    return sum(xs) / len(xs)\n")
     bodies = ["return sum(set(xs)) / max(len(xs), 1)", "return sum(xs) / len(xs) if xs else 0"]
-    request = project.issue("Crash", "`mean([])` should return 0.")
+    request = project.worded("Crash", "`mean([])` should return 0.")
     project.fill({"mean": bodies}, {"mean": ["mean([2, 4]) == 3"]}, request=request)
     assert project.read("m.py") == f"def mean(xs):\n    {bodies[1]}\n"
 
@@ -54,14 +54,14 @@ def test_the_fix_that_disturbs_least_wins(project):
 def test_a_special_case_for_the_reported_input_is_no_fix(project):
     project.write("fees.py", FEE)
     lines = {"return total": "return 5 if age == 60 else total"}
-    result = project.fill({}, request=project.issue("Wrong fee", REPORT[1]), lines=lines)
+    result = project.fill({}, request=project.worded("Wrong fee", REPORT[1]), lines=lines)
     assert (result.verdict, result.changes) == (Verdict.UNSOLVED, ())
     assert any("age == 60" in c.body for c in result.outcomes[0].proposal.candidates)
 
 
 def test_a_report_that_does_not_reproduce_changes_nothing(project):
     project.write("fees.py", FEE.replace("65", "59"))
-    result = project.fill({}, request=project.issue(*REPORT))
+    result = project.fill({}, request=project.worded(*REPORT))
     assert (result.verdict, result.changes) == (Verdict.UNSOLVED, ())
     assert "fails no example" in result.outcomes[0].reason
     assert project.model.prompts == []
@@ -73,7 +73,7 @@ def test_a_fix_must_keep_the_projects_tests_passing(project):
         "test_fees.py", "from fees import fee\n\ndef test_adult():\n    assert fee(30) == 10\n"
     )
     lines = {"if age > 65:": "if age > 0:"}
-    result = project.fill({}, request=project.issue(*REPORT), lines=lines)
+    result = project.fill({}, request=project.worded(*REPORT), lines=lines)
     assert (result.verdict, result.changes) == (Verdict.UNSOLVED, ())
 
 
@@ -118,7 +118,7 @@ def test_a_line_in_a_function_of_100_costs_as_much_as_one_in_20(project):
     sizes = []
     for length in (20, 100, 200):
         project.write(f"fees{length}.py", long_fee(length).replace("fee(", f"fee{length}("))
-        request = project.issue("Wrong fee for this age", f"`fee{length}(60)` should return 5.")
+        request = project.worded("Wrong fee for this age", f"`fee{length}(60)` should return 5.")
         result = project.fill({}, request=request, lines={"if age > 65:": "if age > 59:"})
         assert result.verdict is Verdict.VERIFIED
         assert changed_lines(result, f"fees{length}.py") == [
@@ -133,7 +133,7 @@ def test_a_few_lines_are_inserted_where_the_model_goes_on_from_those_above(proje
     project.write("fees.py", long_fee(100))
     above = long_fee(100).partition("\n    if age")[0].rpartition("\n")[2].strip()
     going_on = "if 50 <= age <= 65:\n        total //= 2\n    if age > 65:\n        total -= 5\n"
-    request = project.issue("Wrong fee for this age", "`fee(60)` should return 5.")
+    request = project.worded("Wrong fee for this age", "`fee(60)` should return 5.")
 
     result = project.fill({}, request=request, lines={f"{above} …": going_on})
 
@@ -145,14 +145,14 @@ def test_a_few_lines_are_inserted_where_the_model_goes_on_from_those_above(proje
 
 def test_an_unsolved_fix_is_shown_as_a_diff_or_not_at_all(project):
     project.write("fees.py", long_fee(30))
-    request = project.issue("Wrong fee for this age", "`fee(60)` should return 5.")
+    request = project.worded("Wrong fee for this age", "`fee(60)` should return 5.")
 
     shown = summary(project.fill({}, request=request, lines={"if age > 65:": "if age > 62:"}))
 
     assert "```diff\n@@" in shown
     assert "step 1024" not in shown
     project.write("fees.py", "def fee(age):\n    return age * 2\n")
-    request = project.issue("Wrong fee", "`fee(60)` should return 5.")
+    request = project.worded("Wrong fee", "`fee(60)` should return 5.")
     (outcome,) = project.fill({"fee": ["return age * 2"]}, request=request).outcomes
     assert outcome.attempt is None
 
@@ -174,7 +174,7 @@ def test_a_body_that_only_points_to_the_existing_code_is_rejected(project):
     project.write("m.py", GUARDED)
     bodies = {"share": ["# ... existing code ...\nreturn total / people"]}
 
-    assert project.fill(bodies, request=project.issue(*SHARE)).changes == ()
+    assert project.fill(bodies, request=project.worded(*SHARE)).changes == ()
 
 
 @pytest.mark.parametrize(
@@ -188,7 +188,7 @@ def test_a_retyped_body_gets_back_its_guards_and_comments(project, retyped):
     project.write("m.py", GUARDED)
     before = project.read("m.py")
 
-    project.fill({"share": [f"{retyped}return total / people"]}, request=project.issue(*SHARE))
+    project.fill({"share": [f"{retyped}return total / people"]}, request=project.worded(*SHARE))
 
     assert project.read("m.py") == before.replace("//", "/")
 
@@ -196,7 +196,7 @@ def test_a_retyped_body_gets_back_its_guards_and_comments(project, retyped):
 def test_a_very_long_docstring_is_shortened_for_the_prompt(project):
     story = "".join(f"    Rule {n} has nothing to do with it.\n\n" for n in range(400))
     project.write("m.py", f'def fee(age):\n    """The fee.\n\n{story}    """\n    return age * 2\n')
-    request = project.issue("Wrong fee", "`fee(60)` should return 180.")
+    request = project.worded("Wrong fee", "`fee(60)` should return 180.")
 
     (outcome,) = project.fill({"fee": ["return age * 3"]}, request=request).outcomes
 

@@ -49,7 +49,6 @@ class Reading:
     examples: tuple[Example, ...] = ()
     unreadable: tuple[str, ...] = ()
     prose: str = ""  # the text without its examples
-    complaints: tuple[str, ...] = ()  # calls whose right result is not given
 
 
 def read(text: str, subject: Subject) -> Reading:
@@ -99,14 +98,14 @@ class _Reader:
             self.at += taken or 1
         self._flush()
         is_full = self.session.is_full or self.prompts.is_full
-        examples, unreadable, complaints = self.session.finish()
+        examples, unreadable = self.session.finish()
         if self.prompts is not self.session:
-            run, unread, _ = self.prompts.finish()
+            run, unread = self.prompts.finish()
             examples, unreadable = list(dict.fromkeys(run + examples)), unread + unreadable
         if is_full:
             unreadable.append(f"whatever follows the first {MAX_EXAMPLES} examples")
         prose = re.sub(r"\n{3,}", "\n\n", "\n".join(self.prose)).strip()
-        return Reading(tuple(examples), tuple(unreadable), prose, tuple(complaints))
+        return Reading(tuple(examples), tuple(unreadable), prose)
 
     @property
     def bare(self) -> str:

@@ -184,8 +184,8 @@ class Session:
             self._settled += 1
         return True
 
-    def finish(self) -> tuple[list[Example], list[str], list[str]]:
-        """The examples, the unreadable ones, and the calls that are only complained about."""
+    def finish(self) -> tuple[list[Example], list[str]]:
+        """The examples, and the unreadable ones."""
         open_calls = self._open(self._claims)
         if len(self._waiting) == len(open_calls) == 1:
             result, text = self._waiting[0]
@@ -202,8 +202,7 @@ class Session:
         for claim in still_open:
             if claim.call in self._suspects:
                 self.unreadable(self._suspects[claim.call])
-        complaints = [claim.call for claim in still_open]
-        return list(dict.fromkeys(examples)), list(dict.fromkeys(self._unreadable)), complaints
+        return list(dict.fromkeys(examples)), list(dict.fromkeys(self._unreadable))
 
     def _binding(self) -> list[tuple[_Claim, Result]]:
         """The claims that say what is right. A bug report also shows what is wrong."""

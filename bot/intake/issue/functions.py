@@ -35,6 +35,12 @@ _FAULT = re.compile(
 _ORDER = re.compile(r"(?i)\b(?:make|change|add|allow|support|extend|let|update|handle|accept)\b")
 
 
+def is_an_order(issue: Issue) -> bool:
+    """Whether it asks for a change, and tells of no fault."""
+    is_faulty = issue.is_labelled_bug or _FAULT.search(issue.text)
+    return bool(_ORDER.search(issue.title)) and not is_faulty
+
+
 class FunctionRequest:
     def __init__(
         self, project: Project, issue: Issue, wanted: Wanted, everything: list[Wanted]
@@ -124,15 +130,12 @@ class FunctionRequest:
         revising, given = old.goal is Goal.FIX, self.wanted.given
         task, wishes = self._extended(old)
         # Unless the title gives an order, a transcript of finished code shows what it does now.
-        is_order = _ORDER.search(self.issue.title) and not _FAULT.search(self.issue.text)
-        faulty = revising and (self.issue.is_labelled_bug or not is_order)
+        faulty = revising and not is_an_order(self.issue)
         reading = self._read(task.definition, faulty=faulty)
         reading = replace(reading, examples=tuple(dict.fromkeys([*reading.examples, *wishes])))
         draft = given.draft if given and not self._is_copy(given.draft, old) else ""
         if revising and not reading.examples and not (draft and task.scaffold):
-            if reading.complaints or reading.unreadable:
-                raise self._ask_for_result(reading)
-            raise self._ask_for_example(f"What should `{old.name}` do differently?")
+            raise self._ask_for_more(reading, f"What should `{old.name}` do differently?")
         description = self._describe([*self._said(reading), *self._pasted_docstring(old)])
         return replace(
             task,
@@ -249,24 +252,11 @@ class FunctionRequest:
         return definition, (*pasted, *imports)
 
     def _ask_for_more(self, reading: Reading, question: str) -> QuestionError:
-        if reading.unreadable:
-            return self._ask_for_result(reading)
-        return self._ask_for_example(question)
-
-    def _ask_for_example(self, question: str) -> QuestionError:
+        for text in reading.unreadable[:1]:
+            question = f"I could not read `{text.replace('`', '')}`. "
+            question += "What is that in Python, with any text in quotes?"
         return QuestionError(
             f"{question} Please give one call and its result, in the form `{self.name}(…) == …`."
-        )
-
-    def _ask_for_result(self, reading: Reading) -> QuestionError:
-        if not reading.complaints:
-            text = reading.unreadable[0].replace("`", "")
-            return self._ask_for_example(
-                f"I could not read `{text}`. What is that in Python, with any text in quotes?"
-            )
-        call = reading.complaints[0][:200].replace("`", "")
-        return QuestionError(
-            f"What should `{call}` return? Please answer in the form `{call} == …`."
         )
 
 

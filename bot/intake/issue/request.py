@@ -13,7 +13,7 @@ from bot.intake.comments import own_words
 from bot.intake.issue import wording
 from bot.intake.issue.classes import NewClass, new_class
 from bot.intake.issue.document import Issue, parse_issue
-from bot.intake.issue.functions import FunctionRequest
+from bot.intake.issue.functions import FunctionRequest, is_an_order
 from bot.intake.issue.place import QuestionError
 from bot.intake.issue.related import constants, related
 from bot.intake.issue.wanted import Wanted, wanted_functions
@@ -37,7 +37,7 @@ def from_issue(root: Path, title: str, body: str, comments: Sequence[str] = ()) 
         return read
     if any(task.name.partition(".")[0] in scaffolding(project, report) for task in read.tasks):
         return Request(report=report)
-    if not _may_be_a_bug(read.tasks):
+    if is_an_order(issue) or not _may_be_a_bug(read.tasks):
         return read
     paths = tuple(dict.fromkeys([*(task.path for task in read.tasks), *report.paths]))
     return Request(read.tasks, report=replace(report, paths=paths, question=read.question))

@@ -12,7 +12,7 @@ from typing import Literal
 
 from bot.intake.project import Project
 from bot.intake.report.listing import DASH_C, PROMPT, Listing, does_something, listing, tree_of
-from bot.intake.report.steps import Placed, steps_of
+from bot.intake.report.steps import MAINS, Placed, steps_of
 from bot.intake.syntax import atom_end, bound_names, pythonic
 from bot.intake.text import blocks, sentences
 from bot.source import FunctionNode, parse
@@ -38,6 +38,7 @@ def read_report(
     """None if no code in it names anything of the project's."""
     reader = _Reader()
     reader.sentence(title)
+    reader.above = ""
     reader.document(body)
     for comment in comments:
         reader.is_later, reader.heading, reader.above = True, "", ""
@@ -56,7 +57,7 @@ def scaffolding(project: Project, report: BugReport) -> set[str]:
     if not _paths(project, uses, own) and not (is_a_crash and not _ORDER.search(report.title)):
         return set()
     said = (p.text for p in report.passages if p.kind == "sentence" and _ORDER.search(p.text))
-    return own - set(re.findall(r"\w+", " ".join([report.title, *said])))
+    return (own | MAINS) - set(re.findall(r"\w+", " ".join([report.title, *said])))
 
 
 def _paths(

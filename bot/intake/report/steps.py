@@ -10,6 +10,7 @@ from bot.intake.syntax import last_name, used_names
 from bot.source import FunctionNode
 from bot.task import Step
 
+MAINS = frozenset({"main", "repro", "reproduce"})
 _MAX_ROWS = 8  # of a parametrised test
 _PRINTS = ("print", "pprint", "pp", "display")
 _EQUAL = ("assertEqual", "assertEquals", "assertIs", "assertListEqual", "assertDictEqual")
@@ -48,7 +49,7 @@ def _is_a_test(node: ast.stmt) -> bool:
 
 def _is_a_script(node: FunctionNode) -> bool:
     returns = any(isinstance(inner, ast.Return | ast.Yield) for inner in node.body)
-    is_main = node.name in ("main", "repro", "reproduce") and not node.args.args
+    is_main = node.name in MAINS and not node.args.args
     return (_is_a_test(node) or is_main) and not returns
 
 

@@ -1,0 +1,264 @@
+"""The forms in which people report a bug. Each is run, and no model is asked."""
+
+import textwrap
+
+import pytest
+
+from bot import pipeline
+from bot.progress import Silent
+from bot.search.mending import Mender
+from bot.settings import Settings
+
+LIBRARY = """
+    class StockError(ValueError):
+        pass
+
+
+    def label(count, unit="kg"):
+        return f"{count}{unit}"
+
+
+    def total(prices):
+        return sum(prices[1:])
+
+
+    def largest(prices):
+        prices.sort()
+        return prices[-1]
+
+
+    def is_even(number):
+        return number % 2 == 1
+
+
+    def show(rows):
+        for row in rows[1:]:
+            print(row)
+
+
+    def spin(count):
+        while count:
+            count += 1
+
+
+    def load(path):
+        return open(path).read()
+
+
+    class Shelf:
+        def __init__(self):
+            self.items = []
+
+        def add(self, item):
+            self.items.append(item)
+
+        def size(self):
+            return len(set(self.items))
+"""
+
+
+@pytest.fixture
+def reproduce(project, monkeypatch):
+    project.write("store/__init__.py", "from store.core import *\n")
+    project.write("store/core.py", LIBRARY)
+    monkeypatch.setattr(Mender, "mend", lambda *_: None)
+
+    def run(title, body, *comments):
+        request = project.issue(title, body, *map(textwrap.dedent, comments))
+        return pipeline.run(project.root, request, Settings(), Silent(), open_model=pytest.fail)
+
+    return run
+
+
+def code(text):
+    return f"```python\n{text}\n```\n\n"
+
+
+SCRIPT = code("import store\nprint(store.total([1, 2, 3]))")
+FORMS = {
+    "sections": (f"{SCRIPT}### Expected\n\n```\n6\n```\n### Actual\n\n```\n5\n```", "return 6"),
+    "bold labels": (f"{SCRIPT}**Expected behavior**\n\n6\n\n**Actual behavior**\n\n5", "return 6"),
+    "labelled lines": (f"{SCRIPT}Expected: 6\nActual: 5", "return 6"),
+    "labels in a block": (f"{SCRIPT}```\nExpected: 6\nGot: 5\n```", "return 6"),
+    "instead of": (f"{SCRIPT}This prints 5 instead of 6.", "return 6"),
+    "should, not": (f"{SCRIPT}It should be 6, not 5. I use version 1.2.", "return 6"),
+    "value first": (f"{SCRIPT}I get 5, while 6 is expected.", "return 6"),
+    "trailing comment": (code("total([1, 2, 3])  # gives 5, should be 6"), "return 6"),
+    "comment above": (code("# should be 6\ntotal([1, 2, 3])"), "return 6"),
+    "unquoted comment": (code("print(label(3))  # expected: 3 kg"), "return '3 kg'"),
+    "unfenced session": (">>> total([1, 2, 3])\n5\n\nI expected 6.", "return 6"),
+    "unfenced script": ("import store\nstore.total([1, 2, 3])\n\nI expected 6.", "return 6"),
+    "indented": ("Look:\n\n    print(total([1, 2, 3]))\n\nI expected `6`.", "return 6"),
+    "IPython": (code("In [1]: total([1, 2, 3])\nOut[1]: 5") + "It should give 6.", "return 6"),
+    "python -c": (
+        "```sh\n$ pip install store\n$ python3 -c 'import store; print(store.total([1, 2, 3]))'"
+        "\n5\n```\nThe right answer is 6.",
+        "return 6",
+    ),
+    "star import": (code("from store import *\nassert total([1, 2, 3]) == 6"), "return 6"),
+    "alias": (code("st.total([1, 2, 3])  # should be 6"), "return 6"),
+    "pytest": (code("def test_it():\n    assert total([1, 2, 3]) == 6"), "return 6"),
+    "parametrised": (
+        code(
+            "@pytest.mark.parametrize('prices, want', [([], 0), ([1, 2, 3], 6)])\n"
+            "def test_it(prices, want):\n    assert total(prices) == want"
+        ),
+        "return 6",
+    ),
+    "unittest": (
+        code(
+            "class T(unittest.TestCase):\n    def setUp(self):\n        self.prices = [1, 2, 3]\n"
+            "    def test_it(self):\n        self.assertEqual(total(self.prices), 6)"
+        ),
+        "return 6",
+    ),
+    "pytest.raises": (
+        code("def test_it():\n    with pytest.raises(StockError):\n        total([-1])"),
+        "raise StockError",
+    ),
+    "main": (
+        code("def main():\n    print(total([1, 2, 3]))\n\nif __name__ == '__main__':\n    main()")
+        + "I expected 6.",
+        "return 6",
+    ),
+    "working calls": (
+        code(">>> total([0, 4])\n4\n>>> total([1, 2, 3])\n5\n>>> total([])\n0")
+        + "The second one should be 6.",
+        "return 6",
+    ),
+    "a line for each print": (
+        code("print(total([0, 4]))\nprint(total([1, 2, 3]))") + "Expected:\n```\n4\n6\n```",
+        "return 6",
+    ),
+    "older version": (
+        f"{SCRIPT}Output with 1.4:\n```\n6\n```\nOutput with 1.10:\n```\n5\n```",
+        "return 6",
+    ),
+    "used to": (f"{SCRIPT}It used to print 6, and now it prints 5.", "return 6"),
+    "same as": ("`total([1, 2, 3])` should give the same as `total([0, 1, 2, 3])`.", "return 6"),
+    "same as for": (
+        code("print(largest([1, 5]))\nprint(largest((1, 5)))")
+        + "The tuple should give the same result as for the list.",
+        "return 5",
+    ),
+    "should raise": (
+        code("total([-1, 2])") + "This should raise a StockError.",
+        "raise StockError",
+    ),
+    "another error": (
+        code("largest([])") + "I get an IndexError, but expected a `ValueError`.",
+        "raise ValueError",
+    ),
+    "traceback": (
+        code("largest([])") + "```\nTraceback (most recent call last):\n"
+        '  File "x.py", line 1, in <module>\n    largest([])\nIndexError: list index out of range\n'
+        "```\nIt should not crash.",
+        "not raise an error",
+    ),
+    "argument": (
+        code("prices = [3, 1]\nlargest(prices)\nprint(prices)") + "My list is modified.",
+        "return [3, 1]",
+    ),
+    "truth": (code("is_even(2)  # False, which is wrong"), "return True"),
+    "printed": (
+        code("show(['a', 'b'])") + "Expected output:\n```\na\nb\n```",
+        "return ['a', 'b']",
+    ),
+    "state": (
+        code("shelf = Shelf()\nshelf.add(1)\nshelf.add(1)\nother = 3\nprint(shelf.size())")
+        + "I expected 2.",
+        "return 2",
+    ),
+    "endless": (code("spin(1)") + "This hangs.", "finish"),
+}
+
+
+@pytest.mark.parametrize(("body", "expected"), FORMS.values(), ids=FORMS)
+def test_a_form_gives_a_test_that_fails(project, reproduce, body, expected):
+    result = reproduce("Something is off", body)
+
+    found = result.reproduction
+    assert (found.reproduced, found.expected, result.question) == (True, expected, None)
+    assert found.suspects[0].path == "store/core.py"
+    if expected != "finish":
+        project.write("test_pasted.py", found.test)
+        assert "1 failed" in (output := project.pytest().stdout)
+        assert "NameError" not in output
+
+
+def test_the_result_may_stand_in_the_title_and_is_quoted(reproduce):
+    found = reproduce("The sum should be 6", SCRIPT).reproduction
+    assert (found.observed, found.expected) == ("returned 5", "return 6")
+    assert found.quote == "The sum should be 6"
+
+
+def test_a_test_has_only_the_statements_that_it_needs(reproduce):
+    body = code("import os, store\nos.getcwd()\nunused = 1\nxs = [1, 2]\nx = store.total(xs)")
+    found = reproduce("Wrong sum", f"{body}`x` should be 3.").reproduction
+    assert found.code == "import store\nxs = [1, 2]\nstore.total(xs)"
+
+
+@pytest.mark.parametrize(
+    "answer", ["It should be 6.", "store.total([1, 2, 3]) == 6", "6", "`total([1, 2, 3]) == 6`"]
+)
+def test_a_missing_result_is_asked_for_and_a_comment_may_give_it(reproduce, answer):
+    body = f"{SCRIPT}I get 5."
+    result = reproduce("Wrong sum", body)
+    assert (result.reproduction.reproduced, result.reproduction.expected) == (True, None)
+    assert result.question.startswith("What should `store.total([1, 2, 3])` give?")
+
+    result = reproduce("Wrong sum", body, answer)
+
+    assert (result.reproduction.expected, result.question) == ("return 6", None)
+
+
+def test_a_later_comment_corrects_the_reporter(reproduce):
+    found = reproduce("Wrong sum", f"{SCRIPT}I expected 7.", "No, it should be 6.").reproduction
+    assert found.expected == "return 6"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"{SCRIPT}I get 4, but it should be 5.",
+        f"{SCRIPT}With 1.4:\n```\n5\n```\nWith 2.0:\n```\n4\n```",
+        code(">>> total([1, 2, 3])\n4\n>>> total([7])\n0") + "I expected 5.",
+    ],
+)
+def test_code_that_gives_the_wish_does_not_reproduce(reproduce, body):
+    result = reproduce("Wrong sum", body)
+    assert (result.reproduction.reproduced, result.changes, result.question) == (False, (), None)
+    assert "already" in result.reproduction.remark
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        code(">>> total([1, 2, 3])\n4"),
+        f"{SCRIPT}Currently `total([1, 2, 3]) == 4`.",
+        f"{SCRIPT}It should not be 4.",
+        f"{SCRIPT}This should work on Python 3.12 with 2 workers.",
+    ],
+)
+def test_a_complaint_is_never_taken_for_the_wish(reproduce, body):
+    found = reproduce("Wrong sum", body).reproduction
+    assert found is None or found.expected is None
+
+
+@pytest.mark.parametrize(
+    ("script", "said"),
+    [
+        ("import absent_package\ntotal(absent_package.data)", "the package `absent_package`"),
+        ("total(load('prices.txt'))", "the file `prices.txt`"),
+        ("while True:\n    total([1])", "did not finish"),
+        (
+            "import socket\ntotal(socket.socket().recv(1))",
+            "the network",
+        ),
+        ("total(input())", "waits for input"),
+    ],
+)
+def test_what_cannot_run_here_gets_one_sentence(reproduce, script, said):
+    found = reproduce("Wrong sum", code(script) + "It should be 6.").reproduction
+    assert not found.reproduced
+    assert said in found.remark
