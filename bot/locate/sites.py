@@ -102,8 +102,8 @@ class Sites:
 
     def _weigh(self) -> None:
         frames = [self._at(path, line) for path, line in reversed(self._record.frames)]
-        frames = [*filter(None, [self._origin()]), *frames]
-        frames = [frame for n, frame in enumerate(frames) if frame not in frames[:n]]
+        origin = self._origin()
+        frames = [origin] if origin and origin not in frames[:1] else list(dict.fromkeys(frames))
         ran = ["\n".join(self._lines(seen)) for seen in self._seen.values()]
         told = echoes(ran, f"{self._said}\n{self._record.text}")
         for seen, echo in zip(self._seen.values(), told, strict=True):
@@ -139,7 +139,9 @@ class Sites:
         is_owned = owner and _has(
             f"{self._said}\n{self._code}".lower(), owner.split(".")[0].lower()
         )
-        return score + 0.5 * bool(is_owned or _has(self._code, name))
+        parts = {word for word in words(name) if len(word) > 3}
+        is_echoed = not name.startswith("__") and bool(parts & words(self._said))
+        return score + 0.5 * bool(is_owned or _has(self._code, name)) + 0.5 * is_echoed
 
     def _is_entry(self, seen: _Seen) -> bool:
         return _has(self._code.rpartition("\n")[2], seen.function.node.name)

@@ -19,6 +19,8 @@ class View(Enum):
 
     VALUE = "{}"
     ITEMS = "list({})"
+    TRUTH = "bool({})"
+    STRIPPED = "({}).strip()"
     TEXT = "str({})"
     REPR = "repr({})"
     PRINTED = "printed"
@@ -37,7 +39,7 @@ class Wanted:
 def echoes(phrase: Phrase, record: StepRecord) -> bool:
     """Whether the phrase says what happened."""
     text = _squeezed(phrase.text)
-    if record.loops:
+    if record.loops or not text:
         return False
     if record.raised:
         name, message = record.raised[0], _squeezed(record.text)
@@ -45,7 +47,7 @@ def echoes(phrase: Phrase, record: StepRecord) -> bool:
             return text.rpartition(".")[2] in record.raised
         is_quoted = len(message) > 10 and message in text
         return is_quoted or bool(re.search(rf"\b{name}(?::|$)", text)) or _unquoted(text) == message
-    if phrase.form in (Form.ERROR, Form.CALM, Form.SAME):
+    if phrase.form in (Form.ERROR, Form.CALM, Form.ACCEPTED, Form.SAME):
         return False
     results = [record.printed] if record.printed else []
     results += [] if record.printed and record.shown == "None" else [record.shown, record.text]
@@ -65,10 +67,15 @@ def likeness(text: str, record: StepRecord) -> float:
 
 def wanted(phrase: Phrase, step: Step, record: StepRecord, code: str) -> Wanted | None:
     """None if the phrase can be no result of this step. `code` is all that the reporter ran."""
-    if phrase.form is Form.CALM:
-        return Wanted()
+    if phrase.form in (Form.CALM, Form.ACCEPTED):
+        # A check may say no with a false result of any kind.
+        says_no = phrase.form is Form.ACCEPTED or record.type != "NoneType"
+        says_no &= record.truth is False and not re.match(r"[\d\[({'\"]", record.shown)
+        return Wanted(View.TRUTH, "True") if says_no and step.value else Wanted()
     if phrase.form is Form.ERROR:
-        return Wanted(raises=phrase.text)
+        is_a_check = phrase.text == "Exception" and record.type == "bool"
+        is_a_check &= not re.search(r"(?i)\b(?:rais|throw|exception)", phrase.passage.text)
+        return Wanted(View.TRUTH, "False") if is_a_check else Wanted(raises=phrase.text)
     text = phrase.text.strip()
     if error := re.fullmatch(rf"(?s)(?:Traceback.*\n)?({ERROR_NAME})(?:: ([^\n]*))?", text):
         return _an_error(error[1], error[2], record)
@@ -98,7 +105,10 @@ def _a_value(text: str, form: Form, step: Step, record: StepRecord) -> Wanted | 
         is_other_kind &= not re.fullmatch(r"[-\d.]+", record.text) or value == "None"
         if is_other_kind and re.fullmatch(r"[-\d.]+", text):
             return None  # a figure in a sentence about a text
-        return Wanted(expected=repr(text) if is_bare and not is_other_kind else value)
+        if is_bare and not is_other_kind:  # a block does not show the blank lines around it
+            is_padded = record.text != record.text.strip("\n")
+            return Wanted(View.STRIPPED if is_padded else View.VALUE, repr(text))
+        return Wanted(expected=value)
     if value is None:
         if record.raised and not step.prints and not re.search(r"\w\(.*\)|^<", text, re.S):
             return Wanted(View.TEXT, repr(text))

@@ -12,7 +12,7 @@ from bot.change.names import unqualified
 from bot.intake.project import Project
 from bot.intake.syntax import used_names
 from bot.reproduce.cutting import Cutter
-from bot.reproduce.echoes import Wanted
+from bot.reproduce.echoes import View, Wanted
 from bot.reproduce.obstacles import obstacle
 from bot.reproduce.supply import Supplier, without_stars
 from bot.reproduce.wishes import Reading, Wish
@@ -23,7 +23,7 @@ from bot.task import BugReport, Example, Step, Task
 
 MAX_WISHES = 12
 ALREADY = "It already does what the report asks for."
-_NOTHING = "Nothing that it does is what the report complains of."
+_NOTHING = "It gives nothing that the report calls wrong."
 _RUN_SECONDS = 40
 _BUILT = re.compile(r"raise +([A-Z][\w.]*)\(")
 
@@ -72,7 +72,7 @@ def reproduce(tree: Tree, report: BugReport, told: Sequence[Task], budget: Budge
     for step, record in pairs:
         if stop := obstacle(step, record) if record else f"The report's code {ran.ending}.":
             lacks_a_name = record is not None and "NameError" in record.raised
-            return replace(finding, remark=stop, is_unclear=lacks_a_name)
+            return replace(finding, remark=stop, is_unclear=lacks_a_name, last=None)
     if finding.holding:
         return replace(finding, remark=ALREADY)
     return replace(finding, remark=_NOTHING, is_unclear=True)
@@ -188,7 +188,12 @@ class _Bench:
             return True
         if first.raised or record.raised:
             return first.raised == record.raised or first.is_lazy
-        is_same = first.shown == record.shown or record.text in (first.text, first.shown)
+        is_same = first.shown == record.shown or record.text in (
+            first.text.strip(),
+            first.text,
+            first.shown,
+        )
+        is_same |= wish.wanted.view is View.TRUTH and first.truth == record.truth
         return is_same or first.is_lazy or not self.reading.steps[wish.step].value
 
     def _with_exception(self, example: Example) -> Example:

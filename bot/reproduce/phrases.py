@@ -27,6 +27,7 @@ class Form(Enum):
     WORDS = auto()  # the rest of a sentence, which may or may not be a result
     ERROR = auto()  # the name of an exception
     CALM = auto()  # no exception
+    ACCEPTED = auto()  # "valid", "pass": a true result, or at least no exception
     SAME = auto()  # another call, whose result it should have
 
 
@@ -67,7 +68,10 @@ _VALUE = re.compile(
     r"|(?<![\w.#:/-])(?P<plain>-?\d+(?:\.\d+)?(?![\w%/*\xd7]|[.:,-]\d)"
     r"|(?:True|False|None|true|false)\b)"
     rf"|\bempty (?P<empty>{'|'.join(_EMPTY)})\b"
-    r"|(?i:\b(?P<fails>rais\w+|throw\w*|crash\w*|blow\w* up|fail\w*|reject\w*|error|exception"
+    r"|(?i:\b(?P<passes>valid(?:ated?)?|accepted|allowed|pass|succeed|match|truthy)\b"
+    r"(?! (?:an?|the) ))"
+    r"|(?i:\b(?P<fails>invalid|falsy|rais\w+|throw\w*|crash\w*|blow\w* up|fail\w*"
+    r"|reject\w*|error|exception"
     r"|hang\w*)\b)"
 )
 _CALM = re.compile(r"(?i)\b(?:no|without(?: an?y?)?) (?:crash|error|exception|traceback|rais)")
@@ -81,7 +85,8 @@ _LEADS_TO_A_RESULT = re.compile(
     r"|see|prints?|printed|shows?|yields?|produces?|outputs?|raises?|raised|throws?|equals?|says?"
     r"|reads?|becomes?|stays?|remains?|results?(?: in)?|value|answer|(?:out|back)(?: as)?"
     r"|(?:evaluates?|equal|rounds?|maps?) to|fails? with|expected))"
-    r"(?:\W+(?:an?|the|just|simply|exactly|only|me|us|back|string|value|number|list|proper|clear))*"
+    r"(?:\W+(?:an?|the|just|simply|exactly|only|me|us|back|string|value|number|list|proper|clear"
+    r"|considered|treated|seen|reported|as))*"
     r"\W*$"
 )
 _FOR = re.compile(r"(?i) *(?:for|from|of|with|when(?: calling)?|after) +$")
@@ -184,11 +189,13 @@ class _Sentence:
                 continue
             if mood is Mood.UNWANTED and form is Form.ERROR:
                 form, mood = Form.CALM, Mood.WISH
+            elif mood is Mood.UNWANTED and form is Form.ACCEPTED and is_result:
+                form, text, mood = Form.ERROR, "Exception", Mood.WISH
             elif cue_end in served or len(between.split()) > _REACH or not is_result:
                 mood = Mood.COMPLAINT if mood is Mood.COMPLAINT else Mood.NEUTRAL
             if after := _AFTER.match(self.text, end):
                 mood = Mood[after.lastgroup or ""]
-            served |= {cue_end} if is_result else set()
+            served |= {cue_end} if is_result and form is not Form.ACCEPTED else set()
             yield self._phrase(form, text, mood, start, end)
 
     def _read(
@@ -204,6 +211,8 @@ class _Sentence:
         if kind == "fails":
             is_named = re.match(rf"(?i:\W+\w+){{0,4}}?\W+{ERROR_NAME}", self.text[end:])
             return None if is_named or _CALM.search(self.text) else (Form.ERROR, "Exception")
+        if kind == "passes":
+            return Form.ACCEPTED, ""
         if kind == "empty":
             return Form.LITERAL, _EMPTY[text.split()[-1]]
         if name := re.fullmatch(rf"({ERROR_NAME})(?:[:(].*)?", text):

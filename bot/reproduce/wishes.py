@@ -217,9 +217,11 @@ class Reading:
             record = self.ran[index]
             for phrase in self._echoing(index) if record.type == "bool" else ():
                 is_denied = phrase.mood is Mood.UNWANTED or _WRONG.search(phrase.passage.text)
-                if is_denied and phrase.step == index:
+                is_alone = index == self.complaint and len(self._observable) == 1
+                if (is_denied and phrase.step == index) or is_alone:
+                    doubt = "" if is_denied else "The report only shows the result that it minds."
                     result = Wanted(expected=repr(not record.truth))
-                    yield Wish(index, result, _quote(phrase.passage))
+                    yield Wish(index, result, _quote(phrase.passage), doubt=doubt)
 
     def _twins(self) -> Iterator[Wish]:
         """A call that works, beside one that differs only in a type."""

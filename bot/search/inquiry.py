@@ -52,8 +52,9 @@ class Inquiry:
     @property
     def question(self) -> str | None:
         """Only where the report does not hold the answer."""
-        if complaint := self._finding.complaint:
-            call = complaint.example.call
+        finding = self._finding
+        if open_ := finding.complaint or (finding.last if finding.is_unclear else None):
+            call = open_.example.call
             return f"What should `{call}` give? Please answer in the form `{call} == …`."
         return self._report.question if self._finding.is_unclear else None
 

@@ -169,6 +169,14 @@ FORMS = {
         + "I expected 2.",
         "return 2",
     ),
+    "doctest's labels": (f"{SCRIPT}```\nExpected:\n    6\nGot:\n    5\n```", "return 6"),
+    "labels in comments": (
+        code("show(['a', 'b'])\n# Expected:\n# a\n# b\n# Actual:\n# b"),
+        "return ['a', 'b']",
+    ),
+    "a list": ("- `total([0, 1])` is 1\n- `total([1, 2, 3])` gives 5 (should be 6)", "return 6"),
+    "should be valid": (code("is_even(2)") + "That should be accepted.", "return True"),
+    "should be invalid": (code("is_even(3)") + "That should not pass.", "return False"),
     "endless": (code("spin(1)") + "This hangs.", "finish"),
 }
 
@@ -262,3 +270,14 @@ def test_what_cannot_run_here_gets_one_sentence(reproduce, script, said):
     found = reproduce("Wrong sum", code(script) + "It should be 6.").reproduction
     assert not found.reproduced
     assert said in found.remark
+
+
+def test_code_with_no_result_beside_it_is_shown_with_a_question(reproduce):
+    result = reproduce("The first price gets lost", SCRIPT)
+    assert (result.reproduction.reproduced, result.reproduction.observed) == (False, "returned 5")
+    assert result.question.startswith("What should `store.total([1, 2, 3])` give?")
+
+
+def test_a_check_whose_answer_is_minded_should_give_the_other(reproduce):
+    found = reproduce("Two counts as odd", code(">>> is_even(2)\nFalse")).reproduction
+    assert (found.expected, bool(found.remark)) == ("return True", True)

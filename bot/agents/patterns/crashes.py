@@ -26,7 +26,7 @@ def _handlers(setting: Setting) -> Edits:
     code, statement, error = setting.code, setting.failing, setting.scene.error
     if statement is None:
         return
-    kind = Kind.AIMED if setting.wish.raises else Kind.BLIND  # else it may only hide the error
+    kind = Kind.SLIP if setting.wish.raises else Kind.BLIND  # else it may only hide the error
     for block in (node for node in setting.enclosing(statement) if isinstance(node, ast.Try)):
         for caught in filter(None, (handler.type for handler in block.handlers)):
             if isinstance(caught, ast.Tuple) and caught.elts:

@@ -168,8 +168,7 @@ def _of_call(setting: Setting, node: ast.Call) -> Edits:
 def _of_arguments(setting: Setting, node: ast.Call) -> Edits:
     code, name = setting.code, _last_name(node.func)
     for first, second in itertools.pairwise(node.args):
-        are_alike = setting.type_of(first) == setting.type_of(second) != ""
-        yield Kind.SLIP if are_alike else Kind.BLIND, code.swapped(first, second)
+        yield Kind.BLIND, code.swapped(first, second)
     passed = [*node.args, *(keyword.value for keyword in node.keywords)]
     if not passed or isinstance(passed[-1], ast.GeneratorExp):
         return

@@ -4,6 +4,7 @@ import ast
 import io
 import itertools
 import re
+import textwrap
 import tokenize
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -29,6 +30,7 @@ _RESULT_FOLLOWS = re.compile(
 )
 _ORDER = re.compile(r"(?i)\b(?:add|adding|implement|write|create|propos\w+|new|include)\b")
 _RAISES = re.compile(r"(?m)^(\w[^`\n]*\)) raises ([\w.]+) *$")  # as our own replies have it
+_LABEL_LINE = re.compile(r"(?im)^ *((?:expect|actual|got|output|should|result)[\w ]{0,20}:) *$")
 _MARKUP = re.compile(r"^\s*(?:[-*+] |\d+[.)] )")
 
 
@@ -148,7 +150,7 @@ class _Reader:
     def _merge(self, placed: list[Placed], found: Listing) -> None:
         comments = _Comments(found.code)
         notes = sorted(
-            [(line, "output", text) for line, text in found.outputs.items()]
+            [(line, "output", text) for line, text in (found.outputs | comments.outputs).items()]
             + [(line, "comment", text) for line, text in comments.texts.items()]
         )
         first, lead = len(self.steps), self.lead
@@ -187,7 +189,14 @@ class _Reader:
         about: tuple[int, ...],
         lead: str,
     ) -> None:
-        self.passages.append(Passage(kind, text, len(self.steps), about, lead, self.is_later))
+        parts = _LABEL_LINE.split(text) if kind == "output" else [text]
+        for label, part in zip(["", *parts[1::2]], parts[::2], strict=True):
+            own = f"{self.heading}\n{label}" if label else lead
+            part = textwrap.dedent(part).strip("\n") if label else part.rstrip("\n")
+            if part.strip():
+                self.passages.append(
+                    Passage(kind, part, len(self.steps), about, own, self.is_later)
+                )
 
 
 class _Comments:
@@ -201,6 +210,8 @@ class _Comments:
                 if token.type == tokenize.COMMENT:
                     self.texts[token.start[0]] = token.string.lstrip("# ")
         alone = [number for number in self.texts if self._is_comment(number)]
+        self.outputs = {n: text for n in alone if n in self.texts and (text := self._output_at(n))}
+        alone = [number for number in alone if number in self.texts]
         sides = {number: (self._code_at(number, -1), self._code_at(number, 1)) for number in alone}
         go_below = (True, False) in sides.values()
         self.leading = {
@@ -212,6 +223,17 @@ class _Comments:
         while line > 0 and self._lines[line].strip() and line not in self.leading:
             line -= 1
         return line in self.leading
+
+    def _output_at(self, number: int) -> str:
+        """Take out `# Expected:` and the comment lines below it."""
+        if not (_LABEL_LINE.match(self.texts[number]) and self._is_comment(number + 1)):
+            return ""
+        taken = []
+        while self._is_comment(number):
+            self.texts.pop(number, None)
+            taken.append(self._lines[number].lstrip()[1:])
+            number += 1
+        return "\n".join(taken)
 
     def _is_comment(self, number: int) -> bool:
         return self._lines[number].lstrip().startswith("#")
