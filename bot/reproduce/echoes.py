@@ -3,7 +3,7 @@
 import ast
 import difflib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 from bot.reproduce.phrases import ERROR_NAME, Form, Phrase, literal
@@ -38,6 +38,7 @@ class Wanted:
 
 def echoes(phrase: Phrase, record: StepRecord) -> bool:
     """Whether the phrase says what happened."""
+    phrase = _measured(phrase, record)
     text = _squeezed(phrase.text)
     if record.loops or not text:
         return False
@@ -76,6 +77,9 @@ def wanted(phrase: Phrase, step: Step, record: StepRecord, code: str) -> Wanted 
         is_a_check = phrase.text == "Exception" and record.type == "bool"
         is_a_check &= not re.search(r"(?i)\b(?:rais|throw|exception)", phrase.passage.text)
         return Wanted(View.TRUTH, "False") if is_a_check else Wanted(raises=phrase.text)
+    phrase = _measured(phrase, record)
+    if phrase.form is Form.WORDS and record.raised and not step.is_caught and step.value:
+        return Wanted(expected=value) if (value := literal(phrase.text)) else None
     text = phrase.text.strip()
     if error := re.fullmatch(rf"(?s)(?:Traceback.*\n)?({ERROR_NAME})(?:: ([^\n]*))?", text):
         return _an_error(error[1], error[2], record)
@@ -87,6 +91,14 @@ def wanted(phrase: Phrase, step: Step, record: StepRecord, code: str) -> Wanted 
     if phrase.form is Form.WORDS and not _is_a_result(text, record):
         return None
     return _a_value(text, phrase.form, step, record)
+
+
+def _measured(phrase: Phrase, record: StepRecord) -> Phrase:
+    if phrase.form is not Form.MEASURE:
+        return phrase
+    if record.type in ("int", "float", "Decimal", "Fraction"):
+        return replace(phrase, form=Form.LITERAL, text=phrase.text.split()[0])
+    return replace(phrase, form=Form.WORDS)
 
 
 def _an_error(name: str, message: str | None, record: StepRecord) -> Wanted:

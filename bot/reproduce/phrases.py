@@ -23,6 +23,7 @@ class Mood(Enum):
 
 class Form(Enum):
     LITERAL = auto()  # Python's spelling of a value
+    MEASURE = auto()  # "3 days", which may be a number or a text
     SHOWN = auto()  # text as it appears, in a block or between backticks
     WORDS = auto()  # the rest of a sentence, which may or may not be a result
     ERROR = auto()  # the name of an exception
@@ -89,6 +90,10 @@ _LEADS_TO_A_RESULT = re.compile(
     r"|considered|treated|seen|reported|as))*"
     r"\W*$"
 )
+_UNIT = re.compile(
+    r"(?i) (?!(?:and|but|instead|not|for|because|as|since|in|here|there|is|was|would|or|when|with"
+    r"|rather|while|too|on|like|if|so|which|from|now|back|after|at|I|though|anyway)\b)[a-z]+\b"
+)
 _FOR = re.compile(r"(?i) *(?:for|from|of|with|when(?: calling)?|after) +$")
 _SAME = re.compile(r"(?i)\b(?:same|like|equal|equivalent|identical|match\w*|consistent|as)\b")
 _VERSION = re.compile(r"(?<![\w.])v?(\d{1,4}(?:\.\d{1,4}){1,3})(?![\w.]*\w)")
@@ -107,7 +112,10 @@ def phrases(passage: Passage, steps: Sequence[Step]) -> list[Phrase]:
     if passage.kind == "output":
         found = [Phrase(Form.SHOWN, passage.text, lead, passage, beside)]
         if _is_labelled(passage.text):
-            lines = (replace(passage, kind="comment", text=t) for t in passage.text.split("\n"))
+            lines = (
+                replace(passage, kind="comment", text=t[:1000])
+                for t in passage.text.split("\n")[:20]
+            )
             found += [phrase for line in lines for phrase in phrases(line, steps)]
     else:
         found = list(_Sentence(passage, steps, lead).phrases())
@@ -223,6 +231,8 @@ class _Sentence:
                 r"(?i)(?:\b(?:return|give|be|get|print|of|not)s?|:|^)\W*$", between
             )
             return None if is_name and not is_given else (Form.SHOWN, text)
+        if unit := kind == "plain" and text[-1].isdigit() and _UNIT.match(self.text, end):
+            return Form.MEASURE, text + unit[0]
         value = literal(text)
         return None if value is None else (Form.LITERAL, value)
 

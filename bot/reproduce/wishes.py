@@ -1,6 +1,7 @@
 """Work out what a reporter wants of which step. What happened does most of the reading."""
 
 import ast
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +17,7 @@ from bot.runs.records import StepRecord
 from bot.source import parse
 from bot.task import BugReport, Passage, Step
 
+MAX_PHRASES = 300
 _MAX_KIN = 6
 _LONGEST_LEAD = 80  # characters that a quotation takes from the line above
 _MUTATES = re.compile(
@@ -33,6 +35,7 @@ _LOOPS = re.compile(
 _AS_FOR = re.compile(
     r"(?i)\b(?:should|expect\w*|ought|must)\b.{0,60}\b(?:the same|just (?:as|like))\b"
 )
+_AS_BELOW = re.compile(r"(?i)\b(?:should|expect\w*)\b.*\b(?:as|like)\b[^.,]{0,30}:$")
 _WRONG = re.compile(r"(?i)\b(?:wrong|incorrect|bug|unexpected|should(?:n't| not))")
 
 
@@ -52,7 +55,8 @@ class Reading:
 
     def __init__(self, report: BugReport, records: Sequence[StepRecord | None]) -> None:
         self.report, self.steps = report, report.steps
-        self.phrases = [p for passage in report.passages for p in phrases(passage, report.steps)]
+        found = (p for passage in report.passages for p in phrases(passage, report.steps))
+        self.phrases = list(itertools.islice(found, MAX_PHRASES))
         self.tells_of_a_loop = any(_LOOPS.search(passage.text) for passage in report.passages)
         self.ran = {
             index: record
@@ -166,7 +170,8 @@ class Reading:
                 index < phrase.passage.after,
             )
 
-        best = [index for index in options if fit(index) == max(map(fit, options))]
+        fits = {index: fit(index) for index in options}
+        best = [index for index in options if fits[index] == max(fits.values())]
         different = {self.ran[index].got for index in best}
         best.sort(key=lambda index: (likeness(phrase.text, self.ran[index]), index))
         doubt = "The report does not say which call it means." * (len(different) > 1)
@@ -228,6 +233,10 @@ class Reading:
         asks = next((p for p in self.report.passages if _AS_FOR.search(p.text)), None)
         for index in self._observable:
             for other, record in self.ran.items():
+                lead = self.steps[other].lead.rpartition("\n")[2]
+                if _AS_BELOW.search(lead) and other > index and self._is_failing(index):
+                    result = self._as_for(self.steps[other].value)
+                    yield from [Wish(index, result, lead)] if result else ()
                 works = not (record.raised or record.loops or self._is_minded(other))
                 if not (works and other != index and self._are_twins(index, other)):
                     continue

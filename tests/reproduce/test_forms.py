@@ -177,6 +177,13 @@ FORMS = {
     "a list": ("- `total([0, 1])` is 1\n- `total([1, 2, 3])` gives 5 (should be 6)", "return 6"),
     "should be valid": (code("is_even(2)") + "That should be accepted.", "return True"),
     "should be invalid": (code("is_even(3)") + "That should not pass.", "return False"),
+    "as below": (
+        f"{code('largest((1, 2))')}It should behave as with:\n{code('largest([2, 1, 0])')}",
+        "return 2",
+    ),
+    "a number with a unit": (f"{SCRIPT}It should be 6 euros.", "return 6"),
+    "a text with a unit": (code("label(3)") + "It should be 3 kg.", "return '3 kg'"),
+    "a unit and a crash": (code("largest([])") + "It should be 0 euros.", "not raise an error"),
     "endless": (code("spin(1)") + "This hangs.", "finish"),
 }
 

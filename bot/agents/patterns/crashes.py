@@ -18,6 +18,7 @@ def edits(setting: Setting) -> Edits:
     yield from _handlers(setting)
     yield from _casts(setting)
     yield from _guards(setting)
+    yield from _defaults(setting)
     yield from _copies(setting)
 
 
@@ -64,6 +65,8 @@ def _casts_for(kind: str) -> Iterator[tuple[str, Kind]]:
         yield "_.decode() if isinstance(_, bytes) else _", Kind.SLIP
     elif kind in (*NUMBERS, "str"):
         yield from ((f"{other}(_)", Kind.SLIP) for other in ("int", "float", "str"))
+    elif kind in ("tuple", "list", "range"):
+        yield from ((f"{other}(_)", Kind.SLIP) for other in ("list", "tuple"))
     elif kind != "NoneType":
         yield from ((f"{other}(_)", Kind.BLIND) for other in ("list", "tuple", "str", "float"))
 
@@ -86,6 +89,17 @@ def _guards(setting: Setting) -> Edits:
                 if statement is failing and not setting.wish.raises and name != "self":
                     opposite = _opposite(test)
                     yield Kind.BLIND, setting.code.rewritten(statement, f"if {opposite}:\n    ...")
+
+
+def _defaults(setting: Setting) -> Edits:
+    """A value to go on with, where there is nothing to work it out from."""
+    code, statement = setting.code, setting.failing
+    if isinstance(statement, ast.Assign):
+        for name in setting.names_in(statement):
+            for test, _ in itertools.islice(_edges(setting, name), 1):
+                kept = f"{code.operand(statement.value)} if {_opposite(test)} else"
+                for default in _EMPTIES:
+                    yield Kind.SLIP, code.retyped(statement.value, f"{kept} {default}")
 
 
 def _earliest(setting: Setting, statement: ast.stmt) -> Iterator[tuple[str, ast.stmt]]:
@@ -129,19 +143,27 @@ def _actions(setting: Setting, place: ast.stmt, name: str, message: str) -> Edit
         return
     if setting.is_generator:
         yield Kind.AIMED, "return"
-    elif wish.expected and len(wish.expected) < 40:
+    elif wish.expected and len(wish.expected) < 40 and not _echoes_the_input(setting):
         # The report sees the items of an iterator, and the function must still give one.
         is_iterator = re.search(
             r"return (?:iter|map|zip|filter|chain|islice)\b", setting.scene.body
         )
         wraps = is_iterator and wish.expected == "[]"
-        yield Kind.SLIP, "return iter([])" if wraps else f"return {wish.expected}"
+        kind = Kind.SLIP if wish.expected in (*_EMPTIES, "True", "0.0") else Kind.BLIND
+        yield kind, "return iter([])" if wraps else f"return {wish.expected}"
     if any(isinstance(outer, ast.For | ast.While) for outer in setting.enclosing(place)):
         yield Kind.SLIP, "continue"
     if wish.expected and not setting.is_generator:
         yield from ((Kind.BLIND, f"return {value}") for value in (name, *_EMPTIES))
     if setting.value_of(name) is None and name.isidentifier():
         yield from ((Kind.BLIND, f"{name} = {empty}") for empty in _EMPTIES[:5])
+
+
+def _echoes_the_input(setting: Setting) -> bool:
+    """Then to return the wanted value as it stands is right for no other call."""
+    wish = setting.wish
+    texts = (value for value in setting.given if isinstance(value, str) and value)
+    return any(repr(t) in wish.setup + wish.call and t in (wish.expected or "") for t in texts)
 
 
 def _copies(setting: Setting) -> Edits:

@@ -21,6 +21,7 @@ from bot.task import BugReport, Passage, Step
 
 MAX_STEPS = 120
 MAX_PASSAGES = 400
+MAX_SENTENCE_CHARS = 1_000
 _MAX_PATHS = 5
 
 _SPAN_OR_CALL = re.compile(r"(`+)([^`\n]{1,1000})\1|(?<![\w.`])[^\W\d][\w.]{0,200}\(")
@@ -102,6 +103,7 @@ class _Reader:
                 self._paragraph(block.text.split("\n"), lines[block.lines.start : block.lines.stop])
 
     def sentence(self, text: str) -> None:
+        text = text[:MAX_SENTENCE_CHARS]
         about = self._inline(text)
         self._add("sentence", text, about, self.heading + "\n")
         self.above = text
@@ -208,7 +210,7 @@ class _Comments:
         with suppress(tokenize.TokenError, SyntaxError):
             for token in tokenize.generate_tokens(io.StringIO(code).readline):
                 if token.type == tokenize.COMMENT:
-                    self.texts[token.start[0]] = token.string.lstrip("# ")
+                    self.texts[token.start[0]] = token.string.lstrip("# ")[:MAX_SENTENCE_CHARS]
         alone = [number for number in self.texts if self._is_comment(number)]
         self.outputs = {n: text for n in alone if n in self.texts and (text := self._output_at(n))}
         alone = [number for number in alone if number in self.texts]
