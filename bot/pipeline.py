@@ -36,6 +36,7 @@ from bot.task import (
     Task,
     Verdict,
 )
+from bot.testgen.safe_cases import is_a_plain_call
 from bot.transcript import Transcript
 
 MAX_FUNCTIONS = 20
@@ -205,8 +206,10 @@ def _without_report(request: Request) -> Request:
     """A stranger's code runs nowhere but in the sandbox."""
     if request.report is None:
         return request
-    question = None if request.tasks else _NEEDS_SANDBOX
-    return replace(request, report=None, question=question)
+    told = (e for task in request.tasks for e in task.examples if e.source == "issue")
+    if request.tasks and all(map(is_a_plain_call, told)):
+        return replace(request, report=None)
+    return Request(skipped=request.skipped, question=_NEEDS_SANDBOX)
 
 
 class _Models:

@@ -62,6 +62,7 @@ class Workspace:
         seconds: float = 900,
         replaced: Mapping[str, bytes | None] | None = None,
     ) -> None:
+        self.is_sandboxed = sandboxed
         self._home = Path(tempfile.mkdtemp(prefix="stubwright-")).resolve()
         self._remove = weakref.finalize(self, folders.remove, self._home)
         try:

@@ -136,6 +136,7 @@ class Fixing:
         known = [without_new_parameters(task, example) for example in (*people, *cases)]
         given = set(map(input_of, people))
         fresh = {input_of(case): case for case in known if input_of(case) not in given}
-        inputs = [*fresh.values(), *derive(task, known, self.previous.body)]
+        derived = derive(task, known, self.previous.body) if self._runner.may_explore else []
+        inputs = [*fresh.values(), *derived]
         old, new = (self._runner.answers(body, inputs) for body in (self.previous, candidate))
         return [row for row in zip(inputs, old, new, strict=True) if row[1].print != row[2].print]

@@ -46,6 +46,11 @@ class BodyRunner:
         """What the site's module defines."""
         return module_names(self.tree.source(self.task.path, self.version(self.sentinel)).tree)
 
+    @property
+    def may_explore(self) -> bool:
+        """Whether inputs that nobody wrote may be tried. One could name a file to delete."""
+        return self.tree.workspace.is_sandboxed
+
     def patch(self, candidate: Candidate) -> Patch:
         return {**self.others, self.task: candidate}
 

@@ -3,8 +3,9 @@
 import ast
 import sys
 from collections.abc import Collection
+from dataclasses import replace
 
-from bot.change.cases import as_statements, calls_to, expression
+from bot.change.cases import as_statements, calls_to, expression, split_setup
 from bot.change.names import free_names, imported_packages
 from bot.source import parse
 from bot.task import Example, Task
@@ -66,6 +67,11 @@ def unsafe_word(case: Example, packages: Collection[str]) -> str | None:
     shadowing = set(imported_packages(tree)) & sys.stdlib_module_names - _SAFE_IN_A_REPORT
     words = (_unsafe_in(node) for node in ast.walk(tree))
     return min(foreign | shadowing, default=None) or next(filter(None, words), None)
+
+
+def is_a_plain_call(case: Example) -> bool:
+    """Whether it has no code of its own, but for imports and arguments."""
+    return not split_setup(case)[1] and not unsafe_word(replace(case, setup=""), ())
 
 
 def _unsafe_in(node: ast.AST) -> str | None:

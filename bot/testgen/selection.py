@@ -44,7 +44,7 @@ def select(
     known, dropped = _still_holding(runner, candidate, examples, earlier)
     taken = set(map(input_of, known))
     fresh = [case for case in cases if input_of(case) not in taken]
-    if not _UNSTABLE.search(candidate.body):
+    if runner.may_explore and not _UNSTABLE.search(candidate.body):
         fresh += derive(runner.task, [*known, *fresh], candidate.body)
     answers = runner.answers(candidate, [*known, *fresh], trace=True)
     records = dict(zip([*known, *fresh], answers, strict=True))

@@ -186,12 +186,34 @@ def test_reading_runs_nothing_and_shell_lines_are_never_run(project, tmp_path):
     assert not mark.exists()
 
 
-def test_without_the_sandbox_a_reporters_code_is_not_run(project, tmp_path):
+@pytest.mark.parametrize(
+    "script", ["open({!r}, 'w')\nsplit(1, 0)", "split(len([open({!r}, 'w')]), 1) == 5"]
+)
+def test_without_the_sandbox_a_reporters_code_is_not_run(project, tmp_path, script):
     project.write("m.py", SPLIT)
     mark = tmp_path / "mark"
-    request = project.issue("Crash", f"```python\nopen({str(mark)!r}, 'w')\nsplit(1, 0)\n```")
+    request = project.issue("Crash", f"```python\n{script.format(str(mark))}\n```")
 
     result = pipeline.run(project.root, request, Settings(), Silent(), sandboxed=False)
 
     assert (result.reproduction, mark.exists()) == (None, False)
     assert "--no-sandbox" in result.question
+
+
+def test_without_the_sandbox_only_inputs_that_someone_wrote_are_tried(project, tmp_path):
+    log = tmp_path / "log"
+    noting = f"    with open({str(log)!r}, 'a') as file:\n        print(n, file=file)\n"
+    project.write("m.py", f"def over(n):\n{noting}    return n > 10\n")
+    request = project.issue("Off by one", "`over(10)` should return True.")
+
+    result = pipeline.run(
+        project.root,
+        request,
+        Settings(),
+        Silent(),
+        open_model=ScriptedModel().open,
+        sandboxed=False,
+    )
+
+    assert result.verdict is Verdict.VERIFIED
+    assert set(log.read_text().split()) == {"10"}
