@@ -81,10 +81,13 @@ class Cutter:
                     kept.append(ast.unparse(node))
                     defines = isinstance(node, ast.Assign | ast.FunctionDef | ast.ClassDef)
                     needed = (needed - bound if defines else needed) | used
+        return self._with_imports_first(kept[::-1], needed)
+
+    def _with_imports_first(self, kept: list[str], needed: set[str]) -> list[str]:
         bound = {name for text in kept for node in parse(text).body for name in names_of(node)}
         given = [self._supplied[name] for name in sorted(needed - bound) if name in self._supplied]
-        imports = [text for text in kept[::-1] if text.startswith(("import ", "from "))]
-        return [*dict.fromkeys(given + imports), *(t for t in kept[::-1] if t not in imports)]
+        imports = [text for text in kept if text.startswith(("import ", "from "))]
+        return [*dict.fromkeys(given + imports), *(t for t in kept if t not in imports)]
 
     @property
     def _modules(self) -> set[str]:

@@ -68,15 +68,8 @@ def likeness(text: str, record: StepRecord) -> float:
 
 def wanted(phrase: Phrase, step: Step, record: StepRecord, code: str) -> Wanted | None:
     """None if the phrase can be no result of this step. `code` is all that the reporter ran."""
-    if phrase.form in (Form.CALM, Form.ACCEPTED):
-        # A check may say no with a false result of any kind.
-        says_no = phrase.form is Form.ACCEPTED or record.type != "NoneType"
-        says_no &= record.truth is False and not re.match(r"[\d\[({'\"]", record.shown)
-        return Wanted(View.TRUTH, "True") if says_no and step.value else Wanted()
-    if phrase.form is Form.ERROR:
-        is_a_check = phrase.text == "Exception" and record.type == "bool"
-        is_a_check &= not re.search(r"(?i)\b(?:rais|throw|exception)", phrase.passage.text)
-        return Wanted(View.TRUTH, "False") if is_a_check else Wanted(raises=phrase.text)
+    if phrase.form in (Form.CALM, Form.ACCEPTED, Form.ERROR):
+        return _yes_or_no(phrase, step, record)
     phrase = _measured(phrase, record)
     if phrase.form is Form.WORDS and record.raised and not step.is_caught and step.value:
         return Wanted(expected=value) if (value := literal(phrase.text)) else None
@@ -90,7 +83,19 @@ def wanted(phrase: Phrase, step: Step, record: StepRecord, code: str) -> Wanted 
         return Wanted(View.PRINTED, repr(lines)) if lines else None
     if phrase.form is Form.WORDS and not _is_a_result(text, record):
         return None
-    return _a_value(text, phrase.form, step, record)
+    is_text = record.type == "str"
+    return _a_text(text, phrase.form, record) if is_text else _a_value(text, step, record)
+
+
+def _yes_or_no(phrase: Phrase, step: Step, record: StepRecord) -> Wanted:
+    """Code says no with an exception, or with a false result of any kind."""
+    if phrase.form is Form.ERROR:
+        is_a_check = phrase.text == "Exception" and record.type == "bool"
+        is_a_check &= not re.search(r"(?i)\b(?:rais|throw|exception)", phrase.passage.text)
+        return Wanted(View.TRUTH, "False") if is_a_check else Wanted(raises=phrase.text)
+    says_no = phrase.form is Form.ACCEPTED or record.type != "NoneType"
+    says_no &= record.truth is False and not re.match(r"[\d\[({'\"]", record.shown)
+    return Wanted(View.TRUTH, "True") if says_no and step.value else Wanted()
 
 
 def _measured(phrase: Phrase, record: StepRecord) -> Phrase:
@@ -107,20 +112,26 @@ def _an_error(name: str, message: str | None, record: StepRecord) -> Wanted:
     return Wanted(raises=name)
 
 
-def _a_value(text: str, form: Form, step: Step, record: StepRecord) -> Wanted | None:
+def _a_text(text: str, form: Form, record: StepRecord) -> Wanted | None:
     value = literal(text)
-    is_string = value is not None and isinstance(ast.literal_eval(value), str)
-    if record.type == "str":
-        # Printed text has no quotes of its own to speak of, unless the present one has some too.
-        is_bare = not is_string or (form is not Form.LITERAL and record.text[:1] in ("'", '"'))
-        is_other_kind = value in ("None", "True", "False") or form is Form.LITERAL
-        is_other_kind &= not re.fullmatch(r"[-\d.]+", record.text) or value == "None"
-        if is_other_kind and re.fullmatch(r"[-\d.]+", text):
-            return None  # a figure in a sentence about a text
-        if is_bare and not is_other_kind:  # a block does not show the blank lines around it
-            is_padded = record.text != record.text.strip("\n")
-            return Wanted(View.STRIPPED if is_padded else View.VALUE, repr(text))
-        return Wanted(expected=value)
+    # Printed text has no quotes of its own to speak of, unless the present one has some too.
+    is_bare = not _is_string(value) or (form is not Form.LITERAL and record.text[:1] in ("'", '"'))
+    is_other_kind = value in ("None", "True", "False") or form is Form.LITERAL
+    is_other_kind &= not re.fullmatch(r"[-\d.]+", record.text) or value == "None"
+    if is_other_kind and re.fullmatch(r"[-\d.]+", text):
+        return None  # a figure in a sentence about a text
+    if is_bare and not is_other_kind:  # a block does not show the blank lines around it
+        is_padded = record.text != record.text.strip("\n")
+        return Wanted(View.STRIPPED if is_padded else View.VALUE, repr(text))
+    return Wanted(expected=value)
+
+
+def _is_string(value: str | None) -> bool:
+    return value is not None and isinstance(ast.literal_eval(value), str)
+
+
+def _a_value(text: str, step: Step, record: StepRecord) -> Wanted:
+    value = literal(text)
     if value is None:
         if record.raised and not step.prints and not re.search(r"\w\(.*\)|^<", text, re.S):
             return Wanted(View.TEXT, repr(text))
@@ -133,7 +144,7 @@ def _a_value(text: str, form: Form, step: Step, record: StepRecord) -> Wanted | 
         and literal(record.shown) is None
         and value not in ("None", "True", "False")
     ):
-        return Wanted(View.TEXT, value if is_string else repr(text))
+        return Wanted(View.TEXT, value if _is_string(value) else repr(text))
     return Wanted(expected=value)
 
 

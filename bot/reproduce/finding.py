@@ -104,15 +104,10 @@ class _Bench:
         wishes = self._answered([self._sharpened(wish) for wish in reading.wishes])[:MAX_WISHES]
         others = [i for i in (reading.complaint, self._last_call()) if i is not None]
         ran = self._alone([*wishes, *(Wish(index, Wanted()) for index in others)])
-        asked = _latest([found for found in ran[: len(wishes)] if found])
-        failing = [found for found in asked if _fails(found)]
-        failing.sort(key=lambda found: (not found.example.has_result, bool(found.doubt)))
-        held = (found for found in asked if found.example.has_result and not _fails(found))
-        holding = [found for found in held if found.setup.functions or found.record.functions]
+        failing, holding = _sorted_out(_latest(list(filter(None, ran[: len(wishes)]))))
         is_open = reading.complaint not in (None, *(wish.step for wish in wishes))
         wanted = {wish.step for wish, found in zip(wishes, ran, strict=False) if found in failing}
-        calls = [i for i, r in reading.ran.items() if r.functions and not r.raised and not r.loops]
-        working = [i for i in calls if i not in wanted and not reading.steps[i].code]
+        working = [index for index in self._quiet_calls() if index not in wanted]
         return Finding(
             failing,
             holding,
@@ -135,6 +130,12 @@ class _Bench:
                 wishes = [new, *(wish for wish in wishes if wish != old and wish.step != index)]
                 calls[step.value] = new
         return wishes
+
+    def _quiet_calls(self) -> list[int]:
+        ended = (
+            i for i, r in self.reading.ran.items() if r.functions and not (r.raised or r.loops)
+        )
+        return [index for index in ended if not self.reading.steps[index].code]
 
     def _last_call(self) -> int | None:
         calls = (i for i, record in reversed(self.reading.ran.items()) if record.functions)
@@ -210,6 +211,14 @@ class _Bench:
         if owner and not hasattr(builtins, name):
             return replace(example, setup=f"import {owner}\n{example.setup}")
         return replace(example, raises=name)
+
+
+def _sorted_out(asked: Sequence[Failure]) -> tuple[list[Failure], list[Failure]]:
+    """Those that fail, clearest first, and those of the project's results that hold."""
+    failing = [found for found in asked if _fails(found)]
+    failing.sort(key=lambda found: (not found.example.has_result, bool(found.doubt)))
+    held = (found for found in asked if found.example.has_result and not _fails(found))
+    return failing, [found for found in held if found.setup.functions or found.record.functions]
 
 
 def _fails(found: Failure) -> bool:

@@ -70,17 +70,8 @@ class Mender:
 
     def mend(self, shown: Mapping[str, Candidate], earlier: Sequence[Outcome]) -> Judged | None:
         """`shown` has fixes that a reply may confirm. `earlier` ones are only judged again."""
-        known = [(o.task.key, c, o.task.doubt) for o in earlier for c in o.proposal.candidates[:1]]
-        if any(found.example.source == "comment" for found in self._finding.failing):
-            known += [(key, candidate, "") for key, candidate in shown.items()]
-        sites = {site.work.task.key: site for site in self._sites}
-        for key, candidate, doubt in known:
-            with _unless_unfit():
-                passes = key in sites and sites[key].passes(candidate)
-                if passes and (judged := sites[key].judged([candidate], doubt, ())).version:
-                    return judged
-        if not self._studio.model:
-            return None
+        if (judged := self._known(shown, earlier)) or not self._studio.model:
+            return judged
         leads = self._by_rule()
         # Any edit at all may end a crash, so there only one that aims at it comes before the model.
         has_result = any(found.example.has_result for found in self._finding.failing)
@@ -95,6 +86,18 @@ class Mender:
         """By rule alone, and only if no doubt is left."""
         judged = self._first_accepted([lead for lead in self._by_rule() if not lead.doubt])
         return judged if judged and not judged.outcomes[0].task.doubt else None
+
+    def _known(self, shown: Mapping[str, Candidate], earlier: Sequence[Outcome]) -> Judged | None:
+        known = [(o.task.key, c, o.task.doubt) for o in earlier for c in o.proposal.candidates[:1]]
+        if any(found.example.source == "comment" for found in self._finding.failing):
+            known += [(key, candidate, "") for key, candidate in shown.items()]
+        sites = {site.work.task.key: site for site in self._sites}
+        for key, candidate, doubt in known:
+            with _unless_unfit():
+                passes = key in sites and sites[key].passes(candidate)
+                if passes and (judged := sites[key].judged([candidate], doubt, ())).version:
+                    return judged
+        return None
 
     def _by_rule(self) -> list[_Lead]:
         leads = []
