@@ -91,10 +91,27 @@ class Cast:
         self.closed = True
 
 
-def fill(project, strategy, model, source=STUB, *, issue=None, others=(), clock=None, **settings):
-    """The one outcome, with the changes written. `others` are models known by their names."""
+def fill(
+    project,
+    strategy,
+    model,
+    source=STUB,
+    *,
+    issue=None,
+    words=None,
+    others=(),
+    clock=None,
+    **settings,
+):
+    """The one outcome, with the changes written. `others` are models known by their names.
+
+    An `issue` is first reproduced; `words` go straight to the strategy, as a comment's do.
+    """
     project.write("m.py", source)
-    request = project.issue(*issue) if issue else intake.scan(project.root)
+    if issue:
+        request = project.issue(*issue)
+    else:
+        request = project.worded(*words) if words else intake.scan(project.root)
     named = {other.name: other for other in others}
     result = pipeline.run(
         project.root,

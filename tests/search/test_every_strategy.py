@@ -71,7 +71,7 @@ def test_a_revision_starts_from_the_present_body_and_its_failure(project, strate
 
 def test_a_revision_with_nothing_to_fix_asks_nobody(project):
     model = Cast(repair=[RIGHT])
-    outcome = fill(project, "codecor", model, BUGGY.replace("2", "3"), issue=REPORT)
+    outcome = fill(project, "codecor", model, BUGGY.replace("2", "3"), words=REPORT)
     assert (model.roles, outcome.verdict) == ("", Verdict.UNSOLVED)
     assert "fails no example" in outcome.reason
 
@@ -106,7 +106,7 @@ def test_a_rewrite_that_mends_nothing_is_no_revision(project):
             assert scale(2) == 6
         """,
     )
-    issue = ("Fix `scale`", "`scale(0)` should return 0.")
-    outcome = fill(project, "direct", Cast(repair=["return x + x"]), BUGGY, issue=issue)
+    words = ("Fix `scale`", "`scale(0)` should return 0.")
+    outcome = fill(project, "direct", Cast(repair=["return x + x"]), BUGGY, words=words)
     assert (outcome.verdict, project.read("m.py")) == (Verdict.UNSOLVED, BUGGY)
     assert outcome.calls == 1
