@@ -111,6 +111,15 @@ def test_a_place_counts_if_it_is_blamed_and_can_be_reached(repo, remark, names):
     assert sorted(task.name for task in request.tasks) == names
 
 
+@pytest.mark.parametrize("namesake", ["rank = {1: 'st'}.get\n", "def rank(n):\n    return 'st'\n"])
+def test_calling_a_method_does_not_blame_what_shares_its_name(repo, namesake):
+    repo.write(
+        {"m.py": namesake + "class Namer:\n    def rank(self, n):\n        return rank(n)\n"}
+    )
+    request = repo.issue("Wrong suffix", "`Namer().rank(2)` should return `'nd'`")
+    assert [task.name for task in request.tasks] == ["Namer.rank"]
+
+
 def test_a_change_that_is_too_wide_is_refused_with_the_limit(repo):
     names = [f"m{number}" for number in range(MAX_SITES + 1)]
     uses = "".join(f"    >>> Big().{name}()\n    1\n" for name in names)

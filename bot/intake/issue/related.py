@@ -23,9 +23,12 @@ _IS_FINE = re.compile(r"(?i)[^.;,]{0,30}\b(?:is fine|is (?:right|correct)|works|
 def related(project: Project, issue: Issue, tasks: Sequence[Task]) -> list[Task]:
     text, known = without_tracebacks(issue.text), {task.key for task in tasks}
     classes = list(dict.fromkeys(re.findall(r"\b[A-Z]\w+", text)))[:_MAX_VISITED]
+    taken = {task.name.rpartition(".")[2] for task in tasks}
     found = []
     for source, site in _reachable(project, tasks, classes):
-        if _is_blamed(text, site.node.name):
+        # A name that already stands for the failing function does not blame its namesakes too.
+        is_namesake = site.node.name in taken and not ("." in site.name and site.name in text)
+        if _is_blamed(text, site.node.name) and not is_namesake:
             module = Module(project, source)
             task = module.constant(site.name) if site.is_statement else module.named_task(site)
             if task and task.goal is Goal.FIX and task.key not in known:
