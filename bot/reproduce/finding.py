@@ -22,7 +22,8 @@ from bot.runs.versions import Tree
 from bot.task import BugReport, Example, Step, Task
 
 MAX_WISHES = 12
-ALREADY = "It already does what the report asks for."
+# A bare `f(x) == v` may be the complaint as well as the wish.
+ALREADY = "It already gives the result that the report names. If that is wrong, say what is right."
 _NOTHING = "It gives nothing that the report calls wrong."
 _RUN_SECONDS = 40
 _BUILT = re.compile(r"raise +([A-Z][\w.]*)\(")

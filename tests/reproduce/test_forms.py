@@ -246,6 +246,12 @@ def test_code_that_gives_the_wish_does_not_reproduce(reproduce, body):
     assert "already" in result.reproduction.remark
 
 
+def test_a_result_that_holds_is_not_called_the_wish(reproduce):
+    found = reproduce("Sums come out too low", "I noticed:\n\n`total([1, 2, 3]) == 5`").reproduction
+    assert (found.reproduced, found.observed) == (False, "returned 5")
+    assert "If that is wrong, say what is right." in found.remark
+
+
 @pytest.mark.parametrize(
     "body",
     [
