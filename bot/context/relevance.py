@@ -97,7 +97,7 @@ class _Search:
 
     def enclosing(self, budget: int, shown_whole: Collection[str]) -> str:
         self.shown_whole = shown_whole
-        owner_name = self.task.name.rpartition(".")[0].rpartition(".")[2]
+        owner_name = self.task.owner.rpartition(".")[2]
         parents = self.function.parents[::-1] if self.function else classes(self.source.tree)
         owner = next(
             (n for n in parents if isinstance(n, ast.ClassDef) and n.name == owner_name), None

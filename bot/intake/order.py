@@ -29,7 +29,7 @@ def callee_first(tasks: Sequence[Task]) -> tuple[Task, ...]:
         for name in (code | ({"__init__"} if "." in task.name else set())) - {task.short_name}:
             near = by_place.get((task.path, name), [])
             if name == "__init__":
-                owner = task.name.rpartition(".")[0]
+                owner = task.owner
                 found += [i for i in near if tasks[i].name == f"{owner}.__init__"]
             elif near or len(by_name.get(name, ())) == 1:
                 found += near or by_name[name]

@@ -23,7 +23,7 @@ _IS_FINE = re.compile(r"(?i)[^.;,]{0,30}\b(?:is fine|is (?:right|correct)|works|
 def related(project: Project, issue: Issue, tasks: Sequence[Task]) -> list[Task]:
     text, known = without_tracebacks(issue.text), {task.key for task in tasks}
     classes = list(dict.fromkeys(re.findall(r"\b[A-Z]\w+", text)))[:_MAX_VISITED]
-    taken = {task.name.rpartition(".")[2] for task in tasks}
+    taken = {task.short_name for task in tasks}
     found = []
     for source, site in _reachable(project, tasks, classes):
         # A name that already stands for the failing function does not blame its namesakes too.
