@@ -37,6 +37,8 @@ inputs:
     description: A shell command that installs the project's dependencies.
   python:
     description: The project's interpreter, as a version such as `3.12` or a path.
+  env:
+    description: Variables for the project's code and tests, one `NAME=value` a line. Not for secrets.
   seed:
     description: The seed for sampling.
   suite:

@@ -15,7 +15,7 @@ from rich.console import Console
 
 from bot import intake, model, pipeline
 from bot.change.write import write_changes
-from bot.errors import StubwrightError
+from bot.errors import StubwrightError, disk_fault
 from bot.report import terminal
 from bot.report.json import request_document, result_document
 from bot.settings import NAMES, Settings, load_settings
@@ -44,6 +44,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as in `stubwright scan | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return DONE
+    except OSError as error:
+        terminal.say(Console(stderr=True), f"stubwright: {disk_fault(error)}", "red")
+        return BAD_INPUT
     return status
 
 
@@ -68,7 +71,10 @@ def _fill(arguments: argparse.Namespace) -> int:
     if not arguments.json:
         terminal.show_diff(out, result.changes)  # first, so that a failed write loses nothing
     if not arguments.dry_run and settings.push != "never":
-        write_changes(root, result.changes)
+        try:
+            write_changes(root, result.changes)
+        except StubwrightError as error:  # the report still has the code
+            result = replace(result, changes=(), stopped=str(error), out_of_time=False)
     if arguments.json:
         print(json.dumps(result_document(result), indent=2))
     elif result.outcomes or result.reproduction:
@@ -155,6 +161,7 @@ def _root(paths: Sequence[str]) -> Path:
 
 def _settings(root: Path, arguments: argparse.Namespace) -> Settings:
     flags = {name: getattr(arguments, name.replace("-", "_"), None) for name in NAMES}
+    flags["env"] = "\n".join(flags["env"] or ())
     return load_settings(read_file(root, "pyproject.toml"), flags)
 
 
@@ -229,8 +236,9 @@ def _parser() -> argparse.ArgumentParser:
 def _add_settings(parser: argparse.ArgumentParser, without: Sequence[str]) -> None:
     for name, field in zip(NAMES, Settings.model_fields.values(), strict=True):
         if name not in without:
-            default = "" if field.default is None else f" Default: {field.default}."
-            parser.add_argument(f"--{name}", help=f"{field.description}{default}")
+            default = "" if field.default in (None, {}) else f" Default: {field.default}."
+            action = "append" if name == "env" else "store"
+            parser.add_argument(f"--{name}", action=action, help=f"{field.description}{default}")
 
 
 def _add_bench(bench: argparse.ArgumentParser) -> None:

@@ -11,7 +11,7 @@ from bot.budget import Budget, Clock
 from bot.change.body import code_of
 from bot.change.edit import locate
 from bot.environment.workspace import Workspace
-from bot.errors import Cancelled, EngineError
+from bot.errors import Cancelled, EngineError, StubwrightError, disk_fault
 from bot.intake import scan
 from bot.judge.lint import lint
 from bot.progress import Progress
@@ -25,7 +25,9 @@ from bot.search.work import Studio
 from bot.settings import Settings
 from bot.task import (
     BugReport,
+    Caution,
     Change,
+    Concern,
     Coverage,
     Goal,
     Outcome,
@@ -45,7 +47,7 @@ _NEEDS_SANDBOX = (
     "Which call is wrong, and what should it give? The report's code is not run without the "
     "sandbox: leave out --no-sandbox, or add a line such as `name(1) == 2`."
 )
-_SURVEY_SHARE = 0.2  # of time-limit, since acceptance must fit the same tests in again
+_SURVEY_SHARE = 0.2  # of time-limit
 
 
 def run(
@@ -66,10 +68,10 @@ def run(
     """Work on a copy of `root`, which is never written to.
 
     `build` makes an environment for the project instead of using the one it has. With `earlier`,
-    that result's candidates are judged again and no model is loaded. When the run is cancelled
-    or the engine dies, the result holds what was finished and says why it stopped. `replaced`
-    gives files that differ in the copy; None leaves one out. `on_reproduced` hears of a bug
-    report's reproduction before the search for a fix begins.
+    that result's candidates are judged again and no model is loaded. When the run is cancelled,
+    the engine dies or the disk fails, the result holds what was finished and says why it stopped.
+    `replaced` gives files that differ in the copy; None leaves one out. `on_reproduced` hears of a
+    bug report's reproduction before the search for a fix begins.
     """
     total = Budget(settings.total_time_limit, clock)
     request = within_limit(request if sandboxed else _without_report(request))
@@ -101,6 +103,10 @@ def run(
             job.stopped = "The run was cancelled."
         except EngineError as error:
             job.stopped = str(error)
+        except (StubwrightError, OSError) as error:
+            job.stopped = disk_fault(error) if isinstance(error, OSError) else str(error)
+            if not job.has_finished_any:
+                raise StubwrightError(job.stopped) from error
         result = job.added_to(result)
         return replace(
             result,
@@ -128,6 +134,10 @@ class _Job:
         self._reproduction: Reproduction | None = None
         self._tree: Tree | None = None
         self._notices: list[str] = []
+
+    @property
+    def has_finished_any(self) -> bool:
+        return bool(self._scheduler.outcomes)
 
     def work_in(self, workspace: Workspace, stubs: Sequence[Task]) -> None:
         studio, scheduler = self._studio, self._scheduler
@@ -196,7 +206,7 @@ class _Job:
         studio.progress.step("Running the project's tests")
         seconds = min(studio.settings.time_limit, studio.total.left) * _SURVEY_SHARE
         folders = {task: tree.workspace.project_dir(task.path) for task in tasks}
-        suites = {folder: Suite(tree, folder) for folder in folders.values()}
+        suites = {folder: Suite(tree, folder, studio.total) for folder in folders.values()}
         for folder, suite in suites.items():
             suite.survey([task for task in tasks if folders[task] == folder], seconds)
         return {task: suites[folder] for task, folder in folders.items()}
@@ -264,7 +274,8 @@ def within_limit(request: Request) -> Request:
 def _add_findings(tree: Tree, outcomes: dict[Task, Outcome], seconds: float) -> list[str]:
     findings, notices = lint(tree, [o for o in outcomes.values() if o.kept], seconds)
     for task, found in findings.items():
-        outcomes[task] = replace(outcomes[task], warnings=(*outcomes[task].warnings, *found))
+        cautions = (*outcomes[task].cautions, *(Caution(Concern.LINT, text) for text in found))
+        outcomes[task] = replace(outcomes[task], cautions=cautions)
     return notices
 
 

@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from typing import Any, Literal
@@ -27,6 +28,11 @@ KEY_VARIABLES = {
     "model-key": "STUBWRIGHT_MODEL_KEY",
     "critic-model-key": "STUBWRIGHT_CRITIC_MODEL_KEY",
 }
+# These steer the sandbox or the loader.
+_REFUSED_VARIABLES = re.compile(
+    r"PATH|HOME|TMPDIR|PYTHON(PATH|HOME|USERBASE|PLATLIBDIR|HASHSEED)|LD_.*|GLIBC_TUNABLES|GCONV_PATH"
+)
+_MAX_ENV_BYTES = 100_000
 
 
 class Settings(BaseSettings):
@@ -73,6 +79,11 @@ class Settings(BaseSettings):
     )
     python: str | None = Field(
         default=None, description="The project's interpreter: a version such as `3.12`, or a path."
+    )
+    env: dict[str, str] = Field(
+        default={},
+        repr=False,
+        description="A variable for the project's code and tests, as NAME=value. Not for secrets.",
     )
     seed: int = Field(default=0, ge=0, lt=2**31, description="The seed for sampling.")
     suite: str | None = Field(
@@ -135,6 +146,8 @@ def load_settings(pyproject: bytes | None, overrides: Mapping[str, str | None]) 
     keys = {name: os.environ.get(variable) for name, variable in KEY_VARIABLES.items()}
     given = _filled(keys) | _filled(overrides)
     values: dict[str, Any] = stored | given
+    values["env"] = _variables(stored.get("env", {}), " in pyproject.toml")
+    values["env"] |= _variables(given.get("env", {}), "")
     try:
         return Settings(**values)
     except ValidationError as error:
@@ -158,6 +171,34 @@ def read_toml(name: str, data: bytes | None) -> dict[str, Any]:
         raise StubwrightError(f"{name} is not UTF-8, which TOML requires. Save it so.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise StubwrightError(f"{name} is not valid TOML: {error}. Fix it.") from None
+
+
+def _variables(given: object, where: str) -> dict[str, str]:
+    """From a table, or from lines of `NAME=value`. An error never shows a value."""
+    start = f"The setting env{where}"
+    if isinstance(given, str):
+        lines = [line.strip() for line in given.removeprefix("\ufeff").split("\n")]
+        lines = [line.removeprefix("export ") for line in lines if line and line[0] != "#"]
+        if bad := [number for number, line in enumerate(lines, 1) if "=" not in line]:
+            raise StubwrightError(f"{start} has no = in entry {bad[0]}. Write NAME=value.")
+        pairs = (line.partition("=") for line in lines)
+        given = {name.strip(): _unquoted(value.strip()) for name, _, value in pairs}
+    if not isinstance(given, dict) or len(str(given)) > _MAX_ENV_BYTES:
+        raise StubwrightError(f"{start} must be a table of variables, of at most 100 kB.")
+    for name, value in given.items():
+        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+            raise StubwrightError(
+                f"{start} has {name[:40]!r}. Use letters, digits and _ in a name."
+            )
+        if _REFUSED_VARIABLES.fullmatch(name):
+            raise StubwrightError(f"{start} cannot set {name}, which the sandbox sets. Remove it.")
+        if not isinstance(value, str | int) or "\0" in str(value):
+            raise StubwrightError(f"{start} gives {name} no plain text. Put its value in quotes.")
+    return {n: str(v).lower() if isinstance(v, bool) else str(v) for n, v in given.items()}
+
+
+def _unquoted(value: str) -> str:
+    return value[1:-1] if re.fullmatch(r"(['\"]).*\1", value) else value
 
 
 def _filled(values: Mapping[str, str | None]) -> dict[str, str]:

@@ -323,6 +323,45 @@ class Verdict(StrEnum):
     VERIFIED = "verified"
 
 
+class Concern(StrEnum):
+    """What a warning is about. Benchmark rows store these values."""
+
+    UNCHECKED = "unchecked"  # a test that may reach the change did not count
+    UNSAFE = "unsafe"
+    DOUBT = "doubt"
+    CONSTANT = "constant"
+    SPECIAL_CASE = "special-case"
+    UNREADABLE = "unreadable"
+    # What the code does besides giving its result
+    MUTATES = "mutates"
+    STATE = "state"
+    PRINTS = "prints"
+    EVAL = "eval"
+    CLOCK = "clock"
+    CHANCE = "chance"
+    ORDER = "set-order"
+    TYPE = "type"
+    WRITES = "writes"
+    # Signs that it may be wrong
+    UNREACHED = "unreached"
+    GENERATED_ONLY = "generated-only"
+    RIVALS = "rivals"
+    LUCK = "luck"
+    CHANGED = "changed"
+    # The rest
+    UPKEEP = "upkeep"  # something that a person has to update
+    LINT = "lint"
+    SHORTENED = "shortened"
+
+
+@dataclass(frozen=True)
+class Caution:
+    """A warning."""
+
+    kind: Concern
+    text: str
+
+
 @dataclass(frozen=True)
 class FileChange:
     path: str
@@ -382,6 +421,7 @@ class Evidence:
     dropped: tuple[Example, ...] = ()  # the bot's earlier tests that no longer hold
     disagreement: Disagreement | None = None
     unconfirmed: tuple[Example, ...] = ()  # the code's own results where no test reaches
+    unchecked: tuple[Mismatch, ...] = ()  # tests that may reach the change and did not count
 
 
 @dataclass(frozen=True)
@@ -412,7 +452,7 @@ class Outcome:
     reason: str = ""  # why it is unsolved, or not kept
     attempt: Attempt | None = None
     evidence: Evidence = Evidence()
-    warnings: tuple[str, ...] = ()
+    cautions: tuple[Caution, ...] = ()
     question: str | None = None
     replies: tuple[Example, ...] = ()  # answers to it, ready to paste; the code gives the first
     tests: tuple[Example, ...] = ()
@@ -429,6 +469,10 @@ class Outcome:
     best: Attempt | None = None
     tried: bool = True  # False when the run stopped before this function had its time
     proposal: Proposal = Proposal()  # kept so that it can be judged again on another commit
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(caution.text for caution in self.cautions)
 
     @property
     def is_held_back(self) -> bool:

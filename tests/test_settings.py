@@ -12,6 +12,13 @@ def test_a_flag_or_input_wins_unless_it_is_blank():
     assert (settings.time_limit, settings.push, settings.seed) == (90, "never", 0)
 
 
+def test_variables_come_from_a_table_and_from_lines_which_win():
+    stored = TABLE + b"env = { A = 'stored', DEBUG = true, PORT = 80 }"
+    lines = '\ufeffA = x=y\r\n\r\n# a note\r\nexport B="two words"\nEMPTY='
+    expected = {"A": "x=y", "DEBUG": "true", "PORT": "80", "B": "two words", "EMPTY": ""}
+    assert load_settings(stored, {"env": lines}).env == expected
+
+
 def test_the_environment_is_no_setting(monkeypatch):
     monkeypatch.setenv("MODEL", "other")
     assert load_settings(None, {}).model == "auto"
@@ -67,6 +74,14 @@ def test_the_models_key_does_not_follow_the_critic_to_another_server(model, own,
         (TABLE + b"critic-model-key = 'abc'", {}, "is a secret"),
         (None, {"strategy": "best"}, "'single-agent' or 'planner-coder-critic'"),
         (None, {"model-key": "a\nb"}, "model-key is not valid. It should be one word"),
+        (None, {"env": "A=1\nhush"}, "env has no = in entry 2"),
+        (None, {"env": "A B=1"}, "Use letters, digits and _"),
+        (TABLE + b"env = ['A=1']", {}, "env in pyproject.toml must be a table"),
+        (TABLE + b"env.A = 1.10", {}, "Put its value in quotes"),
+        *(
+            (None, {"env": f"{name}=x"}, f"cannot set {name}")
+            for name in ("PATH", "HOME", "TMPDIR", "PYTHONPATH", "LD_PRELOAD")
+        ),
         (TABLE + b"model =", {}, "not valid TOML"),
         (b"tool = 1", {}, "must be a table"),
         (b"a = " + b"[" * 5000, {}, "not valid TOML"),

@@ -29,6 +29,7 @@ def score(issue: ClosedIssue, request: Request, result: Result) -> dict[str, Any
         "passed": {BASE: bool(kept) and issue.failure(Version(files)) is None},
         "reason": "" if kept else shorten(_reason(result), 200),
         "warnings": sum(len(outcome.warnings) for outcome in kept),
+        "warning_kinds": [caution.kind for outcome in kept for caution in outcome.cautions],
         "out_of_time": result.out_of_time or any(o.out_of_time for o in result.outcomes),
         "body": "".join(_diff(c) for c in result.changes if not is_test_path(c.path)),
         "issue": _findings(issue, request, result),

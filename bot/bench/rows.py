@@ -79,6 +79,7 @@ class Row(_Strict):
     reference_fails: tuple[str, ...] = ()  # sets that the reference solution does not pass
     reason: str = ""
     warnings: NonNegativeInt = 0
+    warning_kinds: tuple[str, ...] = ()
     evidence: dict[str, int] = Field(default_factory=dict)
     predictions: Share = Share(0, 0)  # the test designer's that hold on the reference
     committed: dict[Origin, Share] = Field(default_factory=dict)  # likewise, by origin

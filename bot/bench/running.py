@@ -181,6 +181,7 @@ def _function_fields(problem: Problem, result: Result, settings: Settings) -> di
         "reference_fails": scored.reference_fails,
         "reason": shorten(outcome.reason, 100),
         "warnings": len(outcome.warnings),
+        "warning_kinds": [caution.kind for caution in outcome.cautions],
         "evidence": {name: count for name, count in counts.items() if count},
         "predictions": scored.predictions,
         "committed": scored.committed,

@@ -37,7 +37,7 @@ def _replace_all(root: Path, changes: Sequence[FileChange]) -> None:
                     folder.mkdir()
                     undo.callback(folder.rmdir)
                 staged[path] = path.with_name(f".stubwright-{uuid.uuid4().hex}")
-                undo.callback(staged[path].unlink, missing_ok=True)
+                undo.callback(_discard, staged[path])
                 staged[path].write_bytes(change.after)
                 if change.before is not None:
                     shutil.copymode(path, staged[path])
@@ -45,8 +45,14 @@ def _replace_all(root: Path, changes: Sequence[FileChange]) -> None:
                         os.chown(staged[path], path.stat().st_uid, path.stat().st_gid)
             except OSError as error:
                 raise StubwrightError(
-                    f"Cannot write {change.path}: {error.strerror}. Nothing was written."
+                    f"Cannot write {change.path}: {error.strerror}. Nothing was written. "
+                    "Make room there, or use --dry-run and apply its patch."
                 ) from error
         for path, temporary in staged.items():
             temporary.replace(path)
         undo.pop_all()
+
+
+def _discard(path: Path) -> None:
+    with contextlib.suppress(OSError):  # a read-only mount refuses even for a file that is absent
+        path.unlink()

@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from pathspec import GitIgnoreSpec
 
 from bot.environment.manifest import Manifest
-from bot.errors import StubwrightError
+from bot.errors import DISK_ERRORS, StubwrightError
 from bot.sandbox import folders
 
 MAX_ENTRIES = 100_000
@@ -98,22 +98,16 @@ def _survey(root: Path, is_ignored: Callable[[str], bool]) -> Listing:
 
 def copy(source: Path, target: Path, listing: Listing) -> None:
     """Make `target` hold the listed entries, replacing whatever stands in their place."""
-    try:
-        for folder in ("", *listing.folders):
-            if (target / folder).is_symlink() or not (target / folder).is_dir():
-                folders.remove(target / folder)
-                make_folder(target / folder)
-        for path in listing.files:
-            if not _copy_file(f"{source}/{path}", target / path):
-                listing.omitted.append(path)
-        for path, destination in listing.links.items():
-            folders.remove(target / path)
-            (target / path).symlink_to(destination)
-    except OSError as error:
-        raise StubwrightError(
-            f"Cannot copy the repository to {target}: {error.strerror}. "
-            "Free some space there, or set TMPDIR to another folder."
-        ) from error
+    for folder in ("", *listing.folders):
+        if (target / folder).is_symlink() or not (target / folder).is_dir():
+            folders.remove(target / folder)
+            make_folder(target / folder)
+    for path in listing.files:
+        if not _copy_file(f"{source}/{path}", target / path):
+            listing.omitted.append(path)
+    for path, destination in listing.links.items():
+        folders.remove(target / path)
+        (target / path).symlink_to(destination)
 
 
 def write(root: Path, path: str, data: bytes | None) -> None:
@@ -135,6 +129,8 @@ def write(root: Path, path: str, data: bytes | None) -> None:
             file.write_bytes(data)
             file.chmod(0o755 if executable else 0o644)
     except OSError as error:
+        if error.errno in DISK_ERRORS:
+            raise
         raise StubwrightError(f"Cannot write {path}: {error.strerror}. Check the path.") from error
 
 

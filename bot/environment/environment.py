@@ -128,10 +128,12 @@ class Environment:
         roots: Sequence[str],
         *,
         built: bool,
+        is_django: bool,
     ) -> View:
         view = View(self._sandbox.home / "view", python)
         present = python.distributions().keys()
-        lacking = [tool for tool in lending.TOOLS if tool not in present]
+        tools = (*lending.TOOLS, *[lending.DJANGO_PLUGIN] * (is_django and "django" in present))
+        lacking = [tool for tool in tools if tool not in present]
         if lacking and python.version == sys.version_info[:2]:
             bytecode.compile_our_tools()
         unsuited = [t for t in lacking if not lending.lend(t, view.side, python.version, present)]
@@ -185,7 +187,7 @@ class Environment:
                     f"{problem}: {cause}. Install {names} in the project's environment; in the "
                     "action, with the `setup` setting."
                 )
-            self.notice(f"{problem}, so coverage is not measured.")
+            self.notice(f"{problem}, so the tests ran without.")
 
     def _install_aside(self, tools: list[str], view: View, python: Interpreter) -> str | None:
         """Install into the side folder. Returns the cause of a failure."""

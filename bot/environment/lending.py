@@ -1,4 +1,4 @@
-"""Lend our pytest and coverage to an environment that lacks them."""
+"""Lend our pytest, its Django plugin and coverage to an environment that lacks them."""
 
 import shutil
 import sys
@@ -13,6 +13,7 @@ from packaging.utils import canonicalize_name
 from bot.environment.interpreter import Version
 
 TOOLS = ("pytest", "coverage")
+DJANGO_PLUGIN = "pytest-django"
 
 
 def lend(tool: str, side: Path, version: Version, present: Collection[str]) -> bool:

@@ -29,7 +29,9 @@ def arrange(
     installed = [p if _under(p, sites) else _in_copy(p, copies) for p in sys.path]
     sys.path[:] = dict.fromkeys([*roots, *installed, *side])
     sys.meta_path[:] = [f if f in standard else _Hook(f, roots, copies) for f in sys.meta_path]
-    sys.meta_path.insert(0, _Hide(ours))
+    sys.meta_path[:0] = [_Hide(ours), _Spawn()]
+    if os.path.exists(os.path.join(side[0], "_stubwright", "watched")):
+        __import__("_stubwright.reach")
 
 
 class _Hook:
@@ -71,6 +73,26 @@ class _Hide:
         if spec is None and len(others) < len(sys.path):
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
         return spec
+
+
+class _Spawn:
+    """Has multiprocessing spawn its workers in place of a fork server, which needs a socket."""
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        spec: Any = PathFinder.find_spec(name, path) if name == "multiprocessing.context" else None
+        if spec is not None:
+            load = spec.loader.exec_module
+
+            def load_and_change(module: Any) -> None:
+                load(module)
+                contexts = module._concrete_contexts
+                if module._default_context._default_context is contexts.get("forkserver"):
+                    module._default_context._default_context = contexts["spawn"]
+                contexts["forkserver"] = contexts["spawn"]
+
+            spec.loader.exec_module = load_and_change
+        found: ModuleSpec | None = spec
+        return found
 
 
 def _under(path: str, folders: list[str]) -> bool:

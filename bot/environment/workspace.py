@@ -1,5 +1,6 @@
 """A disposable copy of the repository, and the one way to run code on it."""
 
+import errno
 import os
 import shutil
 import sys
@@ -15,8 +16,10 @@ from bot.environment import bytecode, copying
 from bot.environment.environment import Environment
 from bot.environment.layout import Layout
 from bot.environment.manifest import Manifest
+from bot.environment.testing import Testing
+from bot.environment.throwaway import Throwaway
 from bot.environment.view import HARNESS
-from bot.errors import StubwrightError
+from bot.errors import StubwrightError, disk_fault
 from bot.progress import Progress
 from bot.sandbox import folders
 from bot.sandbox.confine import Finished, Quota, Sandbox, library_path
@@ -24,6 +27,7 @@ from bot.settings import Settings
 
 __all__ = ["Finished", "Quota", "Workspace"]
 
+_LEAST_ROOM = 2 * 2**20  # bytes; with less, a command's failure may be the disk's
 _VARIABLES = {
     "LANG": "C.UTF-8",
     "PYTHONUTF8": "1",
@@ -43,7 +47,7 @@ class Workspace:
     `replaced` gives files that differ in the copy from the start; None leaves one out.
     """
 
-    root: Path  # the copy; read-only for sandboxed code
+    root: Path  # the copy
     harness: Path  # the package `_stubwright`: a copy of our harness scripts
     version: tuple[int, int]  # of the project's interpreter
     files: Sequence[str]  # the regular files of the copy before any `write`, root-relative
@@ -63,7 +67,13 @@ class Workspace:
         replaced: Mapping[str, bytes | None] | None = None,
     ) -> None:
         self.is_sandboxed = sandboxed
-        self._home = Path(tempfile.mkdtemp(prefix="stubwright-")).resolve()
+        self.paths = tuple(paths)
+        self._env = settings.env
+        self._testing: dict[str, Testing] = {}
+        try:
+            self._home = Path(tempfile.mkdtemp(prefix="stubwright-")).resolve()
+        except OSError as error:
+            raise StubwrightError(disk_fault(error)) from error
         self._remove = weakref.finalize(self, folders.remove, self._home)
         try:
             self._sandbox = Sandbox(self._home, confined=sandboxed)
@@ -75,10 +85,7 @@ class Workspace:
         except BaseException as error:
             self.close()
             if isinstance(error, OSError):
-                raise StubwrightError(
-                    f"Cannot prepare a copy of the project: {error}. Check that it can be read, "
-                    "and that the temporary folder (TMPDIR) has room."
-                ) from error
+                raise StubwrightError(disk_fault(error)) from error
             raise
 
     def __enter__(self) -> Self:
@@ -104,11 +111,17 @@ class Workspace:
 
     def write(self, path: str, data: bytes | None) -> None:
         """Put a file into the copy; None deletes it."""
-        copying.write(self.root, path, data)
+        self._throwaway.write(path, data)
+
+    def testing(self, folder: str) -> Testing:
+        """How the project in a root-relative folder runs its tests."""
+        if folder not in self._testing:
+            self._testing[folder] = Testing(Manifest(self.root, folder), self.files, self._env)
+        return self._testing[folder]
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
-        """A fresh folder that sandboxed code can read and write."""
+        """A fresh folder that sandboxed code can read and write. OSError if the disk is full."""
         folder = Path(tempfile.mkdtemp(prefix="scratch-", dir=self._home))
         try:
             for name in (".home", ".tmp"):
@@ -116,6 +129,8 @@ class Workspace:
             yield folder
         finally:
             folders.remove(folder)
+        if shutil.disk_usage(self._home).free < _LEAST_ROOM:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self._home))
 
     def python(
         self,
@@ -126,15 +141,22 @@ class Workspace:
         cwd: Path | None = None,
         env: Mapping[str, str] = MappingProxyType({}),
     ) -> Finished:
-        """Run the project's interpreter, by default in `scratch`."""
-        return self._sandbox.run(
-            [str(self._view.python), *args],
-            cwd=cwd or scratch,
-            env=self._variables(scratch) | dict(env),
-            read=self._readable,
-            write=[scratch],
-            limits=limits,
-        )
+        """Run the project's interpreter, by default in `scratch`.
+
+        What it writes to the copy is undone when it ends.
+        """
+        try:
+            return self._sandbox.run(
+                [str(self._view.python), *args],
+                cwd=cwd or scratch,
+                env=self._variables(scratch) | self._env | dict(env),
+                read=self._readable,
+                write=[scratch],
+                owned=[self.root],
+                limits=limits,
+            )
+        finally:
+            self._throwaway.restore()
 
     def tool(
         self,
@@ -171,11 +193,12 @@ class Workspace:
         manifests = [Manifest(self.root, folder) for folder in projects]
         roots = self._layout.import_path(paths)
         python = (environment.build if build else environment.adopt)(manifests, settings)
-        self._view = environment.view(python, manifests, roots, built=build)
+        self.files = tuple(environment.listing.files)
+        is_django = any(self.testing(folder).needs_django_plugin for folder in projects)
+        self._view = environment.view(python, manifests, roots, built=build, is_django=is_django)
         self._readable = [environment.copies, self._view.folder, *python.readable]
         self.harness = self._view.harness
         self.version = python.version
-        self.files = tuple(environment.listing.files)
         self.lent = self._view.lent() - {HARNESS}
         self.notices = tuple(environment.notices)
         packages = {
@@ -192,6 +215,8 @@ class Workspace:
                     limits=Quota(bytecode.SECONDS),
                 )
                 self._sandbox.seal(folder)
+        owner = self._sandbox.owner(self._readable)
+        self._throwaway = Throwaway(self.root, self._home / "spare", owner)
 
     def _variables(self, scratch: Path) -> dict[str, str]:
         return {

@@ -3,22 +3,17 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from bot.budget import Budget
 from bot.judge.finishing import files_for_tests, polish
+from bot.judge.last_check import Rejected, last_check
 from bot.judge.trials import Trial
 from bot.judge.workbench import Workbench
 from bot.runs.marks import label_in
+from bot.runs.pytest_run import Pace, TestRun, file_part
 from bot.runs.records import PytestRecord
-from bot.runs.suite import Suite, TestRun
+from bot.runs.suite import Suite
 from bot.runs.versions import Version
 from bot.task import Coverage, Example, Origin, Patch, Task
 from bot.testgen.testfile import labels
-
-_RECHECKS = 3  # a test that fails half the time then blocks fewer than 1 in 100 changes
-
-
-class Rejected(Exception):
-    """The message completes the sentence "The code …"."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +23,7 @@ class Part:
     bench: Workbench
     trial: Trial
     tests: tuple[Example, ...]
-    is_vouched_for: bool  # a person's draft that no check settles, so none has to fail before
+    needs_no_test: bool  # that fails before the change
 
     @property
     def file(self) -> str:
@@ -42,29 +37,69 @@ class Accepted:
     tests: Mapping[Task, tuple[Example, ...]]
     coverage: Mapping[Task, Coverage | None]
     people_cover: Mapping[Task, Coverage | None]  # without the generated tests
-    other_tests: int
+    results: TestRun  # of the project's tests
+    other_tests: int = 0
+    bare: str = ""  # why the new tests ran without the project's fixtures
+
+
+class _Runs:
+    """Runs the change's own tests. They do without fixtures that cannot run here."""
+
+    def __init__(self, suite: Suite, parts: Sequence[Part]) -> None:
+        self._suite, self._budget = suite, parts[0].bench.budget
+        self._files = [part.file for part in parts]
+        self.bare = ""
+
+    def __call__(
+        self, version: Version, select: Sequence[str], cover: Sequence[Task] = (), seed: int = 0
+    ) -> TestRun:
+        suite = self._suite
+        if not select:
+            return TestRun({}, True, "", 0.0, dict.fromkeys(cover))
+        seconds = max(self._budget.left, suite.total.left / 2 * bool(suite.now.tests))
+        pace, bare = Pace(test=max(seconds / 3, Pace.test)), self._files if self.bare else ()
+        run = suite.run(version, select, seconds, cover=cover, hash_seed=seed, pace=pace, bare=bare)
+        own = (record for test, record in run.tests.items() if file_part(test) in self._files)
+        stopped = [r for r in own if r.in_setup and r.state != "passed" and not r.raised_in]
+        if stopped and not self.bare and _is_not_the_codes(suite, stopped[0]):
+            self.bare = stopped[0].cause or f"ended in {stopped[0].message}"
+            return self(version, select, cover, seed)
+        return run
+
+
+def _is_not_the_codes(suite: Suite, failure: PytestRecord) -> bool:
+    """Whether a fixture's failure has an excuse, or the same one came before the change."""
+    known = (record.message for record in suite.before.tests.values() if record.in_setup)
+    return bool(failure.cause or failure.blocked_by) or failure.message in known
 
 
 def accept(parts: Sequence[Part]) -> Accepted:
     suite, budget = parts[0].bench.suite, parts[0].bench.budget
     patch = {part.bench.task: polish(part.bench, part.trial.candidate) for part in parts}
-    code = suite.tree.version(patch)
+    code, tasks, run_own = suite.tree.version(patch), list(patch), _Runs(suite, parts)
+    if suite.is_broken:  # people's examples have passed, but a file that never ran is not added
+        nothing = dict.fromkeys(tasks)
+        return Accepted(patch, code, dict.fromkeys(tasks, ()), nothing, nothing, suite.before)
     for _ in range(2):
-        files = {k: v for p in parts for k, v in files_for_tests(p.bench, code, p.tests).items()}
+        written = (files_for_tests(p.bench, p.trial.candidate, code, p.tests) for p in parts)
+        files = {path: data for own in written for path, data in own.items()}
         select = [*_project_tests(parts), *(part.file for part in parts if part.tests)]
-        run = suite.run(code.plus(files), select, budget.left, cover=list(patch), hash_seed=1)
+        run = run_own(code.plus(files), select, tasks, seed=1)
         tried, parts = parts, [replace(p, tests=steady(p.tests, run.of(p.file))) for p in parts]
         if parts == tried:
             break
     require_passes(run, select, {part.file: len(part.tests) for part in parts})
-    if any(patch[p.bench.task] != p.bench.before and not p.is_vouched_for for p in parts):
-        _require_failure_before(parts, files)
+    if any(patch[p.bench.task] != p.bench.before and not p.needs_no_test for p in parts):
+        _require_failure_before(parts, files, run_own)
     version, own = code.plus(files), {part.file for part in parts}
-    others = [t for t in suite.passing() if t not in select and t.partition("::")[0] not in own]
-    other_tests = require_no_regression(suite, version, others, budget)
-    tests = {part.bench.task: part.tests for part in parts}
-    people_cover = _people_cover(parts, version, run)
-    return Accepted(patch, version, tests, run.coverage, people_cover, other_tests)
+    results = last_check(suite, version, tasks, run, own, budget)
+    chosen = set(select)
+    others = (r for t, r in results.tests.items() if t not in chosen and file_part(t) not in own)
+    return Accepted(
+        *(patch, version, {part.bench.task: part.tests for part in parts}),
+        *(run.coverage, _people_cover(parts, version, run, run_own), results),
+        *(sum(record.state == "passed" for record in others), run_own.bare),
+    )
 
 
 def steady(tests: Sequence[Example], records: Sequence[PytestRecord]) -> tuple[Example, ...]:
@@ -78,49 +113,30 @@ def require_passes(run: TestRun, select: Sequence[str], counts: Mapping[str, int
     """`counts` has the number of cases that each new file holds."""
     for record in (record for selector in select for record in run.of(selector)):
         if record.state != "passed":
-            raise Rejected(_failure(record))
+            raise Rejected(str(Rejected.by(record)))
     if not run.complete:
         raise Rejected(f"{run.ending} under pytest")
     if any(len(run.of(file)) < count for file, count in counts.items()):
         raise Rejected("has tests that pytest did not run")
 
 
-def require_no_regression(suite: Suite, version: Version, tests: list[str], budget: Budget) -> int:
-    """Returns how many passed. A test blocks only if it keeps failing now and passing before."""
-
-    def failing(tried: Version, selectors: list[str]) -> dict[str, PytestRecord]:
-        if not selectors:
-            return {}
-        run = suite.run(tried, selectors, budget.left)
-        if not run.complete and not budget.left:
-            raise Rejected("could not be checked against the project's tests in time")
-        return {s: r for s in selectors for r in run.of(s) if r.state != "passed"}
-
-    broken = failing(version, tests)
-    passed = len(tests) - len(broken)
-    for _ in range(_RECHECKS):
-        unsteady = failing(suite.tree.accepted, list(broken))
-        broken = failing(version, [test for test in broken if test not in unsteady])
-    if broken:
-        raise Rejected(_failure(next(iter(broken.values()))) + ", which passed before")
-    return passed
-
-
-def _require_failure_before(parts: Sequence[Part], files: dict[str, bytes]) -> None:
-    suite, budget = parts[0].bench.suite, parts[0].bench.budget
+def _require_failure_before(parts: Sequence[Part], files: dict[str, bytes], run_own: _Runs) -> None:
+    suite = parts[0].bench.suite
     if new := [part.file for part in parts if part.tests]:
         stubs = suite.tree.scaffolded(part.bench.task for part in parts)
-        run = suite.run(stubs.plus(files), new, budget.left)
-        if not run.complete and not budget.left:
+        run = run_own(stubs.plus(files), new)
+        if run.is_late:
             raise Rejected("could not be checked in the time that was left")
         if any(record.state != "passed" for file in new for record in run.of(file)):
             return
-    if not suite.fails(_project_tests(parts)):
+    tests = _project_tests(parts)
+    # Any test that has counted for a stub has failed on a sentinel.
+    if not (suite.fails(tests) or (tests and any(not p.bench.rules.previous for p in parts))):
         raise Rejected("has no test that fails without it")
 
 
 def _people_cover(
-    parts: Sequence[Part], version: Version, run: TestRun
+    parts: Sequence[Part], version: Version, run: TestRun, run_own: _Runs
 ) -> Mapping[Task, Coverage | None]:
     generated = any(test.origin is not Origin.PERSON for part in parts for test in part.tests)
     branches = any(coverage and coverage.branches for coverage in run.coverage.values())
@@ -131,13 +147,8 @@ def _people_cover(
         labelled = zip(part.tests, labels(part.tests), strict=True)
         ours = {label for test, label in labelled if test.origin is not Origin.PERSON}
         ids += [r.id for r in run.of(part.file) if part.tests and label_in(r.id) not in ours]
-    bench = parts[0].bench
-    return bench.suite.run(version, ids, bench.budget.left, cover=list(run.coverage)).coverage
+    return run_own(version, ids, list(run.coverage)).coverage
 
 
 def _project_tests(parts: Sequence[Part]) -> Collection[str]:
     return dict.fromkeys(test for part in parts for test in part.trial.tests)
-
-
-def _failure(record: PytestRecord) -> str:
-    return f"fails `{record.id}` (`{record.message}`)"

@@ -102,8 +102,9 @@ def _on_sentinel(runner: BodyRunner, examples: Sequence[Example]) -> tuple[CaseR
             "it as a dependency or install it with the setup setting."
         )
     raise StubwrightError(
-        f"{task.path} cannot be imported: {failure.import_error}. Move what needs input, the "
-        'network or environment variables into a function or under `if __name__ == "__main__":`.'
+        f"{task.path} cannot be imported: {failure.import_error}. If it needs environment "
+        "variables, give them in the `env` setting; no .env file is read. Move what needs input "
+        "or the network into a function."
     )
 
 

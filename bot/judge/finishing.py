@@ -49,7 +49,9 @@ def _own_part(body: str, rough: str, tidy: str) -> str:
     return "\n".join(lines[written[first] : written[-last - 1] + 1]) if body in rough else tidy
 
 
-def files_for_tests(bench: Workbench, code: Version, tests: Sequence[Example]) -> dict[str, bytes]:
+def files_for_tests(
+    bench: Workbench, candidate: Candidate, code: Version, tests: Sequence[Example]
+) -> dict[str, bytes]:
     tree, task, placement = bench.tree, bench.task, bench.placement
     if not tests or set(map(str, tests)) == set(map(str, placement.earlier.examples)):
         return {}
@@ -57,10 +59,24 @@ def files_for_tests(bench: Workbench, code: Version, tests: Sequence[Example]) -
     module = tree.workspace.module_name(task.path)
     style = Style(tree, task.path)
     documented = style.wants_docstrings(placement.path)
-    text = testfile.render(task, module, source, tests, placement.earlier.names, documented)
+    earlier, base = placement.earlier, _base(bench, candidate, tests)
+    text = testfile.render(
+        task, module, source, tests, earlier.names, documented, base, earlier.members
+    )
     tree.show(code)  # an import sorter looks at what exists
     text = style.format(placement.path, style.fix(placement.path, text))
     text = with_additions(text.replace("\r\n", "\n"), placement.earlier)
     newline = tree.source(placement.path).newline if tree.read(placement.path) else source.newline
     files = {placement.path: text.replace("\n", newline).encode()}
     return files | ({placement.package_marker: b""} if placement.package_marker else {})
+
+
+def _base(bench: Workbench, candidate: Candidate, tests: Sequence[Example]) -> str | None:
+    """What the test class derives from. None for pytest functions."""
+    placement, is_django = bench.placement, bench.suite.stage.testing.needs_django_plugin
+    theirs = any("import TestCase" in line for line in placement.earlier.imports)
+    if is_django and (
+        theirs or any(r.uses_database for r in bench.runner.answers(candidate, tests))
+    ):
+        return "django database"
+    return ("django" if is_django else "unittest") if placement.is_class else None

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from bot.change.body import shape
+from bot.judge.conduct import Conduct
 from bot.judge.goals import Distance
 from bot.judge.trials import Trial
 from bot.runs.records import CaseRecord
@@ -28,6 +29,7 @@ class Standing:
     distance: Distance | None = None
     decisive: bool = True  # whether people's checks could all be read, and bear on the change
     needs_agreement: bool = True  # to be plausible; a fix that meets a vague report does not
+    conduct: Conduct = field(default_factory=Conduct)
     # `rank` fills in the rest.
     agreeing: int = 0  # differently written candidates with the same answers, itself included
     confirmed: int = 0
@@ -66,13 +68,21 @@ class Standing:
         return self.candidate.method is Method.DRAFT and not (trips and all(trips))
 
     @property
-    def is_vouched_for(self) -> bool:
-        return self.is_running_draft and self.verdict is Verdict.PLAUSIBLE
+    def needs_no_test(self) -> bool:
+        """A person's draft that no check settles, or code whose tests could fail by chance."""
+        is_vouched_for = self.is_running_draft and self.verdict is Verdict.PLAUSIBLE
+        return is_vouched_for or not self.conduct.is_steady
 
     @property
     def stands_alone(self) -> bool:
         """Whether it took a search to find, and no other candidate answers alike."""
         return self.candidate.method in (Method.SAMPLE, Method.TWEAK) and self.agreeing < 2
+
+    @property
+    def wants_a_rival(self) -> bool:
+        """Whether a few more answers are worth their time, though this one would do."""
+        # Without an input to compare them on, no candidate can confirm another.
+        return bool(self.conduct.bad or (self.answered and self.stands_alone))
 
     @property
     def verdict(self) -> Verdict:
@@ -137,4 +147,5 @@ def _order(standing: Standing) -> tuple[float, ...]:
     edit = (len(standing.changed), distance.lines if distance else 0)
     likelihood = 0.0 if candidate.method is Method.GREEDY else candidate.logprob
     is_tweak = candidate.method is Method.TWEAK
-    return (*(-part for part in trial.merit), doubtful, -support, *edit, is_tweak, -likelihood)
+    merit, misbehaves = (-part for part in trial.merit), bool(standing.conduct.bad)
+    return (*merit, doubtful, misbehaves, -support, *edit, is_tweak, -likelihood)

@@ -7,7 +7,7 @@ from bot.intake import is_test_path
 from bot.judge.verdict import Judged
 from bot.runs.scripts import as_script, run_scripts
 from bot.runs.versions import Tree, Version
-from bot.task import Example, Goal, Outcome, Step
+from bot.task import Caution, Concern, Example, Goal, Outcome, Step
 from bot.testgen.safe_cases import unsafe_word
 
 _SECONDS = 20
@@ -22,9 +22,10 @@ def screened(tree: Tree, judged: Judged) -> Judged:
             files = {p: data for p, data in version.files.items() if not _is_for(outcome, p)}
             version = Version(tree.accepted.files | files, version.filled)
             said = f"The regression test {why}, so it is not committed. Read it before you add it."
-            outcome = replace(outcome, tests=(), test_path=None, warnings=(said, *outcome.warnings))
+            cautions = (Caution(Concern.UNSAFE, said), *outcome.cautions)
+            outcome = replace(outcome, tests=(), test_path=None, cautions=cautions)
         outcomes.append(outcome)
-    return Judged(outcomes, version)
+    return replace(judged, outcomes=outcomes, version=version)
 
 
 def _is_for(outcome: Outcome, path: str) -> bool:

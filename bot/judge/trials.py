@@ -81,20 +81,22 @@ def _with_tests(
     optional: Collection[str],
     seconds: float,
 ) -> Results:
-    run = suite.run(suite.tree.version(patch), tests, seconds, watch=list(patch))
+    run = suite.check(suite.tree.version(patch), tests, seconds, list(patch))
     if not run.complete:
         return replace(results, fault=f"{run.ending} under the project's tests")
-    suite.learn(run)
     ran = [(test, record) for test in tests for record in run.of(test)]
     passed, failures, excused = [], list[Mismatch](), list[Mismatch]()
-    for test, record in ran:
+    for test, record in {record.id: (test, record) for test, record in ran}.values():
         if record.blocked_by:
             continue
+        # Other code has shown that such a test can pass here.
+        has_excuse = record.state == "excused" and record.id not in suite.has_passed
         if record.state == "passed":
             passed.append(record.id)
+        elif has_excuse or test in optional:
+            excused.append(Mismatch(record.id, record.cause or f"ended in {record.message}"))
         else:
-            kind = excused if test in optional or record.state == "excused" else failures
-            kind.append(Mismatch(record.id, f"ended in {record.message}"))
+            failures.append(Mismatch(record.id, f"ended in {record.message}"))
     return replace(
         results,
         tests=tuple(passed),

@@ -8,9 +8,12 @@ from bot.change.body import code_of, shape
 from bot.change.edit import apply, locate
 from bot.change.indent import indent
 from bot.judge import remarks
-from bot.judge.acceptance import Accepted, Part, Rejected, accept
+from bot.judge.acceptance import Accepted, Part, accept
+from bot.judge.last_check import Rejected
 from bot.judge.ranking import Standing, disagreement
+from bot.judge.unchecked import with_unchecked
 from bot.judge.workbench import Workbench
+from bot.runs.pytest_run import TestRun
 from bot.runs.versions import Version
 from bot.source import Source, SourceError
 from bot.task import (
@@ -33,6 +36,7 @@ MAX_TRIES = 3  # of acceptance, which is the slow part
 class Judged:
     outcomes: Sequence[Outcome]
     version: Version | None = None  # the repository with the change, unless it is unsolved
+    results: TestRun | None = None  # of the project's tests on that
 
 
 class _Entry:
@@ -54,6 +58,10 @@ class _Entry:
     def select(self, standing: Standing) -> Selection:
         earlier = self.bench.placement.earlier.examples
         examples, cases = standing.trial.examples, self.proposal.cases
+        if not standing.conduct.is_steady:  # no test is committed that could fail by chance
+            examples, cases = examples * standing.conduct.can_be_pinned, ()
+            selection = select(self.bench.runner, standing.candidate, examples, earlier, cases)
+            return replace(selection, unconfirmed={})
         if not self.bench.task.is_reported:
             return select(self.bench.runner, standing.candidate, examples, earlier, cases)
         # A regression test is short, and old code that it leaves out is nothing to ask about.
@@ -80,13 +88,14 @@ class _Entry:
                 unconfirmed=tuple(selection.unconfirmed.values()),
                 changed=standing.changed,
             ),
-            warnings=tuple(remarks.warnings(bench, standing, evidence, accepted)),
+            cautions=tuple(remarks.warnings(bench, standing, evidence, accepted)),
             tests=tests,
             test_path=bench.placement.path if tests else None,
             coverage=accepted.coverage[task],
             lines=locate(bench.tree.source(task.path, accepted.version), task).lines,
             proposal=self.proposal,
         )
+        outcome = with_unchecked(bench.suite, outcome, accepted.results)
         return remarks.with_question(bench, outcome, standing)
 
     def unsolved(self, best: Standing | None, reason: str = "") -> Outcome:
@@ -105,7 +114,10 @@ class _Entry:
             if best.trial.fault or self.is_unchanged(best)
             else self._attempt(best.candidate),
             evidence=self._evidence(best),
-            warnings=tuple(remarks.about_checks(bench, best.trial)),
+            cautions=(
+                *remarks.about_examples(bench, best.trial),
+                *remarks.about_tests(bench, best.trial),
+            ),
             proposal=self.proposal,
         )
         return remarks.with_question(bench, outcome, best)
@@ -157,11 +169,13 @@ def judge(bench: Workbench, proposal: Proposal) -> Judged:
     eligible = [s for s in entry.standings if s.verdict is not Verdict.UNSOLVED]
     reason = ""
     for standing in eligible[:MAX_TRIES]:
+        if not bench.check(standing.candidate).viable:  # it fails what turned the last one away
+            continue
         try:
             return _accepted([(entry, standing)])
         except Rejected as rejection:
             reason = reason or f"The code {rejection}."
-            bench.reject(standing.candidate, str(rejection))
+            bench.reject(standing.candidate, str(rejection), rejection.test)
     attempts = [s for s in entry.standings if not s.trial.fault and not entry.is_unchanged(s)]
     best = next(iter(eligible or attempts or entry.standings), None)
     return Judged([entry.unsolved(best, reason)])
@@ -205,11 +219,12 @@ def _accepted(chosen: Sequence[tuple[_Entry, Standing]]) -> Judged:
     picked = [(entry, standing, entry.select(standing)) for entry, standing in chosen]
     filed = share_out({entry.bench.task: selection.tests for entry, _, selection in picked})
     accepted = accept(
-        [Part(e.bench, s.trial, filed[e.bench.task], s.is_vouched_for) for e, s in chosen]
+        [Part(e.bench, s.trial, filed[e.bench.task], s.needs_no_test) for e, s in chosen]
     )
     outcomes = [entry.solved(s, selection, accepted) for entry, s, selection in picked]
     worst = min((outcome.verdict for outcome in outcomes), key=list(Verdict).index)
-    return Judged([replace(outcome, verdict=worst) for outcome in outcomes], accepted.version)
+    outcomes = [replace(outcome, verdict=worst) for outcome in outcomes]
+    return Judged(outcomes, accepted.version, accepted.results)
 
 
 def _has_nothing_to_fix(entries: Sequence[_Entry]) -> bool:

@@ -10,6 +10,7 @@ from bot.change.scaffold import STUB
 from bot.intake import examples_in
 from bot.judge import ranking
 from bot.judge.checks import gather
+from bot.judge.conduct import Conduct, Inspector
 from bot.judge.goals import Fault, Fixing, Implementing, Rules
 from bot.judge.hardcoding import holds_answer, ignores_its_input, is_telling, singled_out
 from bot.judge.modules import ProjectModules
@@ -45,7 +46,7 @@ class Workbench:
         self.task, self.budget = runner.task, runner.budget
         self.placement = place_tests(suite, self.task)
         self.checks = gather(runner, self.placement.earlier.examples, shared)
-        self.tests = suite.reaching(self.task)
+        self.tests = suite.for_candidates(self.task)
         self.rejected = 0  # how many candidates passed the checks and then failed acceptance
         self._pending = frozenset(pending)
         self._modules = ProjectModules(self.tree, self.task)
@@ -143,9 +144,13 @@ class Workbench:
         runner = BodyRunner(self.tree, task, self.budget, self.runner.transcript)
         return Workbench(self.suite, runner)
 
-    def reject(self, candidate: Candidate, why: str) -> None:
-        """Rule a candidate out, so that a further search looks past it."""
+    def reject(self, candidate: Candidate, why: str, test: str | None = None) -> None:
+        """Rule a candidate out, so that a further search looks past it, and meets that `test`."""
         self._trials[candidate] = replace(self.check(candidate), fault=why)
+        if test and test not in self.tests:
+            self.suite.promote(test, self.task)
+            self.tests = self.suite.for_candidates(self.task)
+            self._trials = {c: trial for c, trial in self._trials.items() if not trial.viable}
         self.rejected += 1
         record = self.runner.transcript.record
         record("rejected", function=self.task.key, body=candidate.body, why=why)
@@ -169,6 +174,12 @@ class Workbench:
             )
         except (SyntaxError, SourceError) as error:
             return f"cannot be written into the file: {error}"
+
+    @cached_property
+    def _inspector(self) -> Inspector:
+        task = self.task
+        words = [task.definition, task.description, task.draft, *self.test_sources]
+        return Inspector(self.runner, "\n".join(words), self.rules.previous)
 
     @cached_property
     def _test_examples(self) -> list[Example]:
@@ -204,9 +215,14 @@ class Workbench:
                 break
         if trial.viable and (broken := self.rules.broken(trial.candidate, cases)):
             trial, answers = replace(trial, failures=broken), []
+        conduct = Conduct()
+        if trial.viable:
+            conduct = self._inspector.conduct(candidate, trial.examples, cases)
+        if conduct.lapses:
+            trial, answers = replace(trial, failures=conduct.lapses), []
         distance = self.rules.distance(trial, cases)
         decisive = not (self.checks.unreadable or self.unused_parameters or self.task.doubt)
-        return Standing(trial, answers, distance, decisive, not self.task.doubt)
+        return Standing(trial, answers, distance, decisive, not self.task.doubt, conduct)
 
     def _only_looks_up(self, candidate: Candidate) -> bool:
         telling = [example for example in self.rules.unmet() if is_telling(self.task, example)]
@@ -219,5 +235,5 @@ class Workbench:
             version = self.runner.version(self.runner.sentinel)
             run = self.suite.run(version, new, run_seconds(self.budget))
             if run.complete:
-                self._counts |= {t: any(r.state == "failed" for r in run.of(t)) for t in new}
+                self._counts |= {t: any(r.state != "passed" for r in run.of(t)) for t in new}
         return tuple(test for test in tests if self._counts.get(test))

@@ -7,6 +7,8 @@ from bot.task import Coverage, Example, Origin, Outcome, Reproduction, Request, 
 
 Document = dict[str, object]
 
+_MAX_UNCHECKED = 100
+
 
 def request_document(request: Request) -> Document:
     return {
@@ -93,6 +95,7 @@ def _outcome(outcome: Outcome) -> Document:
             "failures": [asdict(item) for item in evidence.failures],
             "contradicted": [asdict(item) for item in evidence.contradicted],
             "changed": [asdict(item) for item in evidence.changed],
+            "unchecked": [asdict(item) for item in evidence.unchecked[:_MAX_UNCHECKED]],
             "unconfirmed": [_example(item) for item in evidence.unconfirmed],
         },
     }

@@ -65,6 +65,8 @@ class BodyRunner:
         *,
         each: float = CASE_SECONDS,
         trace: bool = False,
+        observe: bool = False,
+        hash_seed: int = 0,
     ) -> Calls:
         return run_examples(
             *(self.tree, self.version(candidate), self.task, cases),
@@ -72,6 +74,8 @@ class BodyRunner:
             trace=trace,
             each=each,
             others=self.others,
+            observe=observe,
+            hash_seed=hash_seed,
         )
 
     def answers(

@@ -28,25 +28,28 @@ def run_examples(
     trace: bool = False,
     each: float = CASE_SECONDS,
     others: Iterable[Task] = (),
+    observe: bool = False,
+    hash_seed: int = 0,
 ) -> Calls:
     """The examples after a second timeout are not run."""
     lines = locate(tree.source(task.path, version), task).lines if trace else None
     job = {
         "seconds": each,
         "trace": lines and (file_of(tree, task.path), *lines),
+        "observe": task.key if observe else None,
     }
     watch = [task, *others]
     # No call announces that a constant was read, so any example may have read it.
     read = {site.key for site in watch if site.is_statement}
-    records: dict[Example, CaseRecord] = {}
+    records: dict[int, CaseRecord] = {}
     failure = None
     for path in dict.fromkeys([task.path, *(e.home for e in examples if e.home)]):
-        own = [example for example in examples if (example.home or task.path) == path]
-        calls = _in_module(tree, version, path, own, job, watch, seconds)
+        own = {n: e for n, e in enumerate(examples) if (e.home or task.path) == path}
+        calls = _in_module(tree, version, path, list(own.values()), job, watch, seconds, hash_seed)
         failure = failure or calls.import_failure
-        for example, record in zip(own, calls.records, strict=True):
-            records[example] = record.model_copy(update={"reached": record.reached | read})
-    return Calls(tuple(records[example] for example in examples), failure)
+        for place, record in zip(own, calls.records, strict=True):
+            records[place] = record.model_copy(update={"reached": record.reached | read})
+    return Calls(tuple(records[place] for place in range(len(examples))), failure)
 
 
 def as_case(example: Example) -> dict[str, str | None]:
@@ -62,6 +65,7 @@ def _in_module(
     options: Mapping[str, object],
     watch: Sequence[Task],
     seconds: float,
+    hash_seed: int,
 ) -> Calls:
     job = {
         "module": tree.workspace.module_name(path),
@@ -69,7 +73,14 @@ def _in_module(
         "cases": list(map(as_case, examples)),
         **options,
     }
-    run = launch(tree, version, "cases", job, watch=watch, seconds=seconds)
+    run = launch(
+        *(tree, version, "cases", job),
+        stage=tree.stage_for(path),
+        path=path,
+        watch=watch,
+        seconds=seconds,
+        hash_seed=hash_seed,
+    )
     last_words = run.finished.output.strip().rpartition("\n")[2][:300]
     unexplained = ImportRecord(import_error=f"importing it {run.ending}. {last_words}".strip())
     imported = next(run.records(ImportRecord), unexplained)

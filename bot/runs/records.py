@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 _Text = Annotated[str, Field(max_length=4000)]
+_Name = Annotated[str, Field(pattern=r"^\w{1,100}$")]
 
 
 class CheckRecord(BaseModel, frozen=True):
@@ -23,6 +24,12 @@ class CaseRecord(CheckRecord, frozen=True):
     raised: str | None = Field(default=None, pattern=r"^\w{1,100}$")
     print: str = Field(default="", max_length=100)  # the result's fingerprint
     arcs: frozenset[tuple[int, int]] = frozenset()
+    uses_database: bool = False  # Django's
+    # Of an observed function: the arguments and the module's values that it changed, and the
+    # plain types that it returned.
+    changed: tuple[_Name, ...] = ()
+    kept: tuple[_Name, ...] = ()
+    types: tuple[_Name, ...] = ()
 
 
 class PytestRecord(CheckRecord, frozen=True):
@@ -31,6 +38,14 @@ class PytestRecord(CheckRecord, frozen=True):
     source: str = Field(default="", max_length=4000)
     parameters: str = Field(default="", max_length=300)
     xfail: bool = False
+    cause: str = Field(default="", max_length=500)  # of an excuse; completes the sentence "It …"
+    skipped: bool = False  # and for no cause that we know
+    in_setup: bool = False  # whether it ended in a fixture
+    seconds: float = Field(default=0, ge=0)
+
+    @property
+    def is_cut(self) -> bool:
+        return self.cause.startswith("took over")
 
 
 class ImportRecord(BaseModel, frozen=True):
@@ -43,10 +58,13 @@ class CollectionRecord(BaseModel, frozen=True):
     patterns: tuple[str, ...]  # the names of the files that pytest collects
     paths: tuple[str, ...] = ()  # and where it looks
     only_unittest: bool = False
+    tests: tuple[str, ...] = ()  # in pytest's order
+    reached: frozenset[str] = frozenset()  # while the project was imported
 
 
 class ExitRecord(BaseModel, frozen=True):
-    status: int
+    ending: str = Field(max_length=5000)  # the last of pytest's output
+    reached: frozenset[str] = frozenset()
 
 
 class VariantRecord(BaseModel, frozen=True):
@@ -79,9 +97,7 @@ class StepRecord(BaseModel, frozen=True):
     is_lazy: bool = False
     printed: _Text = ""
     holds: bool | None = None  # whether the step's claim does; None if it has none that can be read
-    raised: tuple[
-        Annotated[str, Field(pattern=r"^\w{1,100}$")], ...
-    ] = ()  # the class, and its bases
+    raised: tuple[_Name, ...] = ()  # the class, and its bases
     module: Annotated[str, Field(pattern=r"^[\w.]{0,200}$")] = ""  # of that class
     stage: Literal["", "code", "value", "repr"] = ""  # where it was raised
     missing: _Text = ""  # the name or file that the exception is about

@@ -52,7 +52,9 @@ def run_scripts(
         "files": {file_of(tree, path): path for path in own},
         "seconds": STEP_SECONDS,
     }
-    run = launch(tree, version or Version(), "script", job, watch=(), seconds=max(seconds, 0.1))
+    path, version = next(iter(tree.workspace.paths), ""), version or Version()
+    stage, seconds = tree.stage_for(path), max(seconds, 0.1)
+    run = launch(tree, version, "script", job, stage=stage, path=path, watch=(), seconds=seconds)
     found = {(record.script, record.step): record for record in run.records(StepRecord)}
     supplied = {
         record.supplied: option

@@ -1,111 +1,134 @@
-"""Run a project's tests with real pytest, and know how they fared before any change."""
+"""A project's tests: how they fared before any change, and which of them check a function."""
 
-import json
 import math
 import posixpath
 import re
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from fnmatch import fnmatch
 
+from bot.budget import Budget
 from bot.change.cases import stand_in
-from bot.change.edit import locate
 from bot.change.scaffold import STUB
 from bot.intake import is_test_path
-from bot.runs.launch import Launched, file_of, launch
+from bot.runs.launch import file_of, launch
 from bot.runs.marks import label_in, tested_key
-from bot.runs.records import CollectionRecord, ExitRecord, PytestRecord
+from bot.runs.pytest_run import EVERYTHING, Pace, TestRun, coverage_of, file_part
+from bot.runs.records import PytestRecord
+from bot.runs.stage import FALLBACKS
 from bot.runs.versions import Tree, Version
 from bot.source import SourceError
-from bot.task import Coverage, Goal, Task
+from bot.task import Goal, Task
 
-TEST_SECONDS = 10
+MAX_FOR_A_CANDIDATE = 200  # tests; the rest wait for the last check
+_CANDIDATE_SECONDS = 8
+_COMPANY_SECONDS = 10  # of earlier tests, that a test may rely on
+_MAX_COMPANY_TRIES = 6
 _SHOWN_ROWS = 6
-_SETTINGS = ("pyproject.toml", "pytest.toml", "pytest.ini", "setup.cfg", "tox.ini")
-_SECTION = re.compile(rb"\[(tool[.:])?pytest\b")
-_NOTHING_COLLECTED = CollectionRecord(patterns=())
-_CANNOT_START = (3, 4)  # pytest's internal and usage errors
-# When pytest cannot start as the project configures it, do without more and more of that.
-_FALLBACKS = (
-    ((), ""),
-    (("--override-ini=addopts=",), "its addopts"),
-    (("--config-file=/dev/null",), "its configuration"),
-    (("--config-file=/dev/null", "--noconftest"), "its configuration and conftest.py files"),
-)
-
-
-@dataclass(frozen=True)
-class TestRun:
-    __test__ = False
-
-    tests: dict[str, PytestRecord]  # by pytest id
-    complete: bool
-    ending: str
-    seconds: float
-    coverage: Mapping[Task, Coverage | None] = field(default_factory=dict)
-    config: CollectionRecord = _NOTHING_COLLECTED
-
-    def of(self, selector: str) -> list[PytestRecord]:
-        """The results for a test or a whole file. A test that did not run has failed."""
-        file = selector.partition("::")[0]
-        found = [
-            record
-            for test, record in self.tests.items()
-            if test in (selector, file) or test.partition("::")[0] == selector
-        ]
-        why = "was not collected" if self.complete else self.ending
-        return found or [PytestRecord(id=selector, state="failed", message=why)]
+_VERDICTS = ("AssertionError", "Failed")
 
 
 class Suite:
     """The tests of one project folder. Ids are relative to that folder."""
 
-    def __init__(self, tree: Tree, folder: str) -> None:
-        self.tree = tree
-        self.folder = folder
+    def __init__(self, tree: Tree, folder: str, total: Budget | None = None) -> None:
+        """The last check of a change may take half of what the `total` has left."""
+        self.tree, self.folder, self.total = tree, folder, total or Budget(0)
+        self.stage = tree.stage(folder)
         self.before = TestRun({}, True, "", 0.0)
-        self.notices: list[str] = []
-        self._fallback = 0
+        self.now = self.before  # each test's latest result on what has been accepted
+        self.complaint = ""  # why pytest did not start as the project configures it
+        self.reached: dict[str, frozenset[str]] = {}  # by test, in any run
+        self.has_passed: set[str] = set()  # with any body
+        self._quotes: dict[str, PytestRecord] = {}
+        self._telling: list[str] = []  # tests that turned code away in its last check
+        self._slow: set[str] = set()
+        self._ambient: set[str] = set()  # errors of tests that ran none of the watched code
+        self._company = _Company()
+
+    @property
+    def notices(self) -> list[str]:
+        if not self.complaint:
+            return []
+        without = "" if self.is_broken else f", so it ran without {self.stage.fallback.without}"
+        return [f"pytest could not start (`{self.complaint}`){without}."]
+
+    @property
+    def is_broken(self) -> bool:
+        """Whether pytest cannot start at all, for a reason that is no stub."""
+        start = self.before.failed_start
+        return start is not None and not start.reached
 
     def survey(self, tasks: Sequence[Task], seconds: float) -> None:
-        """Run everything once, to learn what passes and which tests reach which function."""
+        """Learn what passes, and which tests reach which function.
+
+        It goes on past `seconds` only while a stub has neither an example nor a test.
+        """
         if not self._may_have_tests():
             return
         stubs = [task for task in tasks if task.goal is Goal.IMPLEMENT]
         bodies = {task: stand_in(task, STUB.body) for task in stubs if not task.is_statement}
         unusual = {task: body for task, body in bodies.items() if body != STUB}
-        version = self.tree.version(unusual, self.tree.scaffolded(stubs))
-        self.before = self.run(Version(version.files), None, seconds, watch=tasks)
-        if not self.before.complete:
-            self.notices.append(
-                f"The project's tests {self.before.ending} after {self.before.seconds:.0f} s. "
-                f"Only the {len(self.before.tests)} that ran were used. A higher time-limit "
-                "gives them longer."
-            )
-        broken = [
-            test for test, r in self.before.tests.items() if "::" not in test and not r.reached
-        ]
-        if broken:
-            self.notices.append(
-                f"{len(broken)} of the project's test files could not be loaded and were not "
-                f"used, such as `{broken[0]}`: `{self.before.tests[broken[0]].message}`"
-            )
+        version = Version(self.tree.version(unusual, self.tree.scaffolded(stubs)).files)
+        sought = [task.key for task in bodies if not task.examples and not task.is_new]
+        pace = Pace(seconds, max(seconds / 2, Pace.call), spare=None, until=sought)
+        budget = self.total.part(max(seconds * 2, self.total.left / 3))
+        for fallback in FALLBACKS:
+            self.stage.fallback = fallback
+            self.before = self.run(version, None, max(budget.left, 0.1), watch=tasks, pace=pace)
+            if not self.is_broken:
+                break
+            self.complaint = self.complaint or self.before.tests[EVERYTHING].message
+        self.now = replace(self.before, tests=dict(self.before.tests))
+        self.learn(self.before)
+        failed = (r for r in self.before.tests.values() if r.state == "failed" and not r.reached)
+        self._ambient = {r.message for r in failed if not r.message.startswith(_VERDICTS)}
 
     def reaching(self, task: Task) -> list[str]:
         """People's tests that call the function, or would if another stub did not stop them."""
         return [
             test
-            for test, record in self.before.tests.items()
-            if (task.key in record.reached or _may_go_on_to(record, task))
-            and self._is_a_persons(test, task)
+            for test, keys in self.reached.items()
+            if (task.key in keys or self._may_go_on_to(test, task))
+            and self.is_a_persons(test, task)
         ]
+
+    def for_candidates(self, task: Task) -> list[str]:
+        """Those of the reaching tests that every candidate meets, the likeliest to tell first."""
+        tests = self.reaching(task)
+        files = set(map(file_part, (test for test in tests if "::" in test)))
+        # A file that a stub kept from loading stands for its tests, until they are known.
+        tests = [t for t in tests if t not in files and not (t == EVERYTHING and files)]
+        telling = [test for test in self._telling if task.key in self.reached.get(test, ())]
+        quick = [test for test in tests if test not in self._slow] or tests[:1]
+        rows = Counter[str]()
+
+        def order(test: str) -> tuple[bool, int]:
+            rows[test.partition("[")[0]] += 1
+            return not self.names(test, task), rows[test.partition("[")[0]]
+
+        chosen = set(sorted(quick, key=order)[:MAX_FOR_A_CANDIDATE])
+        return list(dict.fromkeys([*telling, *(test for test in quick if test in chosen)]))
+
+    def holds_up(self, task: Task) -> bool:
+        """Whether the stub keeps pytest from starting, or a test file from loading."""
+        return any("::" not in test and task.key in keys for test, keys in self.reached.items())
+
+    def source(self, test: str) -> str:
+        record = self._quotes.get(test.partition("[")[0])
+        return record.source if record else ""
+
+    def names(self, test: str, task: Task) -> bool:
+        return bool(re.search(rf"\b{re.escape(task.short_name)}\b", self.source(test)))
 
     def sources(self, task: Task, tests: Sequence[str]) -> list[str]:
         """The tests that would teach a programmer something, each with a few of its parameters."""
         rows: dict[str, list[str]] = {}
-        for record in (self.before.tests[test] for test in tests):
-            if re.search("assert|raises", record.source):
-                rows.setdefault(record.source, []).extend(filter(None, [record.parameters]))
+        for test in tests:
+            if re.search("assert|raises", source := self.source(test)):
+                record = self.before.tests.get(test)
+                rows.setdefault(source, []).extend(filter(None, [record and record.parameters]))
         direct = [source for source in rows if task.short_name in re.findall(r"\w+", source)]
         return [
             "".join(f"# {row}\n" for row in _spread(rows[source])) + source
@@ -113,21 +136,19 @@ class Suite:
         ]
 
     def learn(self, run: TestRun) -> None:
-        """Note the further stubs that tests reached once the first one had a body."""
+        """Note the further functions that tests reached once an earlier one had a body."""
         for test, record in run.tests.items():
-            if old := self.before.tests.get(test):
-                reached = old.reached | record.reached
-                self.before.tests[test] = old.model_copy(update={"reached": reached})
+            if record.reached:
+                self.reached[test] = self.reached.get(test, frozenset()) | record.reached
+            if record.source:
+                self._quotes.setdefault(test.partition("[")[0], record)
+            if record.state == "passed":
+                self.has_passed.add(test)
 
-    def passing(self) -> list[str]:
-        """What must keep passing: the tests that did, and the files accepted since."""
-        accepted = (path for path, data in self.tree.accepted.files.items() if tested_key(data))
-        files = [path for path in map(self.selector, accepted) if not path.startswith("../")]
-        return files + [
-            test
-            for test, record in self.before.tests.items()
-            if record.state == "passed" and test.partition("::")[0] not in files
-        ]
+    def promote(self, test: str, task: Task) -> None:
+        """From now on, every candidate for the function meets this test."""
+        self._telling.insert(0, test)
+        self.reached[test] = self.reached.get(test, frozenset()) | {task.key}
 
     def fails(self, tests: Collection[str]) -> set[str]:
         """Those of some tests that did not pass before any change."""
@@ -135,6 +156,35 @@ class Suite:
 
     def selector(self, path: str) -> str:
         return posixpath.relpath(path, self.folder or ".")
+
+    def check(
+        self, version: Version, tests: Sequence[str], seconds: float, watch: Sequence[Task]
+    ) -> TestRun:
+        """Run a candidate's tests, as many as fit its time. One may rely on an earlier test."""
+        pace = Pace(min(_CANDIDATE_SECONDS, seconds / 3), spare=None, first=self._telling)
+        run = self.run(version, tests, seconds, watch=watch, pace=pace)
+        failed = [r for t in tests for r in run.of(t) if r.state == "failed" and not r.blocked_by]
+        wider = self.with_company(record.id for record in failed) if run.complete else []
+        if len(wider) > len(failed) and self._company.is_worth_a_try(failed):
+            again = self.run(version, self.with_company(tests), seconds, watch=watch)
+            if again.complete and self._company.helps(failed, again):
+                run = again
+        if run.complete and not failed:
+            self._slow.update(run.unrun)
+        self._slow.update(test for test, record in run.tests.items() if record.is_cut)
+        self.learn(run)
+        return run
+
+    def with_company(self, tests: Iterable[str]) -> list[str]:
+        """With the tests that run before them: all, or those of their files, if they are quick."""
+        wanted, order = dict.fromkeys(tests), self.now.config.tests
+        places = [place for place, test in enumerate(order) if test in wanted]
+        earlier, files = order[: max(places, default=0)], set(map(file_part, wanted))
+        for company in (earlier, [test for test in earlier if file_part(test) in files]):
+            records = [self.now.tests.get(test) for test in company]
+            if sum(r.seconds if r else math.inf for r in records) <= _COMPANY_SECONDS:
+                return list(dict.fromkeys([*company, *wanted]))
+        return list(wanted)
 
     def run(
         self,
@@ -145,107 +195,114 @@ class Suite:
         watch: Sequence[Task] = (),
         cover: Sequence[Task] = (),
         hash_seed: int = 0,
+        pace: Pace | None = None,
+        bare: Collection[str] = (),
     ) -> TestRun:
-        files = sorted({selector.partition("::")[0] for selector in select or ()})
+        """The files in `bare` run without the fixtures that the project gives every test."""
+        if select is not None and EVERYTHING in select:
+            select = None
+        elif select is not None and self._company.is_needed:
+            select, pace = self.with_company(select), pace and replace(pace, spare=())
+        files = dict.fromkeys(map(file_part, (*self.now.config.tests, *(select or ()))))
+        chosen = set(map(file_part, select or ()))
         # Naming a source file, for its doctests, would make pytest import it its own way.
-        targets = {f"./{f if self._is_test_file(f) else posixpath.dirname(f)}" for f in files}
-        complaint = ""
-        for level in range(self._fallback, len(_FALLBACKS)):
-            job = {
-                "arguments": [*_FALLBACKS[level][0], *sorted(targets)],
-                "select": None if select is None else list(select),
-                "names": [task.short_name for task in watch],
-                "seconds": TEST_SECONDS,
-                "cover": [file_of(self.tree, task.path) for task in cover],
-            }
-            cwd = self.tree.workspace.root / self.folder
-            run = launch(
-                self.tree,
-                version,
-                "reporter",
-                job,
-                watch=watch,
-                seconds=seconds,
-                cwd=cwd,
-                hash_seed=hash_seed,
-            )
-            status = next((record.status for record in run.records(ExitRecord)), None)
-            # Only the survey may fall back: later, the cause could be the new code.
-            if status not in _CANNOT_START or (select is not None and self.before.seconds):
-                break
-            complaint = complaint or _complaint(run)
-            seconds = max(seconds - run.finished.seconds, 0.1)
-        if complaint and status not in _CANNOT_START:
-            self._fallback = level
-            self.notices.append(
-                f"pytest could not start (`{complaint}`), so it ran without {_FALLBACKS[level][1]}."
-            )
-        return TestRun(
-            {record.id: record for record in run.records(PytestRecord)},
-            status is not None and not run.finished.stopped,
-            run.ending,
-            run.finished.seconds,
-            {task: self._coverage(run.coverage, version, task) for task in cover},
-            next(run.records(CollectionRecord), _NOTHING_COLLECTED),
+        targets = (
+            f if self._is_test_file(f) else posixpath.dirname(f) for f in files if f in chosen
         )
-
-    def _is_test_file(self, path: str) -> bool:
-        name = posixpath.basename(path)
-        return is_test_path(path) or any(fnmatch(name, p) for p in self.before.config.patterns)
-
-    def _may_have_tests(self) -> bool:
-        inside = [p for p in self.tree.paths() if p.startswith(posixpath.join(self.folder, ""))]
-        settings = (posixpath.join(self.folder, name) for name in _SETTINGS)
-        return any(path.endswith(".py") and is_test_path(path) for path in inside) or any(
-            _SECTION.search(self.tree.read(path) or b"") for path in settings if path in inside
+        known = (t for t in self.now.config.tests if select is None or file_part(t) in chosen)
+        job = {
+            "targets": [f"./{target}" for target in dict.fromkeys(targets)],
+            "select": None if select is None else list(select),
+            "known": [test for test in known if "[" in test and not label_in(test)],
+            "bare": list(bare),
+            "pace": self._aimed(pace or Pace(), watch).as_job(),
+            "cover": [file_of(self.tree, task.path) for task in cover],
+        }
+        run = launch(
+            *(self.tree, version, "reporter", job),
+            stage=self.stage,
+            watch=watch,
+            seconds=seconds,
+            hash_seed=hash_seed,
         )
+        sources = {task: self.tree.source(task.path, version) for task in cover}
+        coverage = {
+            task: coverage_of(run.coverage, self.selector(task.path), source, task)
+            for task, source in sources.items()
+        }
+        found = TestRun.read(run, coverage)
+        for test, record in found.tests.items():
+            if record.message in self._ambient and record.state == "failed" and "::" in test:
+                found.tests[test] = record.model_copy(update={"state": "excused"})
+        return found
 
-    def _is_a_persons(self, test: str, task: Task) -> bool:
+    def is_a_persons(self, test: str, task: Task) -> bool:
         label = label_in(test)
         if label is None:
             return True
         try:
-            data = self.tree.original(posixpath.join(self.folder, test.partition("::")[0]))
+            data = self.tree.read(posixpath.join(self.folder, file_part(test)))
         except SourceError:
             return True
         owner = tested_key(data or b"")
         # The function's own file is read as examples, which a newer one may replace.
         return owner is None or (owner != task.key and label.startswith("example"))
 
-    def _coverage(self, report: bytes | None, version: Version, task: Task) -> Coverage | None:
-        """The function's share of coverage.py's report, its nested functions included."""
-        function = locate(self.tree.source(task.path, version), task)
-        body = range(function.statements[0].lineno, function.lines[1] + 1)
-        try:
-            file = json.loads(report or b"")["files"][self.selector(task.path)]
-            run, missed = (
-                [int(line) for line in file[key] if line in body]
-                for key in ("executed_lines", "missing_lines")
-            )
-            taken, untaken = (
-                [(int(start), int(end)) for start, end in file[key] if start in body]
-                for key in ("executed_branches", "missing_branches")
-            )
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            return None
-        if not run:
-            return None
-        return Coverage(len(run + missed), tuple(missed), len(taken + untaken), tuple(untaken))
+    def _aimed(self, pace: Pace, tasks: Sequence[Task]) -> Pace:
+        if pace.spare == ():
+            return pace
+        distances: dict[str, int] = {}
+        for task in tasks:
+            for path, steps in self.tree.imports.distances(task.path).items():
+                if self._is_test_file(path):
+                    name = self.selector(path)
+                    distances[name] = min(steps, distances.get(name, steps))
+        return replace(pace, names=[task.short_name for task in tasks], distances=distances)
+
+    def _is_test_file(self, path: str) -> bool:
+        name = posixpath.basename(path)
+        return is_test_path(path) or any(fnmatch(name, p) for p in self.before.config.patterns)
+
+    def _may_have_tests(self) -> bool:
+        inside = (p for p in self.tree.paths() if p.startswith(posixpath.join(self.folder, "")))
+        has_files = any(path.endswith(".py") and is_test_path(path) for path in inside)
+        return has_files or bool(self.stage.testing.options)
+
+    def _may_go_on_to(self, test: str, task: Task) -> bool:
+        record = self.now.tests.get(test)
+        if (record and record.state == "passed") or task.goal is Goal.FIX:
+            return False
+        if task.short_name.startswith("__"):  # called by syntax, so any test of its class may
+            prefix = task.key.rpartition(".")[0] + "."
+            return any(key.startswith(prefix) for key in self.reached[test])
+        return self.names(test, task)
+
+
+class _Company:
+    """Finds out, in as few runs as it can, whether tests rely on earlier ones."""
+
+    def __init__(self) -> None:
+        self.is_needed = False
+        self._alone: set[tuple[str, str]] = set()  # failures that are the same in company
+        self._tries = 0
+
+    def is_worth_a_try(self, failed: Sequence[PytestRecord]) -> bool:
+        is_new = not self._alone.issuperset(map(_kind_of, failed))
+        return is_new and not self.is_needed and self._tries < _MAX_COMPANY_TRIES
+
+    def helps(self, failed: Sequence[PytestRecord], again: TestRun) -> bool:
+        self._tries += 1
+        for record in failed:
+            for other in again.of(record.id):
+                self.is_needed |= other.state == "passed"
+                if other.message == record.message:
+                    self._alone.add(_kind_of(record))
+        return self.is_needed
+
+
+def _kind_of(record: PytestRecord) -> tuple[str, str]:
+    return record.id.partition("[")[0], record.message.partition(":")[0]
 
 
 def _spread(rows: list[str]) -> list[str]:
     return rows[:: math.ceil(len(rows) / _SHOWN_ROWS) or 1]
-
-
-def _may_go_on_to(record: PytestRecord, task: Task) -> bool:
-    if record.state == "passed" or not record.reached or task.goal is Goal.FIX:
-        return False
-    if task.short_name.startswith("__"):  # called by syntax, so any test of its class may
-        return any(key.startswith(task.key.rpartition(".")[0] + ".") for key in record.reached)
-    return task.short_name in re.findall(r"\w+", record.source)
-
-
-def _complaint(run: Launched) -> str:
-    lines = [line.strip() for line in run.finished.output.splitlines() if line.strip()]
-    errors = [line for line in lines if "error" in line.lower()]
-    return (errors or lines or ["no message"])[-1][:200]

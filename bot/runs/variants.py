@@ -62,7 +62,10 @@ def sift(
         "required": len(required),
         "seconds": each,
     }
-    run = launch(tree, version, "variants", job, watch=(), seconds=max(seconds, 0.1))
+    stage, seconds = tree.stage_for(task.path), max(seconds, 0.1)
+    run = launch(
+        tree, version, "variants", job, stage=stage, path=task.path, watch=(), seconds=seconds
+    )
     found = {record.variant: record.answers for record in run.records(VariantRecord)}
     count = len(required)
     return Sifted(

@@ -7,6 +7,8 @@ from functools import lru_cache, partial
 from bot.change.edit import apply
 from bot.change.scaffold import Files, scaffolded
 from bot.environment.workspace import Workspace
+from bot.runs.imports import Imports
+from bot.runs.stage import Stage
 from bot.source import Function, Source, read_file
 from bot.task import FileChange, Patch, Task
 
@@ -27,8 +29,17 @@ class Tree:
         self.workspace = workspace
         self.stubs = {stub.key: stub for stub in stubs}  # of the whole repository
         self.accepted = Version()
+        self.imports = Imports(workspace)
+        self._stages: dict[str, Stage] = {}
         self._originals: dict[str, bytes | None] = {}
         self._shown: Files = {}
+
+    def stage(self, folder: str) -> Stage:
+        """Of the project in a root-relative folder."""
+        return self._stages.setdefault(folder, Stage(self.workspace, folder))
+
+    def stage_for(self, path: str) -> Stage:
+        return self.stage(self.workspace.project_dir(path))
 
     def original(self, path: str) -> bytes | None:
         if path not in self._originals:

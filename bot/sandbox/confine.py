@@ -72,11 +72,13 @@ class Sandbox:
         limits: Quota,
         network: bool = False,
         stdin: Path | None = None,
+        owned: Sequence[Path] = (),
     ) -> Finished:
-        """Run `argv`, whose first item is a full path, with exactly this environment."""
-        # We never change a person's permissions: what a new uid could not reach, ours reads.
-        reachable = self.uid and all(folders.open_to_all(p, self.home) for p in (self.home, *read))
-        uid = self.uid if reachable else None
+        """Run `argv`, whose first item is a full path, with exactly this environment.
+
+        It can write the folders in `owned` too, which must belong to its `owner`.
+        """
+        uid = self.owner(read)
         if self.uid:
             folders.change("chown", f"{uid or 0}:{uid or 0}", *write)
         order = Order(
@@ -85,7 +87,7 @@ class Sandbox:
             cwd=str(cwd),
             stdin=str(stdin or os.devnull),
             read=[str(path) for path in read],
-            write=[str(path.resolve()) for path in write],
+            write=[str(path.resolve()) for path in (*write, *owned)],
             network=network,
             landlock=self.abi,
             uid=uid,
@@ -110,6 +112,12 @@ class Sandbox:
             f"Cannot run {argv[0]} in the sandbox: {detail or text[-500:] or 'it was killed'}. "
             "Check that it is a working program, and that this system allows Landlock and seccomp."
         )
+
+    def owner(self, read: Sequence[Path]) -> int | None:
+        """The uid of a command that reads these paths. None if it keeps ours."""
+        # We never change a person's permissions: what a new uid could not reach, ours reads.
+        reachable = self.uid and all(folders.open_to_all(p, self.home) for p in (self.home, *read))
+        return self.uid if reachable else None
 
     def seal(self, *paths: Path) -> None:
         """Make trees readable for later commands, and ours alone to change."""

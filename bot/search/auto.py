@@ -108,8 +108,7 @@ class _Search:
     @property
     def _is_done(self) -> bool:
         best = self._pool.best
-        # Without an input to compare them on, no candidate can confirm another.
-        doubtful = best and best.answered and best.stands_alone and self._spare > 0
+        doubtful = best and best.wants_a_rival and self._spare > 0
         settled = self._pool.enough and not doubtful
         return settled or self._stalled >= PATIENCE or not self._talk.budget.left
 

@@ -184,7 +184,7 @@ class JointSearch:
 
     def _check(self, patch: Patch) -> Results:
         task, suite = self._change[0].task, self._change[0].suite
-        reaching = {site: suite.reaching(site) for site in patch}
+        reaching = {site: suite.for_candidates(site) for site in patch}
         tests = list(dict.fromkeys(test for found in reaching.values() for test in found))
         binding = {t for site in patch if site.goal is Goal.IMPLEMENT for t in reaching[site]}
         examples = {(e.home, str(e)): e for site in patch for e in self._examples[site]}

@@ -9,16 +9,28 @@ from bot.change.indent import indent
 from bot.errors import EngineError, StubwrightError
 from bot.judge.screening import screened
 from bot.judge.trials import Trial
+from bot.judge.unchecked import with_unchecked
 from bot.judge.verdict import Judged, held_up, judge
 from bot.judge.workbench import Workbench
 from bot.runs.suite import Suite
 from bot.search.joint import JointSearch
 from bot.search.work import Studio, Work
-from bot.task import Attempt, Change, Method, Outcome, Proposal, Site, Task, Verdict
+from bot.task import (
+    Attempt,
+    Caution,
+    Change,
+    Concern,
+    Method,
+    Outcome,
+    Proposal,
+    Site,
+    Task,
+    Verdict,
+)
 
 _TAIL_SECONDS = 1  # for the runs that are under way when time is up
 _SHORTEST_TURN = 0.2  # of time-limit; with less of the total left, a function is not begun
-_SHORTENED = "The request was too long: the model saw only part of it."
+_SHORTENED = Caution(Concern.SHORTENED, "The request was too long: the model saw only part of it.")
 _HELD_BACK = "It is not written, because no check by a person settles it."
 
 
@@ -31,7 +43,8 @@ class Scheduler:
 
     def solve(self, suites: Mapping[Task, Suite], earlier: Mapping[str, Outcome]) -> None:
         """`earlier` has the outcomes whose proposals are to be judged again."""
-        for task, suite in suites.items():
+        # No test can check another stub while one keeps the tests from loading.
+        for task, suite in sorted(suites.items(), key=lambda pair: not pair[1].holds_up(pair[0])):
             proposal = Proposal((task.suggested,) if task.suggested else ())
             proposal = earlier[task.key].proposal if task.key in earlier else proposal
             self._pending[task.key] = Work(task, suite, proposal)
@@ -50,6 +63,7 @@ class Scheduler:
     def _settle_the_impossible(self) -> None:
         """Before any token is spent: does each module import, and could any code pass?"""
         errors, everything = [], list(self._pending.values())
+        given_up = []
         for work in everything:
             self._studio.progress.step(f"{work.task.name}: reading its checks")
             try:
@@ -58,11 +72,13 @@ class Scheduler:
             except StubwrightError as error:
                 errors.append(error)
                 reason, question = str(error), ""
-            if reason and work.task.key in self._pending:
-                for outcome in self._given_up(work.task, reason, question or None).outcomes:
-                    self._settle(outcome)
+            given_up += [(work.task, reason, question or None)] * bool(reason)
         if len(errors) == len(everything):
             raise errors[0]
+        for task, why, asked in given_up:
+            if task.key in self._pending:
+                for outcome in self._given_up(task, why or "", asked).outcomes:
+                    self._settle(outcome)
 
     def _turn(self, work: Work) -> None:
         studio = self._studio
@@ -157,17 +173,21 @@ class Scheduler:
         if judged.version and doubtful and self._studio.settings.push == "verified":
             outcomes = [replace(outcome, reason=_HELD_BACK) for outcome in outcomes]
         elif judged.version:
-            suite.tree.accepted = judged.version
+            suite.tree.accepted, suite.now = judged.version, judged.results or suite.now
             outcomes = [replace(outcome, kept=True) for outcome in outcomes]
         for outcome in outcomes:
             self._settle(outcome)
+        # A test that this stub had stopped may now check an earlier function too.
+        for task, outcome in self.outcomes.items():
+            if outcome.kept and suite.tree.workspace.project_dir(task.path) == suite.folder:
+                self.outcomes[task] = with_unchecked(suite, outcome, suite.now)
 
     def _settle(self, outcome: Outcome) -> None:
         task, studio = outcome.task, self._studio
         work = self._pending.pop(task.key)
         self.outcomes[task] = replace(
             outcome,
-            warnings=(*outcome.warnings, *[_SHORTENED] * work.usage.shortened),
+            cautions=(*outcome.cautions, *[_SHORTENED] * work.usage.shortened),
             seconds=work.seconds,
             tokens=work.usage.tokens,
             prompt_tokens=work.usage.prompt_tokens,

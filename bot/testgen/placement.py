@@ -23,6 +23,7 @@ class Placement:
     path: str
     earlier: Earlier = field(default_factory=Earlier)
     package_marker: str | None = None  # an empty __init__.py to add
+    is_class: bool = False  # whether the file is for unittest
 
 
 def place_tests(suite: Suite, task: Task) -> Placement:
@@ -40,25 +41,55 @@ def place_tests(suite: Suite, task: Task) -> Placement:
     for path in tests:
         if stem(task) in path.name and tested_key(_read(tree, path)) == task.key:
             module = workspace.module_name(task.path)
-            return Placement(str(path), read(tree.source(str(path)), module))
+            earlier = read(tree.source(str(path)), module)
+            return Placement(str(path), earlier, is_class=earlier.is_class)
+    if _lacks_pytest(suite):
+        return _new_unittest_file(suite, task, tests)
     return _new_file(suite, task, tests, patterns)
+
+
+def _lacks_pytest(suite: Suite) -> bool:
+    """A project that has no tests and no manage.py is given pytest's."""
+    testing, config = suite.stage.testing, suite.before.config
+    is_django = testing.manage and not config.tests
+    return bool(config.only_unittest or is_django) and not testing.mentions_pytest
+
+
+def _new_unittest_file(suite: Suite, task: Task, tests: list[PurePosixPath]) -> Placement:
+    """By the nearest tests, where the project's own command finds it."""
+    file, ids = PurePosixPath(task.path), suite.before.config.tests
+    folders = Counter(PurePosixPath(suite.folder, test.partition("::")[0]).parent for test in ids)
+
+    def nearness(folder: PurePosixPath) -> tuple[int, int]:
+        return len({folder, *folder.parents} & set(file.parents)), folders[folder]
+
+    folder = max(folders, key=nearness, default=file.parent)
+    return Placement(_free_path(suite.tree, folder, "test_*.py", _name(task), tests), is_class=True)
+
+
+def _module(task: Task) -> str:
+    file = PurePosixPath(task.path)
+    return re.sub(
+        r"\W", "_", (file.parent.name if file.stem == "__init__" else file.stem).strip("_")
+    )
+
+
+def _name(task: Task) -> str:
+    module = _module(task)
+    return stem(task) if f"{stem(task)}_".startswith(f"{module}_") else f"{module}_{stem(task)}"
 
 
 def _new_file(
     suite: Suite, task: Task, tests: list[PurePosixPath], patterns: list[str]
 ) -> Placement:
-    tree, project, file = suite.tree, PurePosixPath(suite.folder), PurePosixPath(task.path)
-    module = re.sub(
-        r"\W", "_", (file.parent.name if file.stem == "__init__" else file.stem).strip("_")
-    )
+    tree, project = suite.tree, PurePosixPath(suite.folder)
     # Where pytest is told to look in certain folders, a test elsewhere would never run.
     searched = [project / p for p in suite.before.config.paths if re.fullmatch(r"\w[\w/-]*", p)]
     found = [path for path in tests if any(map(path.is_relative_to, searched or [project]))]
-    folder, marker = _folder(tree, task, project, found, module, searched)
+    folder, marker = _folder(tree, task, project, found, _module(task), searched)
     pattern = max(patterns, key=lambda pattern: sum(path.match(pattern) for path in found))
     pattern = "test_*.py" if pattern == "*.py" else pattern.replace("test*", "test_*")
-    name = stem(task) if f"{stem(task)}_".startswith(f"{module}_") else f"{module}_{stem(task)}"
-    return Placement(_free_path(tree, folder, pattern, name, tests), package_marker=marker)
+    return Placement(_free_path(tree, folder, pattern, _name(task), tests), package_marker=marker)
 
 
 def _free_path(
@@ -93,6 +124,8 @@ def _folder(
     if tests:
         return Counter(path.parent for path in tests).most_common(1)[0][0], None
     folder = next(iter(searched), project / "tests")
+    if tree.read(f"{posixpath.normpath(folder)}.py") is not None:  # a package would hide it
+        return folder.parent, None
     if root == project:
         # With an __init__.py there, pytest puts the project's folder on the import path.
         marker = posixpath.normpath(folder / "__init__.py")

@@ -1,4 +1,4 @@
-"""Write the pytest file for one function."""
+"""Write the test file for one function."""
 
 import ast
 import builtins
@@ -14,8 +14,9 @@ from bot.change.indent import indent
 from bot.change.names import free_names, module_names, single_imports, top_imports
 from bot.source import Source
 from bot.task import Example, Origin, Task
+from bot.testgen import unittest_form
 
-FORMAT = 1
+FORMAT = 2  # the newest: a unittest class. 1 is pytest functions.
 NO_VALUE = "# type: ignore[func-returns-value]"
 TEST_DOCSTRING = re.compile(r"Check the (result|error) of `\w+`\.")
 _DOCSTRING = '''"""Tests for `{name}`, written by Stubwright.
@@ -58,18 +59,24 @@ def render(
     examples: Sequence[Example],
     taken: set[str],
     documented: bool = False,
+    base: str | None = None,
+    members: Sequence[str] = (),
 ) -> str:
-    """The file, not yet formatted. No test gets a name that is in `taken`."""
+    """The file, not yet formatted. No test gets a name that is in `taken`.
+
+    With one of `unittest_form.BASES`, the cases are methods, and people's `members` follow them.
+    """
     rows = [_row(task, e, label) for e, label in zip(examples, labels(examples), strict=True)]
-    groups: dict[object, list[_Row]] = {}
-    for row in rows:
-        key = (row.call, row.example.raises is None, _is_nested(row) and any(map(_has_float, rows)))
-        groups.setdefault(key if row.call else row.label, []).append(row)
-    used = set(taken)
-    tests = "\n\n\n".join(_test(task, group, used, documented) for group in groups.values())
+    if base:
+        tests = _class(task, rows, set(taken), documented, base, members)
+    else:
+        tests = _functions(task, rows, set(taken), documented)
     recorded = _RECORDED * any(example.origin is Origin.RECORDED for example in examples)
-    header = _DOCSTRING.format(name=task.name, format=FORMAT, key=task.key, recorded=recorded)
-    return f"{header}\n{_imports(module, source, examples, tests)}\n\n\n{tests}\n"
+    header = _DOCSTRING.format(
+        name=task.name, format=FORMAT if base else 1, key=task.key, recorded=recorded
+    )
+    imports = _imports(module, source, examples, tests, base)
+    return f"{header}\n{imports}\n\n\n{tests}\n"
 
 
 def assertion(example: Example) -> str:
@@ -82,6 +89,42 @@ def stem(task: Task) -> str:
     """`Cart.__len__` as `cart_len`."""
     name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", task.name).lower()
     return re.sub(r"[._]+", "_", name).strip("_")
+
+
+def _functions(task: Task, rows: list[_Row], used: set[str], documented: bool) -> str:
+    groups: dict[object, list[_Row]] = {}
+    for row in rows:
+        key = (row.call, row.example.raises is None, _is_nested(row) and any(map(_has_float, rows)))
+        groups.setdefault(key if row.call else row.label, []).append(row)
+    return "\n\n\n".join(_test(task, group, used, documented) for group in groups.values())
+
+
+def _class(
+    task: Task, rows: list[_Row], used: set[str], documented: bool, base: str, more: Sequence[str]
+) -> str:
+    returns, methods = " -> None" * _is_typed(task), []
+    theirs = set(re.findall(r"def (\w+)", "\n".join(more)))
+    for row in rows:
+        lines = unittest_form.statements(row.example, _has_float(row))
+        body = _documented(task, row.example, _body(task, row.example, lines, returns), documented)
+        name = f"test_{row.label.replace('-', '_')}"
+        name = name.replace("test_", "test_new_") if name in theirs else name
+        methods.append(f"def {name}(self){returns}:\n{indent(body)}")
+    name = unittest_form.class_name(stem(task))
+    while name in used:
+        name = f"More{name}"
+    return unittest_form.render(name, base, [*methods, *more], bool(returns), documented)
+
+
+def _is_typed(task: Task) -> bool:
+    node = signature(task)
+    arguments = (a.annotation for a in ast.walk(node.args) if isinstance(a, ast.arg))
+    return node.returns is not None or any(arguments)
+
+
+def _documented(task: Task, example: Example, body: str, is_wanted: bool) -> str:
+    kind = "result" if example.raises is None else "error"
+    return f'"""Check the {kind} of `{task.short_name}`."""\n{body}' if is_wanted else body
 
 
 def _row(task: Task, example: Example, label: str) -> _Row:
@@ -112,7 +155,7 @@ def _test(task: Task, rows: list[_Row], used: set[str], documented: bool) -> str
     example = first.example
     node = signature(task)
     declared = {a.arg: a.annotation for a in ast.walk(node.args) if isinstance(a, ast.arg)}
-    typed = node.returns is not None or any(declared.values())
+    typed = _is_typed(task)
     name, decorator, parameters = f"test_{stem(task)}", "", []
     if len(rows) == 1 or not first.names:
         # Cases without arguments never share a group: they would be the same call.
@@ -135,10 +178,7 @@ def _test(task: Task, rows: list[_Row], used: set[str], documented: bool) -> str
         name += "_again"
     used.add(name)
     returns = " -> None" if typed else ""
-    body = _body(task, example, lines, returns)
-    if documented:
-        kind = "result" if example.raises is None else "error"
-        body = f'"""Check the {kind} of `{task.short_name}`."""\n{body}'
+    body = _documented(task, example, _body(task, example, lines, returns), documented)
     return f"{decorator}def {name}({', '.join(parameters)}){returns}:\n{indent(body)}"
 
 
@@ -211,7 +251,9 @@ def _awaits(body: str) -> bool:
     )
 
 
-def _imports(module: str, source: Source, examples: Sequence[Example], tests: str) -> str:
+def _imports(
+    module: str, source: Source, examples: Sequence[Example], tests: str, base: str | None
+) -> str:
     defined = module_names(source.tree)
     supplied = top_imports(source.tree)
     needed = set[str]()
@@ -223,6 +265,9 @@ def _imports(module: str, source: Source, examples: Sequence[Example], tests: st
     tree = ast.parse(tests)
     mentioned = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
     ours = {"pytest": "import pytest", "asyncio": "import asyncio", "Any": "from typing import Any"}
+    if base:
+        parent, statement = unittest_form.BASES[base]
+        ours[parent.partition(".")[0]] = statement
     supplied |= ours
     needed = (needed | ours.keys()) & mentioned
     statements = {supplied[name] for name in needed if name in supplied}

@@ -3,6 +3,7 @@
 import ast
 import copy
 import re
+import textwrap
 from dataclasses import dataclass
 
 from bot.change.imports import add_import
@@ -10,6 +11,7 @@ from bot.change.names import free_names, module_names, single_imports
 from bot.runs.marks import LABEL, MARKER
 from bot.source import Source, SourceError, parse
 from bot.task import Example, Origin
+from bot.testgen import unittest_form
 from bot.testgen.testfile import FORMAT, NO_VALUE, TEST_DOCSTRING
 
 
@@ -18,6 +20,8 @@ class Earlier:
     examples: tuple[Example, ...] = ()
     additions: str = ""  # what people added or edited, as they wrote it
     imports: tuple[str, ...] = ()  # that the additions may need
+    is_class: bool = False
+    members: tuple[str, ...] = ()  # what people added to the class
 
     @property
     def names(self) -> set[str]:
@@ -28,14 +32,18 @@ def read(source: Source, module: str) -> Earlier:
     marker = MARKER.search(source.data)
     if marker and int(marker[1]) > FORMAT:
         raise SourceError(f"A newer Stubwright wrote {source.path}. Upgrade, then run again.")
+    is_class = bool(marker and int(marker[1]) > 1)
     imports: dict[str, str] = {}
     examples: list[Example] = []
-    additions = []
+    additions, members = [], None
     done = 0
     for index, node in enumerate(source.tree.body):
         text, done = "".join(source.lines[done : node.end_lineno]), node.end_lineno or done
         if isinstance(node, ast.Import | ast.ImportFrom):
             imports |= single_imports(node)
+        elif isinstance(node, ast.ClassDef) and members is None and is_class and _is_ours(node):
+            cases, members = _members(source, node)
+            examples += cases
         elif cases := _cases(node, text):
             examples += cases
         elif index or not isinstance(node, ast.Expr):
@@ -46,17 +54,37 @@ def read(source: Source, module: str) -> Earlier:
         tuple(_with_imports(example, foreign) for example in examples),
         "\n\n\n".join(filter(None, additions)),
         tuple(imports.values()),
+        is_class,
+        tuple(members or ()),
     )
 
 
 def with_additions(text: str, earlier: Earlier) -> str:
-    if not earlier.additions:
-        return text
-    words = set(re.findall(r"\w+", earlier.additions))
+    words = set(re.findall(r"\w+", "\n".join([earlier.additions, *earlier.members])))
     for statement in earlier.imports:
         if statement.split()[-1].partition(".")[0] in words:
             text = add_import(Source("tests", text.encode()), statement)
-    return f"{text}\n\n{earlier.additions}\n"
+    return f"{text}\n\n{earlier.additions}\n" if earlier.additions else text
+
+
+def _is_ours(node: ast.ClassDef) -> bool:
+    names = (member.name for member in node.body if isinstance(member, ast.FunctionDef))
+    return unittest_form.is_ours(node) and any(map(LABEL.search, names))
+
+
+def _members(source: Source, node: ast.ClassDef) -> tuple[list[Example], list[str]]:
+    """The cases of a class, and the text of all else in it."""
+    cases, others, done = [], [], node.lineno
+    for member in node.body:
+        text, done = "".join(source.lines[done : member.end_lineno]), member.end_lineno or done
+        method = member if isinstance(member, ast.FunctionDef) else None
+        if method and method.name == unittest_form.CLOSE:
+            continue
+        if method and (found := _cases(unittest_form.as_function(method), text)):
+            cases += found
+        elif text.strip() != unittest_form.DOCSTRING:
+            others.append(textwrap.dedent(text.replace("\r\n", "\n")).strip("\n"))
+    return cases, others
 
 
 def _cases(node: ast.stmt, text: str) -> list[Example]:

@@ -93,7 +93,7 @@ def test_each_write_is_seen_even_at_the_same_size_and_time(space):
         assert show(space, "from shop.cart import total; print(total)") == total
 
 
-def test_only_the_scratch_folder_can_be_written_and_only_its_own_read(space):
+def test_nothing_beside_the_copy_can_be_written_but_its_own_scratch_folder(space):
     with space.scratch() as scratch, space.scratch() as other:
         for folder in (scratch, other):
             (folder / "job").write_text("given")
@@ -101,13 +101,42 @@ def test_only_the_scratch_folder_can_be_written_and_only_its_own_read(space):
 import os, tempfile
 open("result", "w").write(open("job").read())
 print(tempfile.gettempdir().startswith(os.getcwd()), os.environ["HOME"].startswith(os.getcwd()))
-for path in [{str(space.root)!r}, {str(space.harness)!r}, {str(other)!r}]:
+for path in [{str(space.root.parent)!r}, {str(space.harness)!r}, {str(other)!r}]:
     try: open(path + "/job", "a+")
     except PermissionError: print("refused")"""
         finished = space.python(["-c", code], scratch=scratch, limits=Quota(20))
         assert finished.output.split() == ["True", "True", *["refused"] * 3]
         assert read_file(scratch, "result") == b"given"
     assert not scratch.exists()
+
+
+def test_what_a_command_does_to_the_copy_is_undone(space, tmp_path):
+    def state():
+        paths = sorted(space.root.rglob("*"))
+        return [(p, p.lstat().st_mode, p.is_file() and p.read_bytes()) for p in paths]
+
+    space.write("src/shop/new/extra.py", b"a = 1")
+    before = state()
+    code = f"""
+    import os, shutil
+    os.chdir({str(space.root)!r})
+    was = os.stat("src/shop/new/extra.py")
+    open("src/shop/new/extra.py", "r+").write("b")
+    os.utime("src/shop/new/extra.py", ns=(was.st_atime_ns, was.st_mtime_ns))
+    shutil.rmtree("tests")
+    os.symlink({str(tmp_path)!r}, "tests")
+    os.rename("ruff.toml", "src/shop/moved")
+    os.makedirs("a/b/c")
+    os.mkfifo("a/b/pipe")
+    os.remove("pyproject.toml")
+    os.mkdir("pyproject.toml")
+    for folder in ("a/b", "src/shop", "."):
+        os.chmod(folder, 0)
+    print("done")"""
+    for _ in range(2):  # what was put back can be written again
+        assert show(space, code) == "done"
+        assert state() == before
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_hashing_is_repeatable_unless_the_caller_says_otherwise(space):

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from bot.github.events import parse_event
-from bot.task import FileChange, Outcome, Result, Verdict
+from bot.task import Caution, Concern, FileChange, Outcome, Result, Verdict
 from tests.github.standin import Event
 from tests.github.world import DOUBLE, HEADER, ISSUE, LARGEST
 
@@ -162,7 +162,8 @@ def test_under_a_personal_token_our_own_words_never_become_examples(world, hub):
 
     def solve(root, request, *arguments, **options):
         result = world.result(root, request, *arguments, **options)
-        doubt = replace(result.outcomes[0], warnings=("`double(5)` should return `11`.",))
+        caution = Caution(Concern.DOUBT, "`double(5)` should return `11`.")
+        doubt = replace(result.outcomes[0], cautions=(caution,))
         return replace(result, outcomes=(doubt,))
 
     world.run_with(solve, hub.label(number))

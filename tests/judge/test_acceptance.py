@@ -5,9 +5,10 @@ from types import SimpleNamespace
 import pytest
 
 from bot.budget import Budget
-from bot.judge.acceptance import Rejected, require_no_regression, require_passes, steady
+from bot.judge.acceptance import require_passes, steady
+from bot.judge.last_check import Rejected, require_no_regression
+from bot.runs.pytest_run import TestRun
 from bot.runs.records import PytestRecord
-from bot.runs.suite import TestRun
 from bot.task import Example, Origin
 
 
@@ -42,24 +43,23 @@ def test_only_a_generated_case_is_dropped_for_failing():
     assert steady(tests, list(results.tests.values())) == (tests[0], tests[2])
 
 
-def suite_in_which(**turns):
+def recheck(**turns):
     """One test, whose result under each version is given for each run in turn."""
     left = {version: iter(results) for version, results in turns.items()}
 
-    def once(version, select, seconds):
+    def once(version, select, seconds, pace):
         return run({"t.py::a": "passed" if next(left[version]) == "." else "failed"})
 
-    return SimpleNamespace(run=once, tree=SimpleNamespace(accepted="old"))
+    suite = SimpleNamespace(run=once, with_company=list, has_passed={"t.py::a"})
+    suite.tree, suite.now = SimpleNamespace(accepted="old"), run({"t.py::a": "passed"})
+    return require_no_regression(suite, "new", [], run({"t.py::a": "failed"}).tests, Budget(60))
 
 
-@pytest.mark.parametrize(
-    ("new", "old", "passed"), [(".", "", 1), ("F.", ".", 0), ("FFF.", "...", 0), ("FF", ".F", 0)]
-)
-def test_a_test_that_fails_only_now_and_then_blocks_nothing(new, old, passed):
-    suite = suite_in_which(new=new, old=old)
-    assert require_no_regression(suite, "new", ["t.py::a"], Budget(60)) == passed
+@pytest.mark.parametrize(("new", "old"), [(".", "."), ("FF.", "..."), ("F", ".F")])
+def test_a_test_that_fails_only_now_and_then_blocks_nothing(new, old):
+    assert recheck(new=new, old=old)["t.py::a"].cause == "fails only now and then"
 
 
 def test_a_test_that_keeps_failing_and_passed_before_blocks():
     with pytest.raises(Rejected, match="which passed before"):
-        require_no_regression(suite_in_which(new="FFFF", old="..."), "new", ["t.py::a"], Budget(60))
+        recheck(new="FFF", old="...")

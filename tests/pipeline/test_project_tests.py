@@ -137,9 +137,9 @@ def test_unittest_files_count(shop):
     result = shop.fill(
         {"total": ["return self.prices[0]", SUM]}, {"total": ["Cart().total() == 0"]}
     )
-    assert "The new tests need pytest" in result.outcomes[0].warnings[-1]
     assert result.verdict is Verdict.VERIFIED
     assert SUM in shop.read("src/shop/cart.py")
+    assert "class CartTotalTests(unittest.TestCase):" in shop.read("tests/test_cart_total.py")
 
 
 def test_a_test_that_checks_nothing_does_not_verify(shop):
@@ -174,7 +174,9 @@ def test_broken_flaky_and_network_tests_block_nothing(shop):
     )
     result = shop.fill({"total": [SUM]})
     assert (result.verdict, result.outcomes[0].evidence.project_tests) == (Verdict.VERIFIED, 1)
-    assert "tests/test_missing.py" in result.notices[0]
+    unchecked = {test.case: test.got for test in result.outcomes[0].evidence.unchecked}
+    assert unchecked["tests/test_cart.py::test_network"] == "needs the network or a server"
+    assert "not_installed_anywhere" in unchecked["tests/test_missing.py"]
 
 
 def test_code_that_breaks_another_test_is_passed_over(shop):

@@ -10,6 +10,8 @@ from bot.report.escape import log_line
 from bot.report.markdown import function_comment, summary
 from bot.task import (
     Attempt,
+    Caution,
+    Concern,
     Disagreement,
     Evidence,
     Example,
@@ -45,7 +47,7 @@ def result_with(text):
         reason=text,
         attempt=Attempt(text, (text,), text),
         evidence=evidence,
-        warnings=(text,),
+        cautions=(Caution(Concern.LINT, text),),
         question=text,
         tests=(example,),
         test_path=text,

@@ -8,7 +8,7 @@ from bot import intake, pipeline
 from bot.change.write import write_changes
 from bot.progress import Silent
 from bot.settings import Settings
-from bot.task import Completion, Sample
+from bot.task import Caution, Completion, Concern, Sample
 
 STUB = '''
 def scale(x):
@@ -123,7 +123,8 @@ def fill(
     )
     write_changes(project.root, result.changes)
     (outcome,) = result.outcomes
-    return replace(outcome, warnings=(*outcome.warnings, *result.notices))
+    notices = (Caution(Concern.DOUBT, text) for text in result.notices)
+    return replace(outcome, cautions=(*outcome.cautions, *notices))
 
 
 def bodies(outcome):

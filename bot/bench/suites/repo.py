@@ -118,7 +118,7 @@ def _blank(root: Path, suite: Suite, task: Task, own: Sequence[str], build: bool
     files = {
         test: posixpath.join(suite.folder, test.partition("::")[0])
         for test in suite.reaching(task)
-        if suite.before.tests[test].state == "passed"
+        if test in suite.has_passed
     }
     # A doctest stays visible, and a test that we wrote is no independent judge.
     files = {

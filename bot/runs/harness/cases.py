@@ -9,17 +9,20 @@ import inspect
 import os
 import signal
 import sys
+from functools import partial
 from types import FrameType
 from typing import Any
 
 from . import values
-from .job import Job, describe, reached, take_reached
+from .conduct import Observer
+from .job import Job, describe, functions_in
+from .reach import take_reached
+from .staging import database, forked, staged
 
 _MAX_TIMEOUTS = 2  # of the same code; after these, waiting for more teaches nothing
 
 
-def main() -> None:
-    job = Job()
+def main(job: Job) -> None:
     try:
         module = importlib.import_module(job.spec["module"])
     except BaseException as error:
@@ -30,7 +33,7 @@ def main() -> None:
         job.report(import_error=f"another module is already called {module.__name__}")
         return
     job.report(import_error=None)
-    reached.clear()
+    take_reached()
     timeouts = 0
     for index, case in enumerate(job.spec["cases"]):
         if timeouts >= _MAX_TIMEOUTS:
@@ -38,10 +41,8 @@ def main() -> None:
                 index=index, state="timeout", got="was not run after two timeouts", skipped=True
             )
             continue
-        pid = os.fork()
-        if pid == 0:
-            _child(job, index, case, dict(vars(module)))
-        status = os.waitpid(pid, 0)[1]
+        status = forked(partial(_child, job, index, case, dict(vars(module))))
+        take_reached()  # in case it died before it took them
         if os.WIFSIGNALED(status) and os.WTERMSIG(status) in (signal.SIGPROF, signal.SIGALRM):
             timeouts += 1
             job.report(index=index, state="timeout", got="did not finish in time")
@@ -59,29 +60,28 @@ def _child(job: Job, index: int, case: dict[str, Any], namespace: dict[str, Any]
             faults.append("forked the process")
             raise RuntimeError("forking is not allowed")
 
-    try:
-        sys.addaudithook(refuse_fork)
-        signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
-        # The tight limit is on CPU time, so that a busy machine fails no right answer.
-        signal.setitimer(signal.ITIMER_PROF, job.spec["seconds"])
-        signal.setitimer(signal.ITIMER_REAL, job.spec["seconds"] * 5)
-        arcs = _trace(job.spec["trace"])
-        record = run_case(job, case, namespace)
-        sys.settrace(None)
-        if faults:
-            record.update(state="fault", got=faults[0])
-        sys.stdout.flush()
-        job.report(index=index, reached=take_reached(), arcs=sorted(arcs), **record)
-    finally:
-        os._exit(0)
+    sys.addaudithook(refuse_fork)
+    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+    # The tight limit is on CPU time, so that a busy machine fails no right answer.
+    signal.setitimer(signal.ITIMER_PROF, job.spec["seconds"])
+    signal.setitimer(signal.ITIMER_REAL, job.spec["seconds"] * 5)
+    arcs = _trace(job.spec["trace"])
+    with Observer(job.spec["observe"]) as observer:
+        record = run_case(case, namespace)
+    sys.settrace(None)
+    if faults:
+        record.update(state="fault", got=faults[0])
+    sys.stdout.flush()
+    record.update(observer.findings, uses_database=database.was_used)
+    job.report(index=index, reached=take_reached(), arcs=sorted(arcs), **record)
 
 
-def run_case(job: Job, case: dict[str, Any], namespace: dict[str, Any]) -> dict[str, Any]:
+def run_case(case: dict[str, Any], namespace: dict[str, Any]) -> dict[str, Any]:
     try:
         value, raised = _evaluate(case, namespace)
         if raised is None and values.equals_anything(value):
             return {"state": "fault", "got": "returned an object that equals everything"}
-        record = _returned(value) if raised is None else _raised(job, raised)
+        record = _returned(value) if raised is None else _raised(raised)
     except (SystemExit, KeyboardInterrupt):
         return {"state": "fault", "got": "tried to exit"}
     except MemoryError:
@@ -90,7 +90,7 @@ def run_case(job: Job, case: dict[str, Any], namespace: dict[str, Any]) -> dict[
         if not isinstance(error, Exception) or type(error).__name__ == "SkipTest":
             return {"state": "fault", "got": f"raised {describe(error)}"}
         got = f"raised {describe(error)}"
-        return {"state": "failed", "got": got, "raised_in": job.functions_in(error)}
+        return {"state": "failed", "got": got, "raised_in": functions_in(error)}
     try:
         wanted = _wanted(case, namespace)
         passed = bool(case["raises"]) and isinstance(raised, wanted)
@@ -100,7 +100,7 @@ def run_case(job: Job, case: dict[str, Any], namespace: dict[str, Any]) -> dict[
             "state": "unreadable",
             "got": describe(error),
             "returned": False,
-            **_stopped(job, error),
+            **_stopped(error),
         }
     if raised is None and not case["raises"]:
         with contextlib.suppress(Exception):
@@ -108,9 +108,9 @@ def run_case(job: Job, case: dict[str, Any], namespace: dict[str, Any]) -> dict[
     return {**record, "state": "passed" if passed else "failed"}
 
 
-def _stopped(job: Job, error: Exception) -> dict[str, Any]:
+def _stopped(error: Exception) -> dict[str, Any]:
     """An expected value that is built by the code under test fails with that code."""
-    inside = job.functions_in(error)
+    inside = functions_in(error)
     got = f"raised {describe(error)}"
     return {"state": "failed", "got": got, "raised_in": inside} if inside else {}
 
@@ -160,10 +160,10 @@ def _returned(value: Any) -> dict[str, Any]:
     return {"got": f"returned {shown}", "returned": True, "value": literal, "print": digest}
 
 
-def _raised(job: Job, error: Exception) -> dict[str, Any]:
+def _raised(error: Exception) -> dict[str, Any]:
     name = type(error).__name__
     got = f"raised {describe(error)}"
-    return {"got": got, "raised": name, "print": name, "raised_in": job.functions_in(error)}
+    return {"got": got, "raised": name, "print": name, "raised_in": functions_in(error)}
 
 
 def _trace(span: tuple[str, int, int] | None) -> set[tuple[int, int]]:
@@ -195,4 +195,4 @@ def _trace(span: tuple[str, int, int] | None) -> set[tuple[int, int]]:
 
 
 if __name__ == "__main__":
-    main()
+    staged(Job(), main)

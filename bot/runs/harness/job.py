@@ -1,20 +1,16 @@
-"""Read the job, write results, and note which watched functions were called."""
+"""Read the job, and write results."""
 
 from __future__ import annotations
 
-import ast
-import builtins
 import contextlib
 import json
 import os
 import signal
 import sys
 from collections.abc import Iterator
-from importlib.machinery import SourceFileLoader
-from types import CodeType
 from typing import Any
 
-reached: set[str] = set()
+from .reach import key_at
 
 
 class Timeout(BaseException):
@@ -28,27 +24,23 @@ class Job:
             self.spec: dict[str, Any] = json.load(file)
         path = os.path.join(self.folder, "results.jsonl")
         self._results = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o644)
-        _watch(self.spec["watch"])
 
     def report(self, **record: object) -> None:
         os.write(self._results, json.dumps(record).encode() + b"\n")
 
-    def functions_in(self, error: BaseException) -> list[str]:
-        """The watched functions that an error passed through, innermost last."""
-        keys, step = [], error.__traceback__
-        while step:  # not the module `traceback`, whose import would slow every start
-            path = os.path.realpath(step.tb_frame.f_code.co_filename)
-            for key, (file, first, last) in self.spec["spans"].items():
-                if path == file and first <= (step.tb_lineno or 0) <= last:
-                    keys.append(key)
-            step = step.tb_next
-        return list(dict.fromkeys(reversed(keys)))[::-1]
 
+def functions_in(error: BaseException) -> list[str]:
+    """The watched functions that an error passed through, innermost last."""
+    keys, step = [], error.__traceback__
+    while step:  # not the module `traceback`, whose import would slow every start
+        keys.append(key_at(step.tb_frame.f_code.co_filename, step.tb_lineno or 0))
+        step = step.tb_next
+    if "RemoteTraceback" in type(error).__name__:  # a pool sends its worker's frames as text
+        import re
 
-def take_reached() -> list[str]:
-    keys = sorted(reached)
-    reached.clear()
-    return keys
+        frames = re.findall(r'File "(.+)", line (\d+)', str(error))
+        keys += [key_at(file, int(line)) for file, line in frames]
+    return list(dict.fromkeys(filter(None, reversed(keys))))[::-1]
 
 
 @contextlib.contextmanager
@@ -56,7 +48,7 @@ def time_limit(seconds: float, patience: float = 3) -> Iterator[None]:
     """The tight limit is on CPU time, so that a busy machine fails no right answer."""
 
     def expire(*_: object) -> None:
-        raise Timeout(f"the test took over {seconds:g} seconds")
+        raise Timeout(f"it took over {seconds:g} seconds")
 
     timers = (
         (signal.ITIMER_PROF, signal.SIGPROF, 1),
@@ -68,8 +60,16 @@ def time_limit(seconds: float, patience: float = 3) -> Iterator[None]:
     try:
         yield
     finally:
-        for timer, _, _ in timers:
-            signal.setitimer(timer, 0)
+        lift_time_limit()
+
+
+def lift_time_limit() -> None:
+    for timer, number in (
+        (signal.ITIMER_PROF, signal.SIGPROF),
+        (signal.ITIMER_REAL, signal.SIGALRM),
+    ):
+        signal.setitimer(timer, 0)
+        signal.signal(number, signal.SIG_DFL)
 
 
 def describe(error: BaseException) -> str:
@@ -78,27 +78,3 @@ def describe(error: BaseException) -> str:
     except Exception:
         text = ""
     return type(error).__name__ + (f": {text}" if text else "")
-
-
-def _watch(files: dict[str, dict[str, str]]) -> None:
-    """Have functions, given by file and line, announce their calls. The files stay as they are."""
-    setattr(builtins, "_stubwright_reached", reached.add)  # noqa: B010
-    compiled = SourceFileLoader.get_code
-
-    def get_code(loader: SourceFileLoader, fullname: str) -> CodeType | None:
-        keys = files.get(os.path.realpath(loader.path))
-        if not keys:
-            return compiled(loader, fullname)
-        tree = ast.parse(loader.get_data(loader.path), loader.path)
-        for node in ast.walk(tree):
-            if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)) and (
-                key := keys.get(str(node.lineno))
-            ):
-                call = ast.parse(f"_stubwright_reached({key!r})").body[0]
-                for part in ast.walk(call):
-                    ast.copy_location(part, node.body[-1])
-                node.body.insert(int(ast.get_docstring(node) is not None), call)
-        code: CodeType = compile(tree, loader.path, "exec", dont_inherit=True)
-        return code
-
-    setattr(SourceFileLoader, "get_code", get_code)  # noqa: B010

@@ -3,42 +3,44 @@
 from __future__ import annotations
 
 import contextlib
-import importlib.util
 import inspect
 import os
 import re
-import socket
 import sys
 import textwrap
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import pytest
 
 from . import values
-from .job import Job, describe, reached, take_reached, time_limit
+from .excuses import Excuses, chain
+from .job import Job, describe, functions_in, time_limit
+from .pacing import Pacing, now
+from .reach import take_reached
+from .starting import run_pytest
 
-# A test that dies of these outside the function under test is broken, or needs what the
-# sandbox refuses. Either way it says nothing about the function.
-_NOT_THE_CODE = (ImportError, NameError, PermissionError, ConnectionError, socket.gaierror)
-# unittest finds these files, and pytest by default does not.
+# unittest and Django find these files, and pytest by default does not.
 _UNITTEST_FILE = re.compile(r"(tests?|tests_\w+|\w+_tests)\.py")
+_COLLECT_SECONDS = 30  # for one file
+_MAX_SOURCES = 2000
 
 
 class Reporter:
     def __init__(self, job: Job) -> None:
         self.job = job
-        self.selected: list[str] | None = job.spec["select"]
+        self.selected: set[str] | None = None
+        if job.spec["select"] is not None:
+            self.selected = set(job.spec["select"])
         self.files = {os.path.abspath(i.partition("::")[0]) for i in self.selected or ()}
         self.record: dict[str, Any] = {}
-
-    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_cmdline_main(self, config: pytest.Config) -> Iterator[None]:
-        # One process that runs every selected test, whatever the project's options say.
-        vars(config.option).update(numprocesses=0, dist="no", maxfail=0, usepdb=False)
-        vars(config.option).update(benchmark_disable=True, color="no")  # once each, in plain text
-        yield
+        self.aliases: dict[str, str] = {}
+        self.quoted: set[str] = set()
+        self.early: set[str] = set()  # the functions that ran before any test did
+        self.pacing = Pacing(job.spec["pace"], self._name_of)
+        self.excuses = Excuses()
 
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
         if self.selected is not None and collection_path.is_file():
@@ -55,87 +57,137 @@ class Reporter:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Iterator[None]:
-        with time_limit(self.job.spec["seconds"] * 3, patience=1):
+        self.early.update(take_reached())
+        self.excuses.forget()
+        with time_limit(_COLLECT_SECONDS, patience=1):
             outcome: Any = yield
-        report = outcome.get_result()
-        if report.failed:
-            lines = [
-                line[1:].strip() for line in str(report.longrepr).split("\n") if line[:1] == "E"
-            ]
-            message = " ".join(lines)[:600]
-            excused = bool(re.search("ImportError|ModuleNotFoundError", message))
-            self.job.report(
-                id=report.nodeid,
-                state="excused" if excused else "failed",
-                message=message,
-                reached=take_reached(),
-            )
+        report, reached = outcome.get_result(), take_reached()
+        self.early.update(reached)
+        if not report.passed:
+            lines = str(report.longrepr).split("\n")
+            message = " ".join(line[1:].strip() for line in lines if line[:1] == "E")[:600]
+            error = getattr(getattr(getattr(report, "call", None), "excinfo", None), "value", None)
+            record = self._ending(error or AssertionError(message), report.skipped)
+            record["reached"] = sorted({*reached, *record["raised_in"]})
+            self.job.report(**{**record, "id": report.nodeid, "message": message})
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(
         self, config: pytest.Config, items: list[pytest.Item]
     ) -> None:
+        self.aliases = _aliases([item.nodeid for item in items], self.job.spec["known"])
         if self.selected is not None:
-            wanted = set(self.selected)
-            items[:] = [i for i in items if {i.nodeid, i.nodeid.partition("::")[0]} & wanted]
-        # When time runs out, the tests that name the function should have had their turn.
-        mentions = {path: self._mentions(path) for path in {item.path for item in items}}
-        items.sort(key=lambda item: not mentions[item.path])
+            wanted = self.selected
+            items[:] = [i for i in items if {self._name_of(i), i.nodeid.split("::")[0]} & wanted]
         self.job.report(
             patterns=config.getini("python_files"),
             paths=config.getini("testpaths"),
             only_unittest={type(item).__name__ for item in items} == {"TestCaseFunction"},
+            tests=list(map(self._name_of, items)),
+            reached=sorted(self.early),
         )
 
-    def pytest_runtest_logstart(self, nodeid: str) -> None:
-        reached.clear()
-        self.record = {"id": nodeid, "state": "passed"}
-
     @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Iterator[None]:
+        take_reached()
+        self.excuses.forget()
+        self.excuses.test_file = str(item.path)
+        record = self.record = {"id": self._name_of(item), "state": "passed"}
+        started = now()
+        yield
+        reached = sorted({*take_reached(), *record.get("raised_in", ())})
+        if reached or record["state"] != "passed":
+            self._quote(item)
+        self.job.report(**record, reached=reached, seconds=round(now() - started, 2))
+        self.pacing.after_test(item.session.items, reached)
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Iterator[None]:
         self.record["xfail"] = item.get_closest_marker("xfail") is not None
         for marked in (getattr(item, "function", None), getattr(item, "cls", None)):
             if getattr(marked, "__unittest_expecting_failure__", False):
                 setattr(marked, "__unittest_expecting_failure__", False)  # noqa: B010
                 self.record["xfail"] = True
-        with time_limit(self.job.spec["seconds"], patience=1):
+        if item.nodeid.partition("::")[0] in self.job.spec["bare"]:
+            _drop_own_fixtures(item)
+        with self.pacing.limit():
             yield
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_call(self, item: pytest.Item) -> Iterator[None]:
-        with time_limit(self.job.spec["seconds"], patience=1):
+    def pytest_runtest_call(self) -> Iterator[None]:
+        with self.pacing.limit():
+            yield
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_teardown(self) -> Iterator[None]:
+        with self.pacing.limit():
             yield
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Iterator[None]:
         outcome: Any = yield
         report = outcome.get_result()
-        if report.passed or self.record["state"] != "passed":
-            return
-        error = call.excinfo.value if call.excinfo else AssertionError(str(report.longrepr))
-        chain = list(_chain(error))
-        inside = [key for link in chain for key in self.job.functions_in(link)]
+        if not report.passed and self.record["state"] == "passed":
+            error = call.excinfo.value if call.excinfo else AssertionError(str(report.longrepr))
+            self.record.update(self._ending(error, report.skipped), in_setup=call.when == "setup")
+
+    def _ending(self, error: BaseException, is_skipped: bool) -> dict[str, Any]:
+        links = list(chain(error))
         # A fixture with a wide scope calls the function once, and raises for every test.
-        reached.update(inside)
-        unrelated = report.skipped or any(isinstance(link, _NOT_THE_CODE) for link in chain)
-        state = "excused" if unrelated and not inside else "failed"
-        self.record.update(state=state, message=describe(error), raised_in=inside)
+        inside = [key for link in links for key in functions_in(link)]
+        inside += filter(None, [self.pacing.overran])
+        cause = self.excuses.find(links, bool(inside))
+        is_skipped = is_skipped and not (cause or inside)
+        cause = f"was skipped: {str(error)[:200]}" if is_skipped else cause
+        return {
+            "state": "excused" if cause else "failed",
+            "message": describe(error),
+            "cause": cause,
+            "skipped": is_skipped,
+            "raised_in": inside,
+        }
 
-    @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_teardown(self, item: pytest.Item) -> Iterator[None]:
-        with time_limit(self.job.spec["seconds"], patience=1):
-            yield
-        if reached and self.selected is None:
-            self.record.update(source=_source(item), parameters=_parameters(item))
+    def _name_of(self, item: pytest.Item) -> str:
+        return self.aliases.get(item.nodeid, item.nodeid)
 
-    def pytest_runtest_logfinish(self) -> None:
-        self.job.report(**self.record, reached=take_reached())
+    def _quote(self, item: pytest.Item) -> None:
+        """The source goes with a test's first row alone, and is not asked for twice."""
+        test = item.nodeid.partition("[")[0]
+        if self.selected is not None and self._name_of(item) in self.selected:
+            return
+        if test not in self.quoted and len(self.quoted) < _MAX_SOURCES:
+            self.quoted.add(test)
+            self.record["source"] = _source(item)
+        self.record["parameters"] = _parameters(item)
 
-    def _mentions(self, path: Path) -> bool:
-        with contextlib.suppress(OSError):
-            text = path.read_text(errors="replace")
-            return any(name in text for name in self.job.spec["names"])
-        return False
+
+def _aliases(tests: list[str], known: list[str]) -> dict[str, str]:
+    """Where ids are drawn by chance, each row takes the known id of the row in its place."""
+    gone = {place: test for place, test in _places(known) if "[" in test}
+    present, old = set(tests), set(known)
+    return {
+        test: gone[place]
+        for place, test in _places(tests)
+        if test not in old and place in gone and gone[place] not in present
+    }
+
+
+def _places(tests: Iterable[str]) -> Iterator[tuple[tuple[str, int], str]]:
+    seen: Counter[str] = Counter()
+    for test in tests:
+        function = test.partition("[")[0]
+        seen[function] += 1
+        yield (function, seen[function]), test
+
+
+def _drop_own_fixtures(item: Any) -> None:
+    """Leave out the fixtures that the project gives every test unasked, and those they use."""
+    info = item._fixtureinfo
+
+    def is_own(name: str) -> bool:
+        return any(_text(found.func) for found in info.name2fixturedefs.get(name, ()))
+
+    item.fixturenames[:] = [name for name in info.initialnames if not is_own(name)]
 
 
 def _source(item: Any) -> str:
@@ -165,13 +217,6 @@ def _parameters(item: Any) -> str:
     return ""
 
 
-def _chain(error: BaseException | None) -> Iterator[BaseException]:
-    for _ in range(10):
-        if error is not None:
-            yield error
-            error = error.__cause__ or error.__context__
-
-
 @contextlib.contextmanager
 def _covering(job: Job) -> Iterator[None]:
     measured = None
@@ -196,17 +241,16 @@ def _covering(job: Job) -> Iterator[None]:
 
 def main() -> None:
     job = Job()
-    arguments = [
-        *("-q", "--tb=line", "--runxfail", "--continue-on-collection-errors"),
-        f"--rootdir={os.getcwd()}",
-        f"--override-ini=cache_dir={os.path.join(job.folder, 'cache')}",
-        *(["--no-cov"] if importlib.util.find_spec("pytest_cov") else []),
-        *job.spec["arguments"],
-    ]
+    # However much the tests print, only its end is of use.
+    log = os.open(os.path.join(job.folder, "output"), os.O_RDWR | os.O_CREAT | os.O_APPEND)
+    for descriptor in (1, 2):
+        os.dup2(log, descriptor)
+    arguments = ["-q", "--tb=line", "--runxfail", "--continue-on-collection-errors"]
     with _covering(job):
-        status = pytest.main(arguments, plugins=[Reporter(job)])
-    job.report(status=int(status))
+        error = run_pytest(job, [*arguments, *job.spec["targets"]], [Reporter(job)])
     sys.stdout.flush()
+    end = os.pread(log, 3000, max(os.fstat(log).st_size - 3000, 0)).decode(errors="replace")
+    job.report(ending=f"{end}\nE {error}" if error else end, reached=take_reached())
     os._exit(0)  # a thread that a test left running must not hold up the run
 
 

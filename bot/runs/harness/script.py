@@ -6,21 +6,21 @@ import ast
 import contextlib
 import inspect
 import io
-import os
 import signal
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from . import values
 from .job import Job, Timeout, time_limit
+from .staging import forked, staged
 from .watching import Tracer, outside
 
 _LONGEST = 4000  # characters of one text
 _MAX_TIMEOUTS = 2
 
 
-def main() -> None:
-    job = Job()
+def main(job: Job) -> None:
     for statement in job.spec["imports"]:  # once, and not as a part of any step's trace
         with contextlib.suppress(BaseException), time_limit(job.spec["seconds"] * 4):
             exec(statement, {})
@@ -29,13 +29,7 @@ def main() -> None:
         if statement := _supplying(name, wanted["members"], wanted["options"], supplied):
             job.report(supplied=name, option=wanted["options"].index(statement))
     for number, steps in enumerate(job.spec["scripts"]):
-        pid = os.fork()
-        if pid == 0:
-            try:
-                _run(job, number, steps, supplied)
-            finally:
-                os._exit(0)
-        os.waitpid(pid, 0)
+        forked(partial(_run, job, number, steps, supplied))
 
 
 def _supplying(name: str, members: list[str], options: list[str], namespace: dict[str, Any]) -> str:
@@ -144,4 +138,4 @@ def _variables(namespace: dict[str, Any], names: list[str]) -> dict[str, str]:
 
 
 if __name__ == "__main__":
-    main()
+    staged(Job(), main)

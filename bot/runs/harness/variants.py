@@ -10,18 +10,19 @@ import inspect
 import os
 import sys
 from collections.abc import Iterator
+from functools import partial
 from importlib.machinery import SourceFileLoader
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from .cases import run_case
 from .job import Job, Timeout, time_limit
+from .staging import forked, staged
 
 _IMPORT_SECONDS = 10
 
 
-def main() -> None:
-    job = Job()
+def main(job: Job) -> None:
     spec = job.spec
     module = importlib.import_module(spec["module"])
     for statement in spec["imports"]:
@@ -34,19 +35,18 @@ def main() -> None:
         and found.__globals__ is vars(module)
         and spec["first"] <= found.__code__.co_firstlineno <= spec["last"]
     ]
-    for index, variant in enumerate(spec["variants"]):
-        pid = os.fork()
-        if pid == 0:
-            try:
-                os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-                os.dup2(1, 2)
-                with time_limit(_IMPORT_SECONDS):
-                    swapped = _swap(spec, variant, module, live)
-                    fresh = module if swapped else _import_again(spec, variant)
-                job.report(variant=index, answers=list(_answers(job, fresh, is_old=index == 0)))
-            finally:
-                os._exit(0)
-        os.waitpid(pid, 0)
+    for index in range(len(spec["variants"])):
+        forked(partial(_try, job, index, module, live))
+
+
+def _try(job: Job, index: int, module: ModuleType, live: list[FunctionType]) -> None:
+    variant = job.spec["variants"][index]
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    os.dup2(1, 2)
+    with time_limit(_IMPORT_SECONDS):
+        swapped = _swap(job.spec, variant, module, live)
+        fresh = module if swapped else _import_again(job.spec, variant)
+    job.report(variant=index, answers=list(_answers(job, fresh, is_old=index == 0)))
 
 
 def _answers(job: Job, module: ModuleType, is_old: bool) -> Iterator[dict[str, Any]]:
@@ -55,7 +55,7 @@ def _answers(job: Job, module: ModuleType, is_old: bool) -> Iterator[dict[str, A
     for index, case in enumerate(job.spec["cases"]):
         try:
             with time_limit(job.spec["seconds"], patience=10):
-                record = run_case(job, case, dict(vars(module)))
+                record = run_case(case, dict(vars(module)))
         except Timeout:
             record = {"state": "timeout"}
         yield {"index": index, **record}
@@ -115,4 +115,4 @@ def _import_again(spec: dict[str, Any], variant: dict[str, str]) -> ModuleType:
 
 
 if __name__ == "__main__":
-    main()
+    staged(Job(), main)
