@@ -122,8 +122,8 @@ class Inspector:
                 yield Concern.MUTATES, f"changes its argument `{record.changed[0]}`"
             if record.kept and not (is_procedure and record.types):
                 yield Concern.STATE, f"keeps state between calls, in `{record.kept[0]}`"
-            for name in set(record.types) - allowed if allowed and node.returns else ():
-                declared, kind = ast.unparse(node.returns), name.replace("NoneType", "None")
+            if allowed and node.returns and (others := set(record.types) - allowed):
+                declared, kind = ast.unparse(node.returns), min(others).replace("NoneType", "None")
                 yield Concern.TYPE, f"returns `{kind}`, though it declares `{declared}`"
 
     def _repeated(self, candidate: Candidate, examples: Sequence[Example]) -> tuple[Mismatch, ...]:

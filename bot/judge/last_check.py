@@ -83,7 +83,8 @@ def require_no_regression(
         return {test: r for test in tests for r in run.of(test) if r.state != "passed"}
 
     stubs = {task.key for task in tasks if task.goal is Goal.IMPLEMENT}
-    binding = {test for test, record in failing.items() if record.reached & stubs}
+    stopped = {test for test, keys in suite.reached.items() if keys & stubs}
+    binding = {test for test in failing if stopped & {test, file_part(test), EVERYTHING}}
     binding -= {test for test, record in suite.now.tests.items() if record.state == "passed"}
     broken, old = dict(failing), set[str]()
     for _ in range(_RECHECKS):

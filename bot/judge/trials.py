@@ -97,10 +97,13 @@ def _with_tests(
             excused.append(Mismatch(record.id, record.cause or f"ended in {record.message}"))
         else:
             failures.append(Mismatch(record.id, f"ended in {record.message}"))
+    # What ran as the project was imported bears on every test.
+    early = run.config.reached.intersection(task.key for task in patch)
+    records = {r.id: r.model_copy(update={"reached": r.reached | early}) for _, r in ran}
     return replace(
         results,
         tests=tuple(passed),
         failures=tuple(failures),
         excused=tuple(excused),
-        records={**results.records, **{record.id: record for _, record in ran}},
+        records={**results.records, **records},
     )

@@ -40,6 +40,7 @@ class PytestRecord(CheckRecord, frozen=True):
     xfail: bool = False
     cause: str = Field(default="", max_length=500)  # of an excuse; completes the sentence "It …"
     skipped: bool = False  # and for no cause that we know
+    line: int = 0  # of the test's file, where it ended
     in_setup: bool = False  # whether it ended in a fixture
     seconds: float = Field(default=0, ge=0)
 

@@ -97,9 +97,8 @@ class Suite:
     def for_candidates(self, task: Task) -> list[str]:
         """Those of the reaching tests that every candidate meets, the likeliest to tell first."""
         tests = self.reaching(task)
-        files = set(map(file_part, (test for test in tests if "::" in test)))
-        # A file that a stub kept from loading stands for its tests, until they are known.
-        tests = [t for t in tests if t not in files and not (t == EVERYTHING and files)]
+        if EVERYTHING in tests:
+            return [EVERYTHING]
         telling = [test for test in self._telling if task.key in self.reached.get(test, ())]
         quick = [test for test in tests if test not in self._slow] or tests[:1]
         rows = Counter[str]()
@@ -127,8 +126,8 @@ class Suite:
         rows: dict[str, list[str]] = {}
         for test in tests:
             if re.search("assert|raises", source := self.source(test)):
-                record = self.before.tests.get(test)
-                rows.setdefault(source, []).extend(filter(None, [record and record.parameters]))
+                parameters = (record.parameters for record in self.before.of(test))
+                rows.setdefault(source, []).extend(filter(None, parameters))
         direct = [source for source in rows if task.short_name in re.findall(r"\w+", source)]
         return [
             "".join(f"# {row}\n" for row in _spread(rows[source])) + source
@@ -301,7 +300,7 @@ class _Company:
 
 
 def _kind_of(record: PytestRecord) -> tuple[str, str]:
-    return record.id.partition("[")[0], record.message.partition(":")[0]
+    return record.id.partition("[")[0], f"{record.message.partition(':')[0]} {record.line}"
 
 
 def _spread(rows: list[str]) -> list[str]:

@@ -61,7 +61,9 @@ class Excuses:
         if is_inside:
             return ""
         found = next(filter(None, map(_excuse, links)), "")
-        return found or (_needs(self._variable) if self._is_about_variable(links[0]) else "")
+        # It may fail where it reads a variable that is not set, or just below.
+        is_near = self._variable and 0 <= self.line_of(links[0]) - self._read_at <= 1
+        return found or (_needs(self._variable) if is_near else "")
 
     def _note(self, name: str) -> None:
         frame: Any = sys._getframe(2)
@@ -70,15 +72,14 @@ class Excuses:
         if frame.f_code.co_filename == self.test_file:
             self._variable, self._read_at = name, frame.f_lineno
 
-    def _is_about_variable(self, error: BaseException) -> bool:
-        """Whether the test failed where it read a variable that is not set, or just below."""
-        step = error.__traceback__ if self._variable else None
+    def line_of(self, error: BaseException) -> int:
+        """The last line of the test's own file that the error passed through."""
+        line, step = 0, error.__traceback__
         while step:
-            is_own = step.tb_frame.f_code.co_filename == self.test_file
-            if is_own and 0 <= (step.tb_lineno or 0) - self._read_at <= 1:
-                return True
+            if step.tb_frame.f_code.co_filename == self.test_file:
+                line = step.tb_lineno or 0
             step = step.tb_next
-        return False
+        return line
 
 
 def _excuse(error: BaseException) -> str:

@@ -29,8 +29,8 @@ _keys = list(spans)
 _names = [*_keys, NETWORK, HISTORY]
 _files = {span[0] for span in spans.values()}
 _announcing: list[CodeType] = []
-with open(_order["flags"], "r+b") as _file:
-    _flags = mmap.mmap(_file.fileno(), len(_names))
+with open(_order["flags"], "r+b") as _shared:
+    _flags = mmap.mmap(_shared.fileno(), len(_names))
 
 
 def take_reached() -> list[str]:

@@ -145,6 +145,7 @@ class Reporter:
             "cause": cause,
             "skipped": is_skipped,
             "raised_in": inside,
+            "line": self.excuses.line_of(error),
         }
 
     def _name_of(self, item: pytest.Item) -> str:
