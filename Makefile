@@ -22,7 +22,7 @@ demo: install
 install: .venv/project.done .venv/llama.done
 
 PYTEST := -m pytest -m "not real_model" --numprocesses logical --maxprocesses 8 --dist worksteal
-SLOW := tests/bench tests/environment tests/github tests/sandbox tests/search tests/test_cli.py \
+SLOW := tests/applications tests/bench tests/environment tests/github tests/sandbox tests/search tests/test_cli.py \
 	tests/pipeline/test_hostile.py tests/pipeline/test_kinds.py tests/pipeline/test_project_tests.py \
 	tests/model/test_prompt.py
 
