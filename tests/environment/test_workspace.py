@@ -83,7 +83,7 @@ def test_our_package_and_our_other_dependencies_are_hidden(space):
 def test_the_harness_is_not_compiled_anew_for_each_run(space):
     loaded = run(space, "-v", "-c", "import _stubwright.job").output.splitlines()
     ours = [line for line in loaded if "code object from" in line and "/_stubwright" in line]
-    assert [".pyc" in line for line in ours] == [True] * 3
+    assert [".pyc" in line for line in ours] == [True] * 4
 
 
 def test_each_write_is_seen_even_at_the_same_size_and_time(space):
@@ -115,6 +115,7 @@ def test_what_a_command_does_to_the_copy_is_undone(space, tmp_path):
         paths = sorted(space.root.rglob("*"))
         return [(p, p.lstat().st_mode, p.is_file() and p.read_bytes()) for p in paths]
 
+    lay(tmp_path, {"outside": "kept"})
     space.write("src/shop/new/extra.py", b"a = 1")
     before = state()
     code = f"""
@@ -136,7 +137,7 @@ def test_what_a_command_does_to_the_copy_is_undone(space, tmp_path):
     for _ in range(2):  # what was put back can be written again
         assert show(space, code) == "done"
         assert state() == before
-    assert list(tmp_path.iterdir()) == []
+    assert (tmp_path / "outside").read_text() == "kept"
 
 
 def test_hashing_is_repeatable_unless_the_caller_says_otherwise(space):

@@ -50,7 +50,7 @@ def recheck(**turns):
     def once(version, select, seconds, pace):
         return run({"t.py::a": "passed" if next(left[version]) == "." else "failed"})
 
-    suite = SimpleNamespace(run=once, with_company=list, has_passed={"t.py::a"})
+    suite = SimpleNamespace(run=once, with_company=list, has_passed={"t.py::a"}, reached={})
     suite.tree, suite.now = SimpleNamespace(accepted="old"), run({"t.py::a": "passed"})
     return require_no_regression(suite, "new", [], run({"t.py::a": "failed"}).tests, Budget(60))
 

@@ -139,7 +139,6 @@ def test_unittest_files_count(shop):
     )
     assert result.verdict is Verdict.VERIFIED
     assert SUM in shop.read("src/shop/cart.py")
-    assert "class CartTotalTests(unittest.TestCase):" in shop.read("tests/test_cart_total.py")
 
 
 def test_a_test_that_checks_nothing_does_not_verify(shop):

@@ -62,7 +62,7 @@ def test_a_test_that_a_person_edited_becomes_theirs(old, new):
 
 def test_a_newer_format_is_refused():
     with pytest.raises(SourceError, match="Upgrade"):
-        read("# stubwright-tests 2: m.py::f\n")
+        read("# stubwright-tests 3: m.py::f\n")
 
 
 @pytest.mark.parametrize(("other", "same"), [("5 * 4 * 3 * 2", True), ("5 * 4", False)])
