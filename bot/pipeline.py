@@ -1,5 +1,6 @@
 """One way through for the command and the action: a request in, a result out."""
 
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -17,6 +18,7 @@ from bot.judge.lint import lint
 from bot.progress import Progress
 from bot.report.metrics import measure
 from bot.reproduce.finding import ALREADY
+from bot.runs.probing import outgrown
 from bot.runs.suite import Suite
 from bot.runs.versions import Tree
 from bot.search.inquiry import Inquiry
@@ -88,17 +90,23 @@ def run(
         try:
             progress.step("Preparing a copy of the project")
             paths = request.report.paths if request.report else [t.path for t in request.tasks]
-            workspace = Workspace(
+            make = partial(
+                Workspace,
                 root,
-                settings,
-                progress,
+                progress=progress,
                 paths=paths,
                 build=build,
                 sandboxed=sandboxed,
-                seconds=total.left / 2,
                 replaced=replaced,
             )
-            job.work_in(stack.enter_context(workspace), scan(root).tasks)
+            stubs = scan(root).tasks
+            workspace = stack.enter_context(make(settings, seconds=total.left / 2))
+            if build and (notice := _too_old(workspace, settings, stubs)):
+                workspace.close()
+                newer = settings.model_copy(update={"python": "{}.{}".format(*sys.version_info)})
+                workspace = stack.enter_context(make(newer, seconds=total.left / 2))
+                workspace.notices = (notice, *workspace.notices)
+            job.work_in(workspace, stubs)
         except Cancelled:
             job.stopped = "The run was cancelled."
         except EngineError as error:
@@ -210,6 +218,16 @@ class _Job:
         for folder, suite in suites.items():
             suite.survey([task for task in tasks if folders[task] == folder], seconds)
         return {task: suites[folder] for task, folder in folders.items()}
+
+
+def _too_old(workspace: Workspace, settings: Settings, stubs: Sequence[Task]) -> str | None:
+    """Why the Python that the project declares will not do."""
+    if settings.python or workspace.version >= sys.version_info[:2]:
+        return None
+    error = outgrown(Tree(workspace, stubs))
+    return error and "The project does not load on Python {}.{} (`{}`).".format(
+        *workspace.version, error[:200]
+    )
 
 
 def _without_report(request: Request) -> Request:

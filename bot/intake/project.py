@@ -91,8 +91,8 @@ class Project:
                 pending[:0] = [(last_name(base), nearest[0].path) for base in nearest[1].bases]
         return found
 
-    def is_overridden(self, path: str, function: Function) -> bool:
-        """Whether a subclass outside the tests defines the method again."""
+    def is_overridden(self, path: str, function: Function) -> bool | None:
+        """Whether a subclass outside the tests defines the method again. None if there is none."""
         *_, owner, method = function.name.split(".")
         pending, seen = [(path, owner)], {(path, owner)}
         while pending:
@@ -107,7 +107,7 @@ class Project:
                         return True
                     seen.add((other, name))
                     pending.append((other, name))
-        return False
+        return False if len(seen) > 1 else None
 
     def _derived_in(self, path: str) -> dict[str, list[tuple[str, set[str]]]]:
         """By base class, the name and the members of each subclass in a file."""

@@ -99,7 +99,7 @@ def examine(
     source: Source,
     function: Function,
     has_examples: Callable[[], bool],
-    is_overridden: Callable[[], bool],
+    is_overridden: Callable[[], bool | None],
 ) -> Finding | None:
     """None for a function with a real body. The callables are slow, and asked last."""
     body = body_of(function)
@@ -135,11 +135,14 @@ def _unproven(
     body: Body,
     doc: str,
     has_examples: Callable[[], bool],
-    is_overridden: Callable[[], bool],
+    is_overridden: Callable[[], bool | None],
 ) -> str | None:
-    if _is_base(_owner(function)) and not has_examples():
+    owner = _owner(function)
+    # A mixin gives behaviour. If all its users take the method as it is, none is meant to write it.
+    is_mixin = owner is not None and owner.name.endswith("Mixin") and not owner.keywords
+    if _is_base(owner) and not has_examples() and not (is_mixin and is_overridden() is False):
         return "a method of a base class"
-    if _owner(function) and is_overridden():
+    if owner and is_overridden():
         return "a subclass overrides it"
     doubt = _doubt(function, body, doc)
     return f"{doubt}; add a TODO to have it filled" if doubt and not has_examples() else None

@@ -52,6 +52,11 @@ def run_examples(
     return Calls(tuple(records[place] for place in range(len(examples))), failure)
 
 
+def import_failure(tree: Tree, path: str, seconds: float) -> ImportRecord | None:
+    """Of a module as it stands."""
+    return _in_module(tree, Version(), path, (), {}, (), seconds, 0).import_failure
+
+
 def as_case(example: Example) -> dict[str, str | None]:
     call, expected, raises = f"({example.call}\n)", example.expected, example.raises
     return {"setup": example.setup, "call": call, "expected": expected, "raises": raises}

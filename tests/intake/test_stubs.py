@@ -70,6 +70,7 @@ def test_a_method_that_only_resembles_a_base_is_filled(repo, code):
         (f"try:\n    import f\nexcept ImportError:\n    def f(): {RAISE}\n", "fallback"),
         (method(RAISE, head="class A(Protocol):"), "protocol"),
         (method(RAISE, head="class A(metaclass=ABCMeta):"), "base class"),
+        (method(RAISE, head="class SearchMixin:"), "base class"),
         (method(RAISE, head="class NullStore:"), "no-op"),
         (method(f'{RAISE}("Subclasses must implement this")'), "subclasses"),
         (method('"""Called when the size changes."""'), "hook"),
@@ -96,6 +97,11 @@ def test_a_deliberate_empty_body_is_skipped_with_its_reason(repo, code, reason):
 def test_finished_code_is_not_mentioned(repo, code):
     request = repo.scan(code)
     assert (request.tasks, request.skipped) == ((), ())
+
+
+def test_a_mixins_method_is_a_stub_if_all_its_users_inherit_it(repo):
+    code = method(RAISE, head="class SearchMixin:") + "class Post(SearchMixin):\n    size = 1\n"
+    assert [task.name for task in repo.scan(code).tasks] == ["SearchMixin.f"]
 
 
 def test_a_subclass_is_found_through_an_alias_in_another_file(repo):
