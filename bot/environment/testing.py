@@ -10,7 +10,7 @@ from bot.environment.manifest import Manifest
 _SETTINGS = ("pyproject.toml", "pytest.toml", "pytest.ini", ".pytest.ini", "setup.cfg", "tox.ini")
 _SECTION = re.compile(r"(?ms)^\[(?:tool[.:])?pytest\b.*?(?=^\[(?!tool\.pytest)|\Z)")
 _DECLARING = re.compile(r"(.*/)?(.*requirements.*\.(txt|in)|setup\.py|Pipfile|noxfile\.py)")
-_DJANGO_SETTINGS = "DJANGO_SETTINGS_MODULE"
+_DJANGO_SETTINGS = r"DJANGO_SETTINGS_MODULE|--ds\b"
 
 
 class Testing:
@@ -43,15 +43,16 @@ class Testing:
     @cached_property
     def manage(self) -> str | None:
         """Django's manage.py, if nothing else names the settings."""
-        named = re.compile(rf"{_DJANGO_SETTINGS}|--ds\b|settings\.configure\(|django\.setup\(")
+        named = re.compile(rf"{_DJANGO_SETTINGS}|settings\.configure\(|django\.setup\(")
         if any(map(named.search, (self.options, *map(self._reader.read, self.conftests)))):
             return None
         return next((f for f in self._named("manage.py") if "django" in self._reader.read(f)), None)
 
     @cached_property
     def needs_django_plugin(self) -> bool:
-        is_set = _DJANGO_SETTINGS in self.options or _DJANGO_SETTINGS in self._env
-        return bool(self.manage) or is_set
+        return bool(
+            self.manage or re.search(_DJANGO_SETTINGS, " ".join([self.options, *self._env]))
+        )
 
     def folder_for(self, path: str) -> str | None:
         """Where pytest loads the conftest.py files that suit a module. None if it adds nothing."""

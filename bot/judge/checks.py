@@ -1,6 +1,7 @@
 """Gather what people wrote to check a function, and test the checks themselves."""
 
 import ast
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -29,7 +30,7 @@ class Checks:
 def gather(runner: BodyRunner, earlier: Sequence[Example], shared: Sequence[Example]) -> Checks:
     """Raises StubwrightError when the function's module cannot be imported."""
     task = runner.task
-    unreadable, given = list(task.unreadable), []
+    unreadable, given = [text for text in task.unreadable if not _is_an_aside(task, text)], []
     for example in task.examples:
         try:
             given.append(runnable(task, example, runner.names))
@@ -47,6 +48,15 @@ def gather(runner: BodyRunner, earlier: Sequence[Example], shared: Sequence[Exam
         replaced=replaced,
         impossible=impossible or checks.impossible,
     )
+
+
+def _is_an_aside(task: Task, text: str) -> bool:
+    """Whether it is from a docstring whose session uses neither the function nor its class."""
+    session = "\n".join(re.findall(r"(?m)^ *(?:>>>|\.\.\.) (.*)", task.definition))
+    names = {task.short_name, task.owner.rpartition(".")[2]}
+    is_in_it = text.startswith(">>> ") and text[4:].partition("\n")[0][:20] in session
+    is_used = task.short_name.startswith("__") or names & set(re.findall(r"\w+", session))
+    return is_in_it and not is_used
 
 
 def _sorted_out(runner: BodyRunner, examples: list[Example]) -> Checks:

@@ -29,7 +29,7 @@ def with_unchecked(suite: Suite, outcome: Outcome, run: TestRun) -> Outcome:
 def unchecked(suite: Suite, task: Task, run: TestRun) -> list[Mismatch]:
     """The likeliest first, each with words that complete the sentence "It …"."""
     if start := run.failed_start:
-        return [Mismatch(EVERYTHING, _cause(suite, start))]
+        return [Mismatch(EVERYTHING, _cause(suite, task, start))]
     if not (run.complete or run.config.tests):
         return [Mismatch(EVERYTHING, _CUT_OFF if run.is_late else run.ending)]
     missing = _CUT_OFF if run.complete or run.is_late else f"was not run: pytest {run.ending}"
@@ -37,7 +37,7 @@ def unchecked(suite: Suite, task: Task, run: TestRun) -> list[Mismatch]:
     left = (record for record in (*run.tests.values(), *cut) if record.state != "passed")
     ranked = [(_distance(suite, task, run, r), r) for r in left if _is_a_check(suite, task, r.id)]
     found = sorted(((n, r) for n, r in ranked if n is not None), key=lambda pair: pair[0])
-    return [Mismatch(record.id, _cause(suite, record)) for _, record in found]
+    return [Mismatch(record.id, _cause(suite, task, record)) for _, record in found]
 
 
 def cautions(tests: list[Mismatch]) -> Iterator[Caution]:
@@ -86,10 +86,10 @@ def _is_about_another(suite: Suite, record: PytestRecord) -> bool:
     return bool(called & stubs) and not any(others)
 
 
-def _cause(suite: Suite, record: PytestRecord) -> str:
+def _cause(suite: Suite, task: Task, record: PytestRecord) -> str:
     tree = suite.tree
-    stubs = sorted(key for key in record.blocked_by if key not in tree.accepted.filled)
-    if stubs:
+    stubs = sorted((record.reached & tree.stubs.keys()) - tree.accepted.filled - {task.key})
+    if stubs and (record.blocked_by or record.message.startswith("NotImplemented")):
         return f"is stopped by the stub {stubs[0]}"
     if record.id == EVERYTHING:
         return f"could not start: {record.message}"

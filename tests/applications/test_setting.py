@@ -164,3 +164,11 @@ def test_a_test_that_an_unsolved_stub_stops_is_named_for_the_function_behind_it(
     assert unchecked(fee) == {
         "tests/test_bill.py::test_bill": "is stopped by the stub fees.py::name"
     }
+
+
+def test_a_session_in_the_docstring_that_is_about_other_code_holds_nothing_back(fees):
+    aside = "book. The rates come from:\n\n    >>> sorted(RATES)\n    [('book', 3), ...\n    "
+    fees.write("fees.py", BARE.replace("book.", aside))
+    fees.write("tests/test_fee.py", CHECK)
+    outcome = fill(fees, RIGHT)
+    assert (outcome.verdict, outcome.warnings) == (Verdict.VERIFIED, ())
