@@ -52,11 +52,10 @@ def gather(runner: BodyRunner, earlier: Sequence[Example], shared: Sequence[Exam
 
 def _is_an_aside(task: Task, text: str) -> bool:
     """Whether it is from a docstring whose session uses neither the function nor its class."""
-    session = "\n".join(re.findall(r"(?m)^ *(?:>>>|\.\.\.) (.*)", task.definition))
+    session = re.findall(r"(?m)^ *(?:>>>|\.\.\.) (.+)", task.definition)
     names = {task.short_name, task.owner.rpartition(".")[2]}
-    is_in_it = text.startswith(">>> ") and text[4:].partition("\n")[0][:20] in session
-    is_used = task.short_name.startswith("__") or names & set(re.findall(r"\w+", session))
-    return is_in_it and not is_used
+    is_used = task.short_name.startswith("__") or names & set(re.findall(r"\w+", str(session)))
+    return not is_used and any(text.startswith(f">>> {line[:40]}") for line in session)
 
 
 def _sorted_out(runner: BodyRunner, examples: list[Example]) -> Checks:

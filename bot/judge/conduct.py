@@ -138,11 +138,13 @@ class Inspector:
         return tuple(Mismatch(*pair) for pair in missed.items())
 
     def _is_asked(self, kind: Concern, deed: str) -> bool:
-        """By its words, or by an import in the file that only this function can be meant to use."""
+        """By its words, or by what the file has ready for it."""
         if kind in _ASKING and re.search(rf"\b(?:{_ASKING[kind]})", self._words):
             return True
         runner, name = self._runner, re.split(r"[`.]", deed + "`")[1]
         source = runner.tree.source(runner.task.path)
+        if kind is Concern.STATE:  # other code of the module keeps the same
+            return bool(re.search(rf"(?m)^\s+global .*\b{re.escape(name)}\b", source.text))
         uses = len(re.findall(rf"\b{re.escape(name)}\b", source.text))
         statement = top_imports(source.tree).get(name, "") if kind in _CALLS else ""
         is_needed = name in runner.task.definition

@@ -20,6 +20,7 @@ from bot.task import (
     Caution,
     Change,
     Concern,
+    Goal,
     Method,
     Outcome,
     Proposal,
@@ -43,8 +44,7 @@ class Scheduler:
 
     def solve(self, suites: Mapping[Task, Suite], earlier: Mapping[str, Outcome]) -> None:
         """`earlier` has the outcomes whose proposals are to be judged again."""
-        # No test can check another stub while one keeps the tests from loading.
-        for task, suite in sorted(suites.items(), key=lambda pair: not pair[1].holds_up(pair[0])):
+        for task, suite in suites.items():
             proposal = Proposal((task.suggested,) if task.suggested else ())
             proposal = earlier[task.key].proposal if task.key in earlier else proposal
             self._pending[task.key] = Work(task, suite, proposal)
@@ -53,12 +53,23 @@ class Scheduler:
         while (
             self._pending and total.left > min(settings.time_limit, total.seconds) * _SHORTEST_TURN
         ):
-            self._turn(next(iter(self._pending.values())))
+            self._turn(self._next())
 
     def take(self, work: Work, judged: Judged) -> None:
         """Land the result of a search that was made elsewhere."""
         self._pending[work.task.key] = work
         self._land(work.suite, judged)
+
+    def _next(self) -> Work:
+        """In order, but a stub that stops tests goes before those that the tests may yet reach."""
+        pending = list(self._pending.values())
+        first = pending[0]
+        if holding := [work for work in pending if work.suite.holds_up(work.task)]:
+            return holding[0]
+        if first.task.examples or first.task.goal is Goal.FIX:
+            return first
+        stubs = (work for work in pending if work.task.goal is Goal.IMPLEMENT)
+        return next((work for work in stubs if work.suite.reaching(work.task)), first)
 
     def _settle_the_impossible(self) -> None:
         """Before any token is spent: does each module import, and could any code pass?"""

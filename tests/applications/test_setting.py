@@ -172,3 +172,11 @@ def test_a_session_in_the_docstring_that_is_about_other_code_holds_nothing_back(
     fees.write("tests/test_fee.py", CHECK)
     outcome = fill(fees, RIGHT)
     assert (outcome.verdict, outcome.warnings) == (Verdict.VERIFIED, ())
+
+
+def test_a_stub_waits_for_the_one_that_keeps_the_tests_from_it(fees):
+    bill = 'def bill(days):\n    """Uses `fee`."""\n    raise NotImplementedError\n'
+    fees.write("fees.py", f"{BARE}\n\n{bill}")
+    fees.write("tests/test_a.py", "import fees\n\ndef test_it():\n    assert fees.bill(5) == 16\n")
+    result = fees.fill({"fee": [RIGHT], "bill": ["return fee(days) + 1"]})
+    assert [outcome.verdict for outcome in result.outcomes] == [Verdict.VERIFIED] * 2

@@ -218,20 +218,30 @@ def _parameters(item: Any) -> str:
     return ""
 
 
-@contextlib.contextmanager
-def _covering(job: Job) -> Iterator[None]:
-    measured = None
-    if job.spec["cover"]:
-        with contextlib.suppress(ImportError):
+def _measuring(files: list[str]) -> Any:
+    # SQLAlchemy's async calls switch greenlets. Not every tracer can follow them.
+    for concurrency in (["thread", "greenlet"], None):
+        with contextlib.suppress(Exception):
             import coverage
 
             measured = coverage.Coverage(
-                data_file=None, branch=True, config_file=False, include=job.spec["cover"]
+                data_file=None,
+                branch=True,
+                config_file=False,
+                include=files,
+                concurrency=concurrency,
             )
             # With no exclusions, code cannot exempt itself.
             measured.set_option("report:exclude_lines", [])
             measured.set_option("report:partial_branches", [])
             measured.start()
+            return measured
+    return None
+
+
+@contextlib.contextmanager
+def _covering(job: Job) -> Iterator[None]:
+    measured = _measuring(job.spec["cover"]) if job.spec["cover"] else None
     yield
     if measured is not None:
         # A coverage failure leaves no report, which is shown as "not measured".
