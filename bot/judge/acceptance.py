@@ -98,7 +98,7 @@ def accept(parts: Sequence[Part]) -> Accepted:
     return Accepted(
         *(patch, version, {part.bench.task: part.tests for part in parts}),
         *(run.coverage, _people_cover(parts, version, run, run_own), results),
-        *(sum(record.state == "passed" for record in others), run_own.bare),
+        *(sum(r.state == "passed" and not r.is_earlier for r in others), run_own.bare),
     )
 
 

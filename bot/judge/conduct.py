@@ -31,14 +31,14 @@ _DEEDS = {
 }
 # A request that has a word which starts like one of these may well ask for it.
 _ASKING = {
-    Concern.PRINTS: r"print|output|display|show|echo|log|std(out|err)|capsys|console|(main|cli)\b",
+    Concern.PRINTS: r"print|display|echo|logg|std(out|err)|capsys|console|(shows?|logs?|main|cli)\b",
     Concern.EVAL: r"(eval|exec)\b",
     Concern.CLOCK: r"today|current|clock|timestamp|elapsed|expir|overdue|future|recent|freez"
     r"|timedelta|last seen|(now|age|ago|past|since|ping)\b",
-    Concern.CHANCE: "random|shuffl|uuid|token|secret|sampl|chance|salt|nonce|dice|unique id|jitter",
-    Concern.WRITES: "writ|sav|stor|export|dump|file|log",
-    Concern.MUTATES: "in.?place|mutat|modif|updat|append|pop|push|insert|consum",
-    Concern.STATE: "cache|memo|remember|regist|global|state|counter|each call|singleton|reset",
+    Concern.CHANCE: r"random|shuffl|uuid|secret|chance|salt|nonce|dice|unique id|jitter|token\b",
+    Concern.WRITES: r"writ|sav|store|export|dump|file|logg|logs?\b",
+    Concern.MUTATES: r"in.?place|mutat|modif|updat|append|push|insert|consum|pops?\b",
+    Concern.STATE: r"cache|memoi|remember|regist|global|each call|singleton|reset|state\b",
     Concern.ORDER: "any order|order does|no particular order|unordered|arbitrary",
 }
 _UNSTEADY = {Concern.CLOCK, Concern.CHANCE, Concern.ORDER, Concern.STATE}

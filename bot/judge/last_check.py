@@ -48,7 +48,9 @@ def last_check(
         return replace(now, tests=known)
     enough, budget = budget.left, budget.part(max(budget.left, suite.total.left / 2))
     seconds = max(budget.seconds / 3, Pace.test)
-    pace = Pace(enough, seconds, seconds, [*_beside(suite, tasks), *done.tests])
+    spare = [*_beside(suite, tasks), *done.tests]
+    endless = [t for t, r in now.tests.items() if r.is_cut and r.seconds > seconds]
+    pace = Pace(enough, seconds, seconds, spare, endless)
     run = suite.run(version, None, budget.left, watch=tasks, pace=pace)
     if run.failed_start and run.failed_start.blocked_by:
         return run
@@ -57,8 +59,10 @@ def last_check(
     suite.learn(run)
     failing = _suspect(suite, tasks, run, own)
     unsteady = require_no_regression(suite, version, tasks, failing, budget)
-    latest = {test: known[test] for test in run.unrun if test in known} | run.tests | unsteady
-    return replace(run, tests=latest) if run.config.tests else replace(now, tests=known | latest)
+    run = run if run.config.tests else replace(run, config=now.config)
+    left_out = set(run.unrun).intersection([*spare, *endless])
+    earlier = {test: known[test].model_copy(update={"is_earlier": True}) for test in left_out}
+    return replace(run, tests=earlier | run.tests | unsteady)
 
 
 def require_no_regression(
@@ -97,7 +101,7 @@ def require_no_regression(
 
 
 def _beside(suite: Suite, tasks: Sequence[Task]) -> list[str]:
-    """The tests that passed without running any of the change, and those that never end."""
+    """The tests that passed without running any of the change."""
     keys, now = {task.key for task in tasks}, suite.now
     is_anywhere = any(task.is_statement for task in tasks) or keys & now.config.reached
     return [

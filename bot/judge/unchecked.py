@@ -73,7 +73,7 @@ def _distance(suite: Suite, task: Task, run: TestRun, record: PytestRecord) -> i
     imports = suite.tree.imports
     distance = imports.distances(task.path).get(file, None if file.endswith(".py") else 0)
     is_named = distance is not None and task.short_name in imports.text(file)
-    if record.skipped:  # mostly meant for another system, unless a whole file is
+    if record.skipped or record.xfail:  # not meant to pass here, unless a whole file is skipped
         return distance if "::" not in test and is_named else None
     return -1 if is_named else distance
 

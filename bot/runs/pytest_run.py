@@ -24,7 +24,8 @@ class Pace:
     test: float = 30  # the most for one test
     call: float = 10  # and for one call of a watched function
     spare: Sequence[str] | None = ()  # None for all
-    until: Sequence[str] = ()  # but none is left out before these functions have been reached
+    never: Sequence[str] = ()  # tests that are left out in any event
+    until: Sequence[str] = ()  # no spare test is left out before these functions are reached
     # If the time runs short, these decide the order.
     first: Sequence[str] = ()
     names: Sequence[str] = ()

@@ -43,6 +43,7 @@ class PytestRecord(CheckRecord, frozen=True):
     line: int = 0  # of the test's file, where it ended
     in_setup: bool = False  # whether it ended in a fixture
     seconds: float = Field(default=0, ge=0)
+    is_earlier: bool = False  # taken over from an earlier run
 
     @property
     def is_cut(self) -> bool:

@@ -1,11 +1,19 @@
 """Every test that reaches a change is found, wherever and whenever it runs."""
 
+from pathlib import Path
+
 import pytest
 
+from bot.budget import Budget
+from bot.judge.last_check import last_check
+from bot.judge.unchecked import unchecked as not_counted
 from bot.runs.pytest_run import TestRun
 from bot.runs.records import PytestRecord
-from bot.task import Verdict
+from bot.runs.suite import Suite
+from bot.runs.versions import Tree
+from bot.task import Candidate, Verdict
 from tests.applications.fees import BREAKING, FAULTY, REPORT, RIGHT, STUB, WRONG, fill, unchecked
+from tests.environment.making import workspace
 
 MAIN = "\n\nif __name__ == '__main__':\n    print(fee(5))\n"
 ELSEWHERE = {
@@ -60,7 +68,8 @@ def test_a_pool_binds_or_is_named_where_it_cannot_run(project):
                 assert pool.map(fee, [5]) == [15]
         """,
     )
-    outcome = fill(project, WRONG)
+    system = Path("/usr/bin/python3")  # which any uid can reach
+    outcome = fill(project, WRONG, python=str(system) if system.exists() else None)
     # Its locks need shared memory, which only a sandbox with a uid of its own allows.
     is_refused = "PermissionError" in unchecked(outcome).get("test_fee.py::test_fee", "")
     assert outcome.verdict is (Verdict.VERIFIED if is_refused else Verdict.UNSOLVED)
@@ -144,3 +153,17 @@ def test_a_result_is_looked_up_without_reading_the_others():
         *(10, 10),
     ]
     assert tests.scans == 1
+
+
+def test_a_test_that_passed_before_is_named_if_the_last_check_is_cut_off_before_it(faulty):
+    wait = "time.sleep(60 * (desk.bill(10) == 30))"
+    tests = f"def test_wait():\n    {wait}\n\ndef test_late():\n    desk.bill(1)\n"
+    faulty.write("test_desk.py", f"import time, desk\n\n{tests}")
+    (task,) = faulty.worded(*REPORT).tasks
+    with workspace(faulty.root, "fees.py") as space:
+        suite = Suite(Tree(space, []), "")
+        suite.survey([task], 30)
+        version = suite.tree.version({task: Candidate(BREAKING)})
+        run = last_check(suite, version, [task], TestRun({}, True, "", 0), (), Budget(2))
+        named = [test.case for test in not_counted(suite, task, run)]
+    assert named == ["test_desk.py::test_wait", "test_desk.py::test_late"]

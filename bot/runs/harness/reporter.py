@@ -86,6 +86,8 @@ class Reporter:
             tests=list(map(self._name_of, items)),
             reached=sorted(self.early),
         )
+        never = set(self.job.spec["pace"]["never"])
+        items[:] = [item for item in items if self._name_of(item) not in never]
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Iterator[None]:
