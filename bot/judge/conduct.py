@@ -31,7 +31,7 @@ _DEEDS = {
 }
 # A request that has a word which starts like one of these may well ask for it.
 _ASKING = {
-    Concern.PRINTS: r"print|display|echo|logg|std(out|err)|capsys|console|(shows?|logs?|main|cli)\b",
+    Concern.PRINTS: r"print|display|echo|logg|std(out|err)|capsys|(shows?|logs?|main|cli)\b",
     Concern.EVAL: r"(eval|exec)\b",
     Concern.CLOCK: r"today|current|clock|timestamp|elapsed|expir|overdue|future|recent|freez"
     r"|timedelta|last seen|(now|age|ago|past|since|ping)\b",
