@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import quote
 
@@ -10,6 +11,17 @@ from bot.github.client import Client, RefusedError
 from bot.github.payloads import Comment, File, Issue, LineComment, Pull, Review, User
 
 ACTIONS_LOGIN = "github-actions[bot]"
+
+
+class ClashError(RefusedError):
+    """Git keeps branches as paths, so `a` and `a/b` cannot both exist."""
+
+    def __init__(self, refusal: RefusedError, branch: str, other: str) -> None:
+        super().__init__(refusal.status, refusal.reason, f"the branch {branch}")
+        self.args = (
+            f"The branch `{branch}` cannot be created while a branch `{other}` exists: git takes "
+            f"`/` for a folder. Rename or delete `{other}`.",
+        )
 
 
 class Api:
@@ -192,12 +204,25 @@ class Api:
     def add_branch(self, branch: str, commit: str) -> None:
         body = {"ref": f"refs/heads/{branch}", "sha": commit}
         path = f"{self._root}/git/refs"
-        self._client.write("POST", path, body, lambda: self.contains(branch, commit) or None)
+        try:
+            self._client.write("POST", path, body, lambda: self.contains(branch, commit) or None)
+        except RefusedError as refusal:
+            # GitHub says only "Reference update failed".
+            if refusal.status in (409, 422) and (other := self._in_the_way_of(branch)):
+                raise ClashError(refusal, branch, other) from None
+            raise
 
     def advance(self, branch: str, commit: str) -> None:
         body = {"sha": commit, "force": False}
         path = f"{self._root}/git/refs/heads/{quote(branch)}"
         self._client.write("PATCH", path, body, lambda: self.contains(branch, commit) or None)
+
+    def _in_the_way_of(self, branch: str) -> str | None:
+        refs = self._client.find(f"{self._root}/git/matching-refs/heads/{quote(branch)}") or ()
+        names = (str(ref["ref"]).removeprefix("refs/heads/") for ref in refs)
+        below = (name for name in names if name.startswith(f"{branch}/"))
+        above = map(str, PurePosixPath(branch).parents[:-1])
+        return next(below, None) or next(filter(self.head, above), None)
 
     def _add(self, kind: str, **fields: Any) -> str:
         # Safe to repeat: an object that no ref points at is seen by nobody.

@@ -12,6 +12,7 @@ class NotPushed(StrEnum):
     DEFAULT = auto()  # the pull request's head is the default branch
     READ_ONLY = auto()
     PROTECTED = auto()
+    CLASH = auto()  # another branch's name is in the way
     CLOSED = auto()
     MOVED = auto()
     INTERRUPTED = auto()
@@ -25,3 +26,4 @@ class Landing:
     hold: NotPushed | None = None
     reason: str = ""  # in GitHub's or the pipeline's words
     side_branch: str | None = None  # has the commit that the branch refused
+    clash: str = ""  # why a branch, or the side branch, could not have its name

@@ -1,12 +1,12 @@
 """One run: plan, solve, put the commit on the branch, and say what happened."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from bot.errors import Cancelled, StubwrightError
 from bot.github import messages
+from bot.github.api import ClashError
 from bot.github.client import RefusedError
 from bot.github.commits import check_changes, create_commit
 from bot.github.composing import as_remark, compose, compose_skip, keep_for_later_steps, summary_of
@@ -85,6 +85,8 @@ class Session:
             job.runner.annotate("warning" if expected else "error", result.stopped)
         if landing.hold in _WARNINGS:
             job.runner.annotate("warning", _WARNINGS[landing.hold])
+        if landing.clash:
+            job.runner.annotate("warning", landing.clash)
         delivery = self._compose(plan, result, landing)
         is_news = result.outcomes or (result.reproduction and result.reproduction.reproduced)
         return self._send(delivery if is_news else as_remark(job, delivery))
@@ -173,20 +175,27 @@ class Session:
             return None
         try:
             (api.advance if expected else api.add_branch)(subject.branch, commit)
+        except ClashError as clash:
+            return Landing(hold=NotPushed.CLASH, clash=str(clash))
         except RefusedError as refusal:
             if api.head(subject.branch) == expected:
-                side = self._side_branch(commit, tree) if expected else None
-                return Landing(hold=NotPushed.PROTECTED, reason=refusal.reason, side_branch=side)
+                refused = Landing(hold=NotPushed.PROTECTED, reason=refusal.reason)
+                return self._on_side_branch(refused, commit, tree) if expected else refused
             if not api.contains(subject.branch, commit):  # else a request that timed out did it
                 return None
         return Landing(commit)
 
-    def _side_branch(self, commit: str, tree: str) -> str | None:
+    def _on_side_branch(self, refused: Landing, commit: str, tree: str) -> Landing:
         # Named after its content, so that a second run finds it.
         branch = f"stubwright/{self.job.thread.number}-{tree[:7]}"
-        with suppress(RefusedError):
+        try:
             self.job.api.add_branch(branch, commit)
-        return branch if self.job.api.head(branch) else None
+        except ClashError as clash:
+            return replace(refused, clash=str(clash))
+        except RefusedError:
+            if not self.job.api.head(branch):
+                return refused
+        return replace(refused, side_branch=branch)
 
     def _compose(self, plan: Plan, result: Result, landing: Landing) -> Delivery:
         offer = self.subject.offer(result, landing.commit is not None)

@@ -119,6 +119,17 @@ def test_a_regression_fails_the_job_without_the_right_to_open_issues(job, hub, b
     assert "permissions" in run.log
 
 
+@pytest.mark.parametrize("other", ["stubwright", "stubwright/baseline"])
+def test_a_branch_in_the_way_of_the_baselines_is_named(job, hub, other):
+    hub.push(other, {})
+
+    run = job(rows(15))
+
+    assert (run.status, hub.pulls) == (0, [])
+    assert f"Rename or delete `{other}`." in run.log
+    assert "permissions" not in run.log
+
+
 def test_a_trial_on_a_branch_is_judged_but_not_tracked(job, hub, baseline):
     hub.push("trial", {"notes.txt": "A trial."})
 

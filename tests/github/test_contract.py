@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from bot.github.api import Api
+from bot.github.api import Api, ClashError
 from bot.github.client import Client
 from bot.github.events import parse_event
 from bot.progress import Silent
@@ -62,6 +62,8 @@ def test_every_route_of_the_stand_in_is_held_to_the_description(contract, world,
         api = Api(client, "acme/shop")
         api.add_issue("Worse", "<!-- marker -->", "")
         api.edit_issue(api.own_issue("<!-- marker -->").number, "", "closed")
+        with pytest.raises(ClashError):
+            api.add_branch("stubwright", hub.head("main"))
 
     answered = [call for call in hub.calls if 0 < call.status < 400]
     for method, pattern, *_ in ROUTES:

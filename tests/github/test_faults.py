@@ -137,6 +137,7 @@ def test_a_protected_branch_gets_a_side_branch_and_a_compare_link(world, hub):
 
 
 def test_an_issue_whose_branch_may_not_be_created_gets_a_patch(world, hub):
+    hub.push("stubwright/issue-10", {})  # which is in nobody's way
     hub.protected = [".*"]
 
     run = world.run(hub.label(hub.open_issue("Doubling", ISSUE)))
@@ -144,6 +145,33 @@ def test_an_issue_whose_branch_may_not_be_created_gets_a_patch(world, hub):
     assert (run.status, hub.pulls) == (0, [])
     assert PATCH in world.status(1)
     assert "Settings → Rules" in world.status(1)
+
+
+@pytest.mark.parametrize("other", ["stubwright", "stubwright/issue-1/notes"])
+def test_a_branch_whose_name_is_in_the_way_is_named_and_no_rule_is_blamed(world, hub, other):
+    hub.push(other, {})
+    hub.push("stubwright-old", {})
+
+    run = world.run(hub.label(hub.open_issue("Doubling", ISSUE)))
+
+    assert (run.status, hub.pulls) == (0, [])
+    assert PATCH in world.status(1)
+    for text in (world.status(1), run.summary, run.log):
+        assert f"Rename or delete `{other}`." in text
+        assert "rule" not in text
+
+    hub.git.git("update-ref", "-d", f"refs/heads/{other}")
+    assert world.run(hub.comment(1, "/stubwright")).outputs["pull-request"] == "2"
+
+
+def test_a_branch_in_the_way_of_the_side_branch_is_named_beside_the_rule(world, hub):
+    hub.protected = ["feature"]
+    hub.push("stubwright", {})
+
+    world.run(hub.label(world.pull()))
+
+    assert "Settings → Rules" in world.status(1)
+    assert "Rename or delete `stubwright`." in world.status(1)
 
 
 def test_a_pull_request_that_is_closed_during_the_run_gets_a_patch(world, hub):

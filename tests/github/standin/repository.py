@@ -44,6 +44,10 @@ class Repository:
         file = self.path / "refs" / name
         return file.read_text().strip() if file.is_file() else None
 
+    def refs(self):
+        folder = self.path / "refs"
+        return sorted(str(file.relative_to(folder)) for file in folder.rglob("*") if file.is_file())
+
     def set_ref(self, name, sha):
         self.git("update-ref", f"refs/{name}", sha)
 

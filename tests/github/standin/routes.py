@@ -248,12 +248,18 @@ class Routes:
     def ref(self, name):
         return self.shapes.ref(name, self.found(self.git.ref(name)))
 
+    @route("GET", "git/matching-refs/(.+)")
+    def matching_refs(self, start):
+        return [self.ref(name) for name in self.git.refs() if name.startswith(start)]
+
     @route("POST", "git/refs", 201)
     def add_ref(self):
         self.need("contents")
         name = self.body["ref"].removeprefix("refs/")
         if self.git.ref(name):
             raise RefusalError(422, "Reference already exists")
+        if any(name.startswith(f"{r}/") or r.startswith(f"{name}/") for r in self.git.refs()):
+            raise RefusalError(422, "Reference update failed")
         return self.set_ref(name)
 
     @route("PATCH", "git/refs/(.+)")
