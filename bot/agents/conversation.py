@@ -13,8 +13,8 @@ from bot.budget import Budget
 from bot.change.cases import signature
 from bot.change.indent import UNIT, indent
 from bot.context.relevance import Context
-from bot.errors import PromptTooLongError
-from bot.model import Model
+from bot.errors import EngineError, PromptTooLongError
+from bot.model import Model, hang_of
 from bot.model.streaming import complete, stream
 from bot.model.wire import Complete
 from bot.progress import Progress
@@ -67,6 +67,7 @@ class Usage:
     prompt_tokens: int = 0
     shortened: bool = False  # the model saw only part of the request
     out_of_time: bool = False
+    hang: str | None = None  # what to say if the model stopped answering
 
     def add(self, other: "Usage") -> None:
         self.calls += other.calls
@@ -74,6 +75,12 @@ class Usage:
         self.prompt_tokens += other.prompt_tokens
         self.shortened |= other.shortened
         self.out_of_time |= other.out_of_time
+        self.hang = self.hang or other.hang
+
+    def require_answers(self) -> None:
+        """For a search that failed. One that found code before a hang is worth finishing."""
+        if self.hang:
+            raise EngineError(self.hang)
 
 
 class Conversation:
@@ -191,6 +198,7 @@ class Conversation:
         pending = 0
         for part in parts:
             self.usage.out_of_time |= not self.budget.left
+            self.usage.hang = hang_of(self._model)
             self.usage.tokens += sum(s.tokens for s in part.samples) + part.pending_tokens - pending
             self.usage.prompt_tokens += part.prompt_tokens
             pending = part.pending_tokens

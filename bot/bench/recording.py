@@ -13,7 +13,7 @@ from bot.bench.problem import digest_of
 from bot.bench.provenance import OpenModel
 from bot.budget import Budget, Clock
 from bot.errors import StubwrightError
-from bot.model import Model, limits_of, streaming, wire
+from bot.model import Model, hang_of, limits_of, streaming, wire
 from bot.model.wire import Complete
 from bot.progress import Progress
 from bot.task import Completion, Limits, Message
@@ -77,6 +77,10 @@ class _Recorded:
     ) -> None:
         self.name, self.limits, self._clock = name, limits, recording.clock
         self._recording, self._live, self._load = recording, live, load
+
+    @property
+    def hang(self) -> str | None:
+        return hang_of(self._live) if self._live else None
 
     def complete(
         self, messages: Sequence[Message], prefill: str = "", n: int = 1, **options: Any

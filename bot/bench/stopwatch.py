@@ -6,7 +6,7 @@ from typing import Any
 
 from bot.bench.provenance import OpenModel
 from bot.budget import Clock
-from bot.model import Model, limits_of, streaming
+from bot.model import Model, hang_of, limits_of, streaming
 from bot.model.wire import Complete
 from bot.progress import Progress
 from bot.task import Completion
@@ -35,6 +35,10 @@ class _Timed:
     def __init__(self, model: Model, watch: Stopwatch) -> None:
         self.name, self.limits = model.name, limits_of(model)
         self._model, self._watch = model, watch
+
+    @property
+    def hang(self) -> str | None:
+        return hang_of(self._model)
 
     def complete(self, *arguments: Any, **options: Any) -> Completion:
         with self._watch.running():

@@ -17,6 +17,7 @@ __all__ = [
     "Model",
     "catalogue",
     "disclosure",
+    "hang_of",
     "limits_of",
     "open_model",
     "opener",
@@ -41,7 +42,7 @@ def opener(settings: Settings) -> Callable[[str, Progress], Model]:
         key = settings.key_for(spec)
         address = Address(spec, key.get_secret_value() if key else None)
         progress.step(f"Connecting to the model server at {address.host}")
-        return RemoteModel(address, progress, settings.total_time_limit)
+        return RemoteModel(address, progress, settings.total_time_limit, settings.time_limit)
 
     return open_either
 
@@ -57,6 +58,11 @@ def shown(spec: str) -> str:
 def disclosure(model: Model) -> str | None:
     """What a report must say about where the source went, unless it stayed here."""
     return getattr(model, "disclosure", None)
+
+
+def hang_of(model: Model) -> str | None:
+    """What to say if its last calls ended only because their time did, with no word from it."""
+    return getattr(model, "hang", None)
 
 
 def open_model(spec: str, progress: Progress) -> Model:

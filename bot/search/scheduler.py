@@ -151,6 +151,8 @@ class Scheduler:
         return judged if judged.version else None
 
     def _land(self, suite: Suite, judged: Judged) -> None:
+        for outcome in () if judged.version else judged.outcomes:
+            self._pending[outcome.task.key].usage.require_answers()
         judged = screened(suite.tree, judged)
         outcomes = judged.outcomes
         doubtful = any(outcome.verdict is Verdict.PLAUSIBLE for outcome in outcomes)

@@ -58,8 +58,9 @@ class UnwellError(EngineError):
 
 
 class Client:
-    def __init__(self, address: Address, progress: Progress) -> None:
-        self._address, self._progress = address, progress
+    def __init__(self, address: Address, progress: Progress, on_text: Callable[[], None]) -> None:
+        self.failure = ""  # the last one that was tried again, unless text has come since
+        self._address, self._progress, self._on_text = address, progress, on_text
         self._server = f"The model server at {address.host}"
         logging.getLogger("httpx2").setLevel(logging.WARNING)  # or it logs each URL whole
         headers = {"User-Agent": "stubwright", "Accept-Encoding": "identity"}
@@ -103,7 +104,7 @@ class Client:
                 chunk = self._parse(Chunk, await self._whole(response))
             if not any(choice.message for choice in chunk.choices):
                 raise EngineError(f"{self._server} sent JSON with no answer in it. {_CHECK_URL}")
-            reply.add(chunk)
+            self._add(reply, chunk)
             reply.ending = reply.ending or "stop"
             return None
 
@@ -117,12 +118,18 @@ class Client:
                 if event == b"[DONE]":
                     reply.ending = reply.ending or "stop"
                     return
-                reply.add(self._parse(Chunk, event))
+                self._add(reply, self._parse(Chunk, event))
                 if not reply.ending and enough(reply):
                     return
                 await asyncio.sleep(0)  # a flood of events must not hold off the deadline
         if not reply.ending:
             raise UnwellError(f"{self._server} broke off its answer")
+
+    def _add(self, reply: Reply, chunk: Chunk) -> None:
+        reply.add(chunk)
+        if chunk.says_something:
+            self.failure = ""
+            self._on_text()
 
     async def _retried(self, attempt: Callable[[], Awaitable[T]]) -> T:
         pauses = iter(PAUSES)
@@ -136,6 +143,7 @@ class Client:
                 if (pause := next(pauses, None)) is None:
                     advice = f"Tried {len(PAUSES) + 1} times. Check the server, and run again."
                     raise UnwellError(f"{error}. {advice}", error.status) from None
+                self.failure = str(error)
                 pause = max(error.wait, pause * random.uniform(1, 1.25))
                 self._progress.step(f"{error}. Trying again in {pause:.0f} s")
             await asyncio.sleep(pause)
@@ -165,6 +173,9 @@ class Client:
                 raise EngineError(f"The model's URL is not valid. {_CHECK_URL}") from None
             if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout):
                 cause = f"{self._server} is out of reach ({words}): its URL may be wrong"
+                raise UnwellError(cause) from None
+            if isinstance(error, httpx2.TimeoutException):
+                cause = f"{self._server} did not answer in {SILENT_SECONDS:.0f} seconds"
                 raise UnwellError(cause) from None
             raise UnwellError(f"{self._server} broke off its answer ({words})") from None
 

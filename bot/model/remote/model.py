@@ -15,6 +15,7 @@ from bot.model.remote.client import Client, NotFoundError, RefusedError, UnwellE
 from bot.model.remote.continuation import continued, recovered
 from bot.model.remote.dialect import Dialect, suspects
 from bot.model.remote.reply import Reply
+from bot.model.remote.silence import Silence
 from bot.model.wire import Complete
 from bot.progress import Progress
 from bot.task import Completion, Message, Sample
@@ -39,10 +40,18 @@ class RemoteModel:
 
     limits = REMOTE
 
-    def __init__(self, address: Address, progress: Progress, seconds: float = math.inf) -> None:
+    def __init__(
+        self,
+        address: Address,
+        progress: Progress,
+        seconds: float = math.inf,
+        time_limit: float = math.inf,
+    ) -> None:
+        """`seconds` are the run's, and `time_limit` is one function's."""
         self._address, self._progress = address, progress
+        self._silence = Silence(min(seconds, time_limit))
         self._dialect = Dialect(address.model)
-        self._client = Client(address, progress)
+        self._client = Client(address, progress, self._silence.end)
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(
             target=self._loop.run_forever, name="remote model", daemon=True
@@ -67,6 +76,17 @@ class RemoteModel:
         plainly = "" if address.encrypted or address.loopback else ", without encryption"
         return f"Source code was sent to the remote model server at {address.host}{plainly}."
 
+    @property
+    def hang(self) -> str | None:
+        if not self._silence.is_hang:
+            return None
+        failure = f" {self._client.failure}." if self._client.failure else ""
+        return (
+            f"The model server at {self._address.host} did not answer in "
+            f"{self._silence.seconds:.0f} seconds.{failure} Check its log and its load, and run "
+            "again. If it is only slow, raise time-limit."
+        )
+
     def complete(
         self,
         messages: Sequence[Message],
@@ -85,7 +105,8 @@ class RemoteModel:
         )
         request.check()
         replies = [Reply() for _ in range(n)]
-        self._run(self._gather(request, replies))
+        with self._silence.waiting():
+            self._run(self._gather(request, replies))
         samples = tuple(self._sample(request, reply) for reply in replies)
         guess = _tokens_in(prefill + "".join(message.content for message in messages))
         counts = (
@@ -124,7 +145,7 @@ class RemoteModel:
                     await self._ask(plain, 0, Reply())
         except TimeoutError:
             raise EngineError(
-                f"The model server at {self._address.host} gave no answer in {seconds:.0f} "
+                f"The model server at {self._address.host} did not answer in {seconds:.0f} "
                 "seconds. Check that it is running and has loaded its model."
             ) from None
 

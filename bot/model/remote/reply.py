@@ -58,6 +58,14 @@ class Chunk(_Document):
     choices: list[_Choice] = []
     usage: _Usage = _Usage()
 
+    @property
+    def says_something(self) -> bool:
+        """Some servers keep a connection open with empty events."""
+        return any(
+            choice.message or choice.finish_reason or any(dict(choice.delta).values())
+            for choice in self.choices
+        )
+
 
 class _Listed(_Document):
     id: str

@@ -172,8 +172,18 @@ def test_a_server_that_never_answers_is_given_up(server, connect, monkeypatch):
     monkeypatch.setattr(model, "GREETING_SECONDS", 0.2)
     server.objection = lambda _: server.ended.wait() and Raw(None)
 
-    with pytest.raises(EngineError, match="gave no answer in"):
+    with pytest.raises(EngineError, match="did not answer in"):
         connect(server.url)
+
+
+def test_a_connection_that_stays_silent_is_no_broken_answer(server, connect, monkeypatch):
+    monkeypatch.setattr(client, "PAUSES", ())
+    remote = connect(server.url)
+    remote._client._http.timeout = 0.05
+    server.answer = lambda _: server.ended.wait() and Raw(None)
+
+    with pytest.raises(EngineError, match=r"did not answer in .* Check the server"):
+        remote.complete(HELLO)
 
 
 @pytest.mark.parametrize(
