@@ -130,7 +130,9 @@ class RemoteModel:
 
     async def _finish(self) -> None:
         others = asyncio.all_tasks() - {asyncio.current_task()}
-        await asyncio.gather(*others, return_exceptions=True)  # all are cancelled by now
+        for task in others:  # a signal may have come before `_run` could cancel its own
+            task.cancel()
+        await asyncio.gather(*others, return_exceptions=True)
         await self._client.close()
         await self._loop.shutdown_asyncgens()
 
