@@ -20,6 +20,7 @@ from bot.github.events import Event, read_event
 from bot.github.issue import IssueSubject
 from bot.github.job import Job, read_orders
 from bot.github.pull import PullSubject
+from bot.github.recall import Recall
 from bot.github.runner import SECRET_VARIABLES, TOKEN_VARIABLE, Cancellation, Runner
 from bot.github.session import Session, Solve
 from bot.github.thread import Thread
@@ -86,12 +87,14 @@ def _handle(
     ):
         api = Api(client, runner.require("GITHUB_REPOSITORY"))
         thread = Thread(api, runner, event)
-        keep_promise(api, runner, thread)
-
         pull = api.pull(event.topic.number) if event.on_pull else None
         base = pull.base.ref if pull else event.repository.default_branch
         pyproject = api.read(base, "pyproject.toml")
-        orders = read_orders(event, api, thread, _label(pyproject, runner))
+        label = _label(pyproject, runner)
+        Recall(api, thread, event, pull, label, runner.repository_url).vet()
+        if api.can_write(event.sender) or thread.unanswered():
+            keep_promise(api, runner, thread)
+        orders = read_orders(event, api, thread, label)
         if orders.asked or orders.sweep:
             root = Path(folder, event.repository.full_name.rpartition("/")[2])
             job = Job(event, api, runner, Checkout(root, url, token, sleep), thread, orders)

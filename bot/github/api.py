@@ -2,15 +2,20 @@
 
 import base64
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from datetime import datetime
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import quote
 
 from bot.github.client import Client, RefusedError
-from bot.github.payloads import Comment, File, Issue, LineComment, Pull, Review, User
+from bot.github.payloads import Comment, File, Happening, Issue, LineComment, Pull, Review, User
 
 ACTIONS_LOGIN = "github-actions[bot]"
+_LAST_EDIT = """query ($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) { issue(number: $number) { lastEditedAt } }
+}"""
 
 
 class ClashError(RefusedError):
@@ -27,9 +32,10 @@ class ClashError(RefusedError):
 class Api:
     def __init__(self, client: Client, repository: str) -> None:
         self._client = client
-        self._owner = repository.partition("/")[0]
+        self._owner, _, self._name = repository.partition("/")
         self._root = f"/repos/{repository}"
         self._writers: dict[str, bool] = {}
+        self._histories: dict[int, list[Happening]] = {}
 
     # People
 
@@ -125,6 +131,25 @@ class Api:
 
     # Issues
 
+    def history(self, number: int) -> list[Happening]:
+        """Of a pull request too."""
+        if number not in self._histories:
+            items = self._client.pages(f"{self._root}/issues/{number}/events")
+            self._histories[number] = [Happening.model_validate(item) for item in items]
+        return self._histories[number]
+
+    def is_unedited(self, number: int, since: datetime) -> bool:
+        """Whether an issue's title and text are known to be as they were at that time."""
+        data = None
+        with suppress(RefusedError):
+            data = self._client.query(_LAST_EDIT, owner=self._owner, name=self._name, number=number)
+        if data is None:
+            return False
+        edits = [h.created_at for h in self.history(number) if h.event == "renamed"]
+        if last := data["repository"]["issue"]["lastEditedAt"]:
+            edits.append(datetime.fromisoformat(last))
+        return all(edit < since for edit in edits)
+
     def own_issue(self, marker: str) -> Issue | None:
         """The first of our open issues that starts with `marker`."""
         issues = map(Issue.model_validate, self._client.pages(f"{self._root}/issues", state="open"))
@@ -183,8 +208,14 @@ class Api:
         return str(self._client.get(f"{self._root}/git/ref/heads/{quote(branch)}")["object"]["sha"])
 
     def contains(self, branch: str, commit: str) -> bool:
+        return self.message_on(branch, commit) is not None
+
+    def message_on(self, branch: str, commit: str) -> str | None:
+        """A commit's message, if the branch has that commit."""
         answer = self._client.find(f"{self._root}/compare/{commit}...{quote(branch)}", per_page=1)
-        return answer is not None and answer["status"] in ("identical", "ahead")
+        if answer is None or answer["status"] not in ("identical", "ahead"):
+            return None
+        return str(answer["base_commit"]["commit"]["message"])
 
     def add_blob(self, data: bytes) -> str:
         return self._add("blobs", content=base64.b64encode(data).decode(), encoding="base64")

@@ -92,9 +92,14 @@ class Client:
 
     def viewer(self) -> str | None:
         """The login of an app's token, which the REST API does not tell."""
-        query = {"query": "{ viewer { login } }"}
-        answer = self.write("POST", self._github.requester.graphql_url, query)
-        return str(answer["data"]["viewer"]["login"]) if answer.get("data") else None
+        data = self.query("{ viewer { login } }")
+        return str(data["viewer"]["login"]) if data else None
+
+    def query(self, query: str, **variables: object) -> Any:
+        """The data of a GraphQL answer; None if any part of the query failed."""
+        body = {"query": query, "variables": variables}
+        answer = self.write("POST", self._github.requester.graphql_url, body)
+        return None if answer.get("errors") else answer.get("data")
 
     def _request(
         self,

@@ -7,12 +7,13 @@ from pathlib import PurePosixPath
 from bot.errors import StubwrightError
 from bot.github.api import Api
 from bot.github.checkout import Checkout
-from bot.github.state import digest
+from bot.github.state import PullRequestDraft, digest
 from bot.report.escape import shorten
 from bot.source import Function, Source, read_file
 from bot.task import DefineClass, FileChange, Outcome, Result, Task
 
 _TRAILER = "Stubwright-Wrote"
+_SEAL = "Stubwright-Offers"
 _FILE_MODES = ("100644", "100755")
 _VERBS = {"fill": "Implement", "add": "Add", "revise": "Revise"}
 
@@ -44,12 +45,14 @@ def check_changes(checkout: Checkout, changes: Iterable[FileChange]) -> None:
             raise StubwrightError(f"Refused to change {change.path}: {reason}. Name another file.")
 
 
-def create_commit(api: Api, checkout: Checkout, result: Result) -> tuple[str, str]:
+def create_commit(
+    api: Api, checkout: Checkout, result: Result, offer: PullRequestDraft | None
+) -> tuple[str, str]:
     """Create a commit on top of the checkout, on no branch yet. Returns it and its tree."""
     modes = checkout.modes([change.path for change in result.changes])
     files = {c.path: (modes.get(c.path, "100644"), c.after) for c in result.changes}
     tree = api.add_tree(checkout.tree(), files)
-    return api.add_commit(checkout.commit, tree, _message(result)), tree
+    return api.add_commit(checkout.commit, tree, _message(result, offer)), tree
 
 
 def title(outcomes: list[Outcome], verb: str | None = None) -> str:
@@ -79,11 +82,22 @@ def signatures_in(messages: Iterable[str]) -> set[str]:
     return {found for text in messages for found in re.findall(rf"(?m)^{_TRAILER}: (\w+)", text)}
 
 
-def _message(result: Result) -> str:
+def as_sealed(offer: PullRequestDraft, message: str) -> PullRequestDraft:
+    """A draft that closes nothing, unless the commit was made for more. Only writers commit."""
+    is_sealed = _seal(offer) in message.splitlines()
+    return offer if is_sealed else offer.model_copy(update={"complete": False, "draft": True})
+
+
+def _seal(offer: PullRequestDraft) -> str:
+    return f"{_SEAL}: {digest(offer.complete, offer.draft)}"
+
+
+def _message(result: Result, offer: PullRequestDraft | None) -> str:
     kept = [outcome for outcome in result.outcomes if outcome.kept]
     verdicts = [f"- {outcome.task.name}: {outcome.verdict}" for outcome in kept]
     trailers = [f"{_TRAILER}: {found}" for o in kept if (found := _rewritten(o, result.changes))]
     subject = title(kept, None if trailers else "Test")
+    trailers += [_seal(offer)] if offer else []
     return "\n\n".join(filter(None, [subject, "\n".join(verdicts), "\n".join(trailers)]))
 
 

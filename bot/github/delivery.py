@@ -30,17 +30,12 @@ def promise(job: Job, delivery: Delivery) -> None:
 
 
 def keep_promise(api: Api, runner: Runner, thread: Thread) -> None:
-    """Finish what an earlier run began to publish. If its commit never arrived, it is void."""
-    delivery = thread.state.pending
-    if delivery is None:
-        return
-    if not delivery.is_new or api.contains(delivery.branch, delivery.commit):
+    """Finish what an earlier run began to publish."""
+    if delivery := thread.state.pending:
         runner.step("Publishing the result of an earlier run, which was cut short.")
         runner.outputs["verdict"] = delivery.verdict
         runner.summarise(delivery.report or delivery.remark)
         deliver(api, runner, thread, delivery)
-    else:
-        thread.state = thread.state.model_copy(update={"pending": None})
 
 
 def deliver(api: Api, runner: Runner, thread: Thread, delivery: Delivery) -> None:

@@ -1,15 +1,14 @@
 """An issue as the subject of a run."""
 
 import itertools
-from contextlib import suppress
+import re
 from dataclasses import replace
 from pathlib import Path
 
 from bot import intake
 from bot.github import messages
-from bot.github.checkout import GitError
 from bot.github.commands import Command
-from bot.github.commits import title
+from bot.github.commits import as_sealed, title
 from bot.github.job import Job
 from bot.github.landing import NotPushed
 from bot.github.payloads import Pull
@@ -22,6 +21,10 @@ _REWRITTEN = (
     "The issue's code has changed since it was last run. Is it safe to run? If so, remove the "
     "label and add it again."
 )
+
+
+def is_branch_of(issue: int, branch: str) -> bool:
+    return re.fullmatch(rf"stubwright/issue-{issue}(-[0-9]+)?", branch) is not None
 
 
 class IssueSubject:
@@ -77,9 +80,10 @@ class IssueSubject:
         earlier = self._earlier
         if not committed:
             # A branch is without a pull request when Actions were not allowed to open one.
-            return earlier if self.branch_exists else None
+            return self._borne_out(earlier) if earlier and self.branch_exists else None
         kept = [outcome for outcome in result.outcomes if outcome.kept]
         failed = {outcome.task.name for outcome in result.outcomes if not outcome.kept}
+        failed |= {task.name for task in self._request.tasks if task.goal is not Goal.FIX}
         written = {n: e for n, e in earlier.written.items() if n not in failed} if earlier else {}
         written |= {outcome.task.name: _digests(outcome.task) for outcome in kept}
         written |= dict.fromkeys((task.name for task in result.unneeded), ())
@@ -97,6 +101,14 @@ class IssueSubject:
             complete=complete,
             draft=not (complete and sure),
         )
+
+    def _borne_out(self, offer: PullRequestDraft) -> PullRequestDraft:
+        """A stored offer, claiming no more than its pull request or its commit does."""
+        if self._pull:
+            is_part = messages.link(self._issue.number, complete=False) in self._pull.body
+            return offer.model_copy(update={"complete": offer.complete and not is_part})
+        commit = self._job.thread.memory.commit
+        return as_sealed(offer, (commit and self._job.api.message_on(self.branch, commit)) or "")
 
     def _was_rewritten(self, report: BugReport) -> bool:
         """Whether someone without write access may have changed the code since a writer saw it."""
@@ -118,7 +130,7 @@ class IssueSubject:
         """Read it as at first: beside our own code, "add this" would read as a bug report."""
         checkout = self._job.checkout
         head = checkout.commit
-        with suppress(GitError):  # history was rewritten
+        if self._job.api.contains(head, earlier.origin):  # else history was rewritten
             checkout.switch(earlier.origin)
         request = self._read()
         checkout.switch(head)

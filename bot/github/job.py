@@ -46,13 +46,16 @@ def read_orders(event: Event, api: Api, thread: Thread, label: str) -> Orders:
     by_writer = api.can_write(event.sender)
     commands = tuple(thread.unanswered())
     text = digest(topic.title, topic.body)
-    if not (by_writer or event.on_pull or text == memory.request or api.can_write(topic.user)):
-        commands = ()  # no writer is known to have seen the issue as it reads in this event
+    if commands and not (by_writer or event.on_pull or api.can_write(topic.user)):
+        asked = commands[-1].comment.created_at
+        if not (text == memory.request and asked and api.is_unedited(topic.number, asked)):
+            commands = ()  # no writer is known to have seen the issue as it reads in this event
 
     labelling = None
     if by_writer and event.label is not None and event.label.casefold() == label.casefold():
         key = f"label-{digest(topic.updated_at, text)}"
-        labelling = None if key in memory.answered else key
+        is_answered = key in memory.answered and thread.was_written_since(topic.updated_at)
+        labelling = None if is_answered else key
 
     labelled = label.casefold() in (each.name.casefold() for each in topic.labels)
     is_push = event.label is None and event.comment is None

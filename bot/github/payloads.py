@@ -89,6 +89,19 @@ class Issue(Topic):
     pull_request: Payload | None = None
 
 
+class Happening(Payload):
+    """An entry in the history of an issue or a pull request."""
+
+    event: str
+    actor: Author = User(login="ghost")
+    created_at: AwareDatetime
+    label: Label | None = None
+
+    def adds(self, label: str) -> bool:
+        name = self.label.name if self.label and self.event == "labeled" else ""
+        return name.casefold() == label.casefold()
+
+
 class Branch(Payload):
     ref: str
     sha: Sha

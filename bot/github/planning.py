@@ -128,12 +128,25 @@ def _text_at(job: Job, site: Site) -> str:
 def _still_shown(job: Job) -> Iterator[tuple[str, Candidate]]:
     """A fix is a whole body, so one for a function that has changed since would undo that."""
     memory = job.thread.memory
-    for key, shown in memory.shown.items():
+    for key in memory.shown:
         path, _, rest = key.rpartition("::")
         name, _, ordinal = rest.partition("#")
         site = Site(name, path, ordinal=int(ordinal) if ordinal.isdecimal() else 0)
-        if memory.left.get(key) == digest(_text_at(job, site)):
-            yield key, Candidate(shown.body, shown.imports, method=Method.SUGGESTED)
+        if memory.left.get(key) == digest(_text_at(job, site)) and (code := _shown(job, site)):
+            yield key, code
+
+
+def _shown(job: Job, site: Site) -> Candidate | None:
+    """The stored code, if the writer who asked could read every line that it would add."""
+    shown = job.thread.memory.shown.get(site.key)
+    if shown is None:
+        return None
+    present = map(str.strip, _text_at(job, site).split("\n"))
+    seen = {"", *present, *job.thread.code_seen(job.orders.adopted_until)}
+    lines = "\n".join([*shown.imports, shown.body]).split("\n")
+    if not seen.issuperset(map(str.strip, lines)):
+        return None
+    return Candidate(shown.body, shown.imports, method=Method.SUGGESTED)
 
 
 def code_digest(report: BugReport) -> str:
@@ -172,10 +185,8 @@ def _waiting(job: Job, scope: Scope) -> list[Task]:
 def _with_thread(job: Job, task: Task, targets: Mapping[str, tuple[str, ...]]) -> Task:
     """Add the code last shown, the guidance that is meant for it, and everybody's examples."""
     topic, meant = job.event.topic, {**job.thread.memory.answered, **targets}
-    if shown := job.thread.memory.shown.get(task.key):
-        task = replace(
-            task, suggested=Candidate(shown.body, shown.imports, method=Method.SUGGESTED)
-        )
+    if shown := _shown(job, task):
+        task = replace(task, suggested=shown)
     if job.event.on_pull and not topic.body.startswith(MARK) and _vouched_for(job):
         task = _with_examples(task, own_words(topic.body), topic.user.login)
     for comment in job.thread.comments:

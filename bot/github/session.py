@@ -162,7 +162,9 @@ class Session:
         api, subject = self.job.api, self.subject
         expected = plan.commit if subject.branch_exists else None
         try:
-            commit, tree = create_commit(api, self.job.checkout, result)
+            commit, tree = create_commit(
+                api, self.job.checkout, result, subject.offer(result, True)
+            )
         except RefusedError as refusal:
             if refusal.status not in (403, 404):
                 raise

@@ -1,17 +1,19 @@
 """What one run leaves for the next, hidden in the first line of its comments.
 
 A stored format: add fields with defaults, and raise VERSION only for a change that an older
-release would misread.
+release would misread. Anyone may have written what is read here: `recall` checks it.
 """
 
 import base64
 import hashlib
 import re
 import zlib
+from typing import Annotated, Literal
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, NonNegativeInt
 
 from bot.errors import StubwrightError
+from bot.github.payloads import Sha
 
 VERSION = 1
 MARK = "<!-- stubwright:"
@@ -46,7 +48,7 @@ class PullRequestDraft(Stored):
 
     base: str
     title: str
-    origin: str  # the commit that the issue was first read against
+    origin: Sha  # the commit that the issue was first read against
     # The functions written so far, by name, each with digests of the examples that it passed.
     written: dict[str, tuple[str, ...]]
     complete: bool  # whether merging it should close the issue
@@ -68,8 +70,8 @@ class Memory(Stored):
     # Functions that were tried but not committed, with a digest of how they read.
     left: dict[str, str] = {}
     shown: dict[str, Shown] = {}  # of those, the ones that a reply can commit
-    retries: int = 0
-    commit: str | None = None  # our latest
+    retries: NonNegativeInt = 0
+    commit: Sha | None = None  # our latest
     # For an issue: a digest of its text, and what its branch offers.
     request: str = ""
     code: str = ""  # for a bug report: a digest of the code that a writer let run
@@ -82,11 +84,11 @@ class Delivery(Stored):
     Each part can be told from what is on GitHub, so a later run can post what is missing.
     """
 
-    key: str  # names the review
+    key: Annotated[str, Field(pattern=r"^\w*$")]  # names the review
     branch: str
-    commit: str  # what the review is about
+    commit: Sha | Literal[""]  # what the review is about
     is_new: bool  # whether we made that commit, so that none of this holds until it is pushed
-    verdict: str = ""
+    verdict: Annotated[str, Field(pattern=r"^[a-z]*$")] = ""
     report: str = ""  # for the status comment; empty to keep the one that it shows
     remark: str = ""  # goes above it
     notes: tuple[Note, ...] = ()

@@ -6,6 +6,7 @@ from bot.github.api import Api
 from bot.github.client import RefusedError
 from bot.github.commands import Command, own_words, read_command
 from bot.github.events import Event
+from bot.github.inert import code_lines
 from bot.github.payloads import Comment, LineComment
 from bot.github.runner import Runner
 from bot.github.state import (
@@ -42,12 +43,29 @@ class Thread:
     def memory(self) -> Memory:
         return self.state.memory
 
+    def was_written_since(self, time: datetime | None) -> bool:
+        """Whether the run that last wrote the status comment can have known of that moment."""
+        written = self.status.updated_at if self.status else None
+        return bool(time and written and time <= written)
+
+    def code_seen(self, until: datetime | None) -> set[str]:
+        """The lines of code that our comments showed when a writer asked for a run."""
+        return {
+            line
+            for comment in self.comments
+            if comment.body.startswith(MARK) and self._api.is_self(comment.user)
+            if until and (comment.updated_at or comment.created_at or until) <= until
+            for line in code_lines(comment.body)
+        }
+
     def unanswered(self) -> list[Command]:
         """Writers' commands that no run has handled, oldest first."""
         done = set(self.memory.answered)
+        above: set[str] = set()
         for comment in self.comments:  # these outlive a status comment that was deleted
             if (keys := commands_answered_by(comment.body)) and self._api.is_self(comment.user):
-                done.update(keys)
+                done |= above.intersection(keys)
+            above.add(comment.key)
         return [
             command
             for comment in self.comments

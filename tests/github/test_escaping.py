@@ -12,6 +12,8 @@ from markdown_it import MarkdownIt
 
 from bot import pipeline
 from bot.errors import StubwrightError
+from bot.github.inert import is_inert
+from bot.github.state import is_status
 from bot.task import Attempt, Example, Mismatch, Outcome, Result, Skipped, Verdict
 from tests.github.world import DOUBLE, HEADER, ISSUE, LARGEST, RIGHT
 from tests.scripted import ScriptedModel
@@ -42,6 +44,10 @@ def assert_inert(hub, run):
         assert not re.search(r"@victim|#77|GH-77|https://evil", live), text
         assert not [p for p in parts if p.type.startswith("html") and "<img" in p.content]
         assert not [p for p in parts if "evil" in p.attrs.get("href", "")]
+    for number in hub.topics:  # or the next run would not believe it
+        for status in (post for post in hub.comments(number) if is_status(post.body)):
+            report = status.body.partition("<!-- report -->\n")[2]
+            assert is_inert(report, hub.shapes.web), report
     assert not re.search("@victim|#77", hub.git.text("log", "--all", "--format=%B"))
     commands = [line for line in run.log.splitlines() if line.lstrip().startswith("::")]
     assert all(re.match("::(error|warning) title=Stubwright::", line) for line in commands)

@@ -42,6 +42,8 @@ class Topic:
     state: str = "open"
     merged_at: str | None = None
     labels: list = field(default_factory=list)
+    history: list = field(default_factory=list)  # (event, actor, time, label)
+    edited_at: str | None = None
 
 
 @dataclass
@@ -179,6 +181,7 @@ class GitHub:
     def label(self, number, name="stubwright", sender=WRITER):
         topic = self.topics[number]
         topic.labels, topic.updated_at = [*{*topic.labels, name}], self._now()
+        topic.history.append(("labeled", sender, topic.updated_at, name))
         event = "pull_request" if topic.branch else "issues"
         return self._event(event, "labeled", number, sender, label=self.shapes.label(name))
 
@@ -203,6 +206,14 @@ class GitHub:
 
     def edit(self, identifier, body):
         self.posts[identifier].body, self.posts[identifier].updated_at = body, self._now()
+
+    def edit_issue(self, number, title=None, body=None):
+        topic = self.topics[number]
+        if title:
+            topic.title = title
+            topic.history.append(("renamed", topic.author, self._now(), None))
+        if body:
+            topic.body, topic.edited_at = body, self._now()
 
     def event_for(self, post):
         name, action, key, shape = {

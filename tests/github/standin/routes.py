@@ -82,7 +82,10 @@ class Routes:
         return self.shapes.profile(self.hub.login)
 
     @route("POST", "/api/graphql")
-    def viewer(self):
+    def graphql(self):
+        if "lastEditedAt" in self.body["query"]:
+            edited = self.topic(self.body["variables"]["number"]).edited_at
+            return {"data": {"repository": {"issue": {"lastEditedAt": edited}}}}
         return {"data": {"viewer": {"login": self.hub.login}}}
 
     @route("GET", "collaborators/([^/]+)/permission")
@@ -117,6 +120,10 @@ class Routes:
         topic = self.topic(number)
         topic.body, topic.state = self.text(), self.body.get("state", topic.state)
         return self.shapes.issue(topic)
+
+    @route("GET", r"issues/(\d+)/events")
+    def history(self, number):
+        return self.page(self.topic(number).history, lambda entry: self.shapes.happening(*entry))
 
     @route("GET", r"issues/(\d+)/comments")
     def comments(self, number):
@@ -242,7 +249,9 @@ class Routes:
         except subprocess.CalledProcessError:
             raise RefusalError(404, "Not Found") from None
         behind, ahead = map(int, counts.split())
-        return self.shapes.comparison(base, ahead, behind)
+        return self.shapes.comparison(
+            base, self.git.text("log", "-1", "--format=%B", base), ahead, behind
+        )
 
     @route("GET", "git/ref/(.+)")
     def ref(self, name):

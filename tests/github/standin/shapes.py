@@ -89,6 +89,15 @@ class Shapes:
             fields["pull_request"] = {"url": url} | _links(url, "diff html patch")
         return fields | _links(self.api, "comments events labels repository")
 
+    def happening(self, event, actor, time, label):
+        subject = {"label": {"name": label, "color": "ededed"}}
+        return (
+            {"event": event, "actor": self.user(actor), "created_at": time, "url": self.api}
+            | _identity(time)
+            | _each("commit_id commit_url performed_via_github_app", None)
+            | (subject if label else {"rename": {"from": "", "to": ""}})
+        )
+
     def pull(self, topic, head, base, files):
         links = "comments commits statuses html issue review_comments review_comment self"
         return (
@@ -189,11 +198,11 @@ class Shapes:
         fields = {"node_id": "N", "commit": inner, "parents": [], "author": None, "committer": None}
         return self.object(sha) | fields | _links(self.api, "html comments")
 
-    def comparison(self, base, ahead, behind):
+    def comparison(self, base, message, ahead, behind):
         status = [["identical", "behind"], ["ahead", "diverged"]][bool(ahead)][bool(behind)]
         return (
             {"status": status, "ahead_by": ahead, "behind_by": behind, "total_commits": ahead}
             | {"url": self.api, "commits": []}
-            | _each("base_commit merge_base_commit", self.commit(base))
+            | _each("base_commit merge_base_commit", self.commit(base, message))
             | _links(self.api, "html permalink diff patch")
         )
