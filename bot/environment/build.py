@@ -1,19 +1,16 @@
 """Make an environment for the project, as the action must."""
 
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
-
-from bot.environment import copying, interpreter, poetry, requirements
+from bot.environment import copying, requirements
 from bot.environment.installer import Installer
-from bot.environment.interpreter import Interpreter, Version
+from bot.environment.interpreter import Interpreter
 from bot.environment.manifest import Manifest
 from bot.environment.requirements import Part
 from bot.errors import StubwrightError
-from bot.sandbox.confine import Finished, Sandbox
+from bot.sandbox.confine import Finished
 
 # The copy has no .git to take a version from. A high one passes other packages' lower bounds.
 PRETENDED_VERSION = "999.0.0"
@@ -29,59 +26,8 @@ _PRETEND = dict.fromkeys(
 )
 
 
-def choose_python(
-    manifest: Manifest,
-    setting: Version | None,
-    sandbox: Sandbox,
-    seconds: float,
-    notice: Callable[[str], None],
-) -> Interpreter:
-    """The Python that is asked for: ours if it will do, else one installed, else a download."""
-    ours = interpreter.ours()
-    wishes = [setting] if setting else _wishes(manifest)
-    if not wishes or ours.version in wishes:
-        return ours
-    store = sandbox.home / "pythons"
-    found = interpreter.installed()
-    cause = "the oldest supported is {}.{}".format(*interpreter.OLDEST)
-    if not found.keys() & wishes and wishes[0] >= interpreter.OLDEST:
-        with Installer(sandbox, seconds) as installer:
-            options = ["--no-bin", "--compile-bytecode", "--install-dir", str(store)]
-            argv = [installer.uv, "python", "install", *options, "{}.{}".format(*wishes[0])]
-            cause = installer.cause(installer.run(argv, ours, write=[copying.make_folder(store)]))
-        sandbox.seal(store)
-        found = interpreter.installed(store)
-    if binary := next((found[wish] for wish in wishes if wish in found), None):
-        return interpreter.probe(binary, sandbox).bare()
-    missing = "Python {}.{}".format(*wishes[0])
-    if setting:
-        raise StubwrightError(
-            f"The setting python asks for {missing}, which cannot be had: {cause}. "
-            f"Name another version, or remove the setting to use {ours.label}."
-        )
-    notice(f"The project asks for {missing}, which cannot be had, so {ours.label} ran the tests.")
-    return ours
-
-
-def _wishes(manifest: Manifest) -> list[Version]:
-    """The versions that suit the project, the nearest to ours first; none if it does not say."""
-    declared = (
-        manifest.text("project.requires-python")
-        or poetry.specifier(manifest.text("tool.poetry.dependencies.python"))
-        or manifest.option("setup.cfg", "options", "python_requires")
-    )
-    try:
-        allowed = SpecifierSet(declared)
-    except InvalidSpecifier:
-        allowed = SpecifierSet()
-    suitable = [
-        (3, minor)
-        for minor in sorted(range(30), key=lambda minor: abs(minor - sys.version_info.minor))
-        if any(f"3.{minor}.{patch}" in allowed for patch in range(30))
-    ]
-    text = manifest.read(".python-version") or Manifest(manifest.root, "").read(".python-version")
-    pinned = [interpreter.parse_version(line) for line in text.splitlines()]
-    return [version for version in pinned if version and version in suitable][:1] or suitable
+class IncompleteError(StubwrightError):
+    """Something did not install. The tests may be able to do without it."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +40,7 @@ class Builder:
     folder: Path  # of the environment
     step: Callable[[str], None]
     notice: Callable[[str], None]
+    strict: bool = False  # leave nothing out: another Python may take it all
 
     def create(self) -> None:
         copying.make_folder(self.folder)
@@ -116,10 +63,11 @@ class Builder:
 
     def install(self, manifest: Manifest) -> None:
         """Install everything at once; if that fails, find out what can be had."""
-        self.step("Installing the project's dependencies")
+        self.step(f"Installing the project's dependencies for {self.python.label}")
         parts = requirements.parts(manifest)
         pins = requirements.pins(manifest)
-        if parts and self._try(manifest, parts, pins).status != 0:
+        if parts and (finished := self._try(manifest, parts, pins)).status != 0:
+            self._require_if_strict(finished, "The dependencies do not install")
             parts = self._salvage(manifest, parts, pins)
         if requirements.needs_building(manifest) and not any("-e" in p.arguments for p in parts):
             self.step("Building the project")
@@ -127,6 +75,7 @@ class Builder:
                 ["--no-deps", "-e", "."], self.root / manifest.folder, _PRETEND
             )
             if finished.status != 0:
+                self._require_if_strict(finished, "The project does not build")
                 self.notice(
                     "The project could not be built, so files that its build generates are "
                     f"missing: {self.installer.cause(finished)}."
@@ -192,6 +141,10 @@ class Builder:
             env=active | env,
             path=[self.folder / "bin"],
         )
+
+    def _require_if_strict(self, finished: Finished, failure: str) -> None:
+        if self.strict and not finished.stopped:
+            raise IncompleteError(f"{failure}: {self.installer.cause(finished)}.")
 
     def _require(self, finished: Finished, failure: str, remedy: str) -> None:
         if finished.status != 0:

@@ -5,11 +5,23 @@ import sys
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from bot.environment import build, bytecode, copying, interpreter, lending, local, requirements
+from bot.budget import Budget
+from bot.environment import (
+    build,
+    bytecode,
+    copying,
+    declared,
+    interpreter,
+    lending,
+    local,
+    requirements,
+)
+from bot.environment.choosing import Chooser
 from bot.environment.installer import Installer
 from bot.environment.interpreter import Interpreter
 from bot.environment.manifest import Manifest
@@ -81,25 +93,31 @@ class Environment:
 
     def build(self, manifests: Sequence[Manifest], settings: Settings) -> Interpreter:
         """A new environment, unless there is nothing to install or the setting names one."""
-        version = interpreter.parse_version(settings.python or "")
-        if settings.python and not version:
-            python = local.named(self._repository, settings.python, self._sandbox)
-            if python.scripts and not settings.setup:
-                return python
-            python = python.bare()
-        else:
-            python = build.choose_python(
-                manifests[0], version, self._sandbox, self._seconds_left(), self.notice
-            )
+        install = partial(self._install, manifests, settings)
+        chooser = Chooser(self._sandbox, Budget(self._seconds_left()), self.notice)
+        if not settings.python:
+            return chooser.oldest(manifests, install)
+        if version := interpreter.parse_version(settings.python):
+            return install(chooser.named(version), False)
+        python = local.named(self._repository, settings.python, self._sandbox)
+        return python if python.scripts and not settings.setup else install(python.bare(), False)
+
+    def _install(
+        self, manifests: Sequence[Manifest], settings: Settings, python: Interpreter, strict: bool
+    ) -> Interpreter:
         pending = [m for m in manifests if requirements.parts(m) or requirements.needs_building(m)]
         if not pending and not settings.setup:
             return python
         folder = self._sandbox.home / "env"
+        if folder.exists():  # from an attempt that failed
+            folders.remove(folder)
+            folders.remove(self.root)
+            self._copy()
         with Installer(self._sandbox, self._seconds_left()) as installer:
             for name in installer.index.stripped:
                 self.notice(f"The credentials in {name} were kept from the installation.")
             builder = build.Builder(
-                installer, python, self.root, folder, self._progress.step, self.notice
+                installer, python, self.root, folder, self._progress.step, self.notice, strict
             )
             builder.create()
             if settings.setup:
@@ -122,12 +140,7 @@ class Environment:
             ) from None
 
     def view(
-        self,
-        python: Interpreter,
-        manifests: Sequence[Manifest],
-        roots: Sequence[str],
-        *,
-        built: bool,
+        self, python: Interpreter, manifests: Sequence[Manifest], roots: Sequence[str]
     ) -> View:
         view = View(self._sandbox.home / "view", python)
         present = python.distributions().keys()
@@ -138,9 +151,12 @@ class Environment:
         if unsuited:
             self._fetch(unsuited, view, python)
         configured = (Manifest(self.root, ""), *manifests)
-        if built and "mypy" not in present and any(m.configures_mypy for m in configured):
-            self._install_aside(["mypy"], view, python)  # if it fails, the report says so
+        needs_mypy = "mypy" not in present and any(m.configures_mypy for m in configured)
+        if needs_mypy and (cause := self._install_aside(["mypy"], view, python)):
+            self.notice(f"mypy could not be installed for {python.label}: {cause}.")
         for manifest in manifests:
+            if text := declared.not_run(manifest, python.version):
+                self.notice(text)
             if canonicalize_name(manifest.name) not in present:
                 view.announce(manifest, manifest.version or build.PRETENDED_VERSION)
         view.arrange([self.root / root for root in roots], self._originals())

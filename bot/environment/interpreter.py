@@ -38,7 +38,7 @@ class Interpreter:
 
     @property
     def label(self) -> str:
-        return "Python {}.{}".format(*self.version)
+        return label(self.version)
 
     def bare(self) -> "Interpreter":
         """The same Python with no package installed."""
@@ -48,6 +48,10 @@ class Interpreter:
         """The metadata folders by name. importlib.metadata would follow links to read them."""
         records = (record for folder in self.sites for record in folder.glob("*.*-info"))
         return {canonicalize_name(record.stem.partition("-")[0]): record for record in records}
+
+
+def label(version: Version) -> str:
+    return "Python {}.{}".format(*version)
 
 
 def ours() -> Interpreter:

@@ -15,6 +15,10 @@ from bot.environment.interpreter import Version
 TOOLS = ("pytest", "coverage")
 
 
+def suits(tool: str, version: Version) -> bool:
+    return _closure(tool, "{}.{}".format(*version), ()) is not None
+
+
 def lend(tool: str, side: Path, version: Version, present: Collection[str]) -> bool:
     """Copy a tool and what it needs into `side`. False if ours do not suit that Python."""
     needed = _closure(tool, "{}.{}".format(*version), present)

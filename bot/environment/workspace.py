@@ -171,7 +171,7 @@ class Workspace:
         manifests = [Manifest(self.root, folder) for folder in projects]
         roots = self._layout.import_path(paths)
         python = (environment.build if build else environment.adopt)(manifests, settings)
-        self._view = environment.view(python, manifests, roots, built=build)
+        self._view = environment.view(python, manifests, roots)
         self._readable = [environment.copies, self._view.folder, *python.readable]
         self.harness = self._view.harness
         self.version = python.version

@@ -13,6 +13,7 @@ from bot.judge.checks import gather
 from bot.judge.goals import Fault, Fixing, Implementing, Rules
 from bot.judge.hardcoding import holds_answer, ignores_its_input, is_telling, singled_out
 from bot.judge.modules import ProjectModules
+from bot.judge.oldest import OldestPython
 from bot.judge.ranking import Standing
 from bot.judge.static_checks import objection
 from bot.judge.trials import Trial, run_checks
@@ -49,6 +50,7 @@ class Workbench:
         self.rejected = 0  # how many candidates passed the checks and then failed acceptance
         self._pending = frozenset(pending)
         self._modules = ProjectModules(self.tree, self.task)
+        self._oldest = OldestPython(runner)
         self._trials: dict[Candidate, Trial] = {}
         self._counts: dict[str, bool] = {}
 
@@ -166,7 +168,7 @@ class Workbench:
                 previous=self.before.body,
                 module=self.runner.names,
                 may_import=self._modules.has,
-            )
+            ) or self._oldest.objection(self.before, candidate)
         except (SyntaxError, SourceError) as error:
             return f"cannot be written into the file: {error}"
 

@@ -119,7 +119,8 @@ def test_requirements_come_from_an_index_without_its_password(repo, tmp_path, mo
 
 def test_with_nothing_to_install_no_installer_starts(repo, monkeypatch):
     monkeypatch.delattr(Installer, "__enter__")
-    pyproject = PROJECT + 'requires-python = ">=3.9"\noptional-dependencies.test = ["pytest"]'
+    ours = 'requires-python = ">={}.{}"\n'.format(*sys.version_info)
+    pyproject = PROJECT + ours + 'optional-dependencies.test = ["pytest"]'
     with built(repo, {"pyproject.toml": pyproject}) as space:
         assert importable(space, "pytest") == ["pytest"]
 
