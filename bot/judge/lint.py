@@ -1,10 +1,11 @@
 """List the findings that a change adds under the project's ruff and mypy settings."""
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from bot.change.edit import locate
-from bot.runs.style import Finding, Style
+from bot.runs.style import Finding, Style, UncheckedError
 from bot.runs.versions import Tree
 from bot.source import split_lines
 from bot.task import Outcome, Task
@@ -24,15 +25,15 @@ def lint(
     for group in projects.values():
         style = Style(tree, group[0].task.path)
         paths = sorted({path for o in group for path in (o.task.path, o.test_path) if path})
-        results = {"ruff": style.findings(tree.accepted, paths)}
+        tools: dict[str, Callable[..., list[Finding]]] = {"ruff": style.findings}
         if style.uses_mypy:
-            results["mypy"] = style.type_errors(tree.accepted, paths, min(seconds, _MYPY_SECONDS))
-        notices += [
-            f"The change was not checked with {tool}: it is not installed, or it failed."
-            for tool, found in results.items()
-            if found is None
-        ]
-        new = [f for found in results.values() for f in found or () if _is_on_new_line(tree, f)]
+            tools["mypy"] = partial(style.type_errors, seconds=min(seconds, _MYPY_SECONDS))
+        new = []
+        for tool, check in tools.items():
+            try:
+                new += [f for f in check(tree.accepted, paths) if _is_on_new_line(tree, f)]
+            except UncheckedError as error:
+                notices.append(f"The change was not checked with {tool}: {error}.")
         for outcome in group:
             # One entry for each kind: a rule against `assert` fires on every test.
             own = {f.text: f for f in reversed(new) if _belongs(tree, f, outcome, group)}

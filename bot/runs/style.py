@@ -8,13 +8,20 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
 
+from bot.environment.manifest import Manifest
 from bot.environment.workspace import Finished, Quota
 from bot.runs.versions import Tree, Version
 from bot.settings import read_toml
 
 _RUFF_SECONDS = 20
 _RUFF_OUTPUT = 4_000_000
+_CAUSE_LENGTH = 300
+_MYPY_OPTIONS = ("--no-pretty", "--no-color-output", "--hide-absolute-path", "--no-error-summary")
 _MYPY_LINE = re.compile(r"(?m)^(.+?\.py):(\d+)(?::\d+)*: error: (.*)$")
+
+
+class UncheckedError(Exception):
+    """A tool gave no findings to read. The message completes "It was not checked: …"."""
 
 
 @dataclass(frozen=True)
@@ -52,10 +59,8 @@ class Style:
 
     @cached_property
     def uses_mypy(self) -> bool:
-        if self._tool("mypy") is not None or self._has("mypy.ini", ".mypy.ini"):
-            return True
-        texts = (self._tree.read(str(folder / "setup.cfg")) or b"" for folder in self._folders)
-        return any(b"[mypy]" in text for text in texts)
+        root = self._tree.workspace.root
+        return any(Manifest(root, str(folder)).configures_mypy for folder in self._folders)
 
     def format(self, path: str, text: str) -> str:
         """The text as the project's formatter would leave it; unchanged if that fails."""
@@ -86,12 +91,13 @@ class Style:
             '"D103"' in self._ruff([*check, f"--stdin-filename={path}", "-"], probe).output
         )
 
-    def findings(self, version: Version, paths: Sequence[str]) -> list[Finding] | None:
+    def findings(self, version: Version, paths: Sequence[str]) -> list[Finding]:
         """Ruff's findings; with no rules of the project's, only syntax too new for it."""
         rules = [] if self.uses_ruff else ["--select=E9"]
         arguments = ["check", "--no-fix", "--no-fix-only", "--exit-zero", "--output-format=json"]
         self._tree.show(version)
         root = self._tree.workspace.root.resolve()
+        finished = self._ruff([*arguments, *rules, "--", *paths])
         try:
             return [
                 Finding(
@@ -99,33 +105,45 @@ class Style:
                     int(item["location"]["row"]),
                     f"ruff: {item['code']} {item['message']}",
                 )
-                for item in json.loads(self._ruff([*arguments, *rules, "--", *paths]).output)
+                for item in json.loads(finished.output)
             ]
         except (ValueError, LookupError, TypeError):
-            return None
+            raise self._failure(finished) from None
 
-    def type_errors(
-        self, version: Version, paths: Sequence[str], seconds: float
-    ) -> list[Finding] | None:
-        """What the project's own mypy says; None when it is not installed or cannot finish."""
+    def type_errors(self, version: Version, paths: Sequence[str], seconds: float) -> list[Finding]:
+        """What the project's own mypy says, or else the one that we lend it."""
         workspace = self._tree.workspace
         folder = workspace.project_dir(self._path)
         self._tree.show(version)
+        # A lent mypy needs the packages that came with it, not the project's older ones.
+        env = {"PYTHONPATH": str(workspace.harness.parent)} if "mypy" in workspace.lent else {}
         with workspace.scratch() as scratch:
-            options = [f"--cache-dir={scratch / 'cache'}", "--no-pretty", "--no-color-output"]
+            options = [f"--cache-dir={scratch / 'cache'}", *_MYPY_OPTIONS]
             finished = workspace.python(
                 ["-m", "mypy", *options, *(str(workspace.root / path) for path in paths)],
                 scratch=scratch,
                 limits=Quota(seconds=seconds),
                 cwd=workspace.root / folder,
+                env=env,
             )
         found = _MYPY_LINE.findall(finished.output)
+        if finished.output.strip().endswith("No module named mypy"):
+            raise UncheckedError("it is not installed. Add it to the project's environment")
         if finished.status != 0 and not (finished.status == 1 and found):
-            return None
+            raise self._failure(finished)
         return [
             Finding(str(PurePosixPath(folder, path)), int(line), f"mypy: {text}")
             for path, line, text in found
         ]
+
+    def _failure(self, finished: Finished) -> UncheckedError:
+        if finished.stopped:
+            return UncheckedError(f"it reached the sandbox's limit on {finished.stopped}")
+        output = finished.output.replace(f"{self._tree.workspace.root}/", "").replace("`", "'")
+        lines = output.strip().splitlines() or [f"status {finished.status}"]
+        is_crash = lines[0].startswith("Traceback")
+        said = " ".join(" ".join(lines[-1:] if is_crash else lines[:3]).split())
+        return UncheckedError(f"it stopped with `{said[:_CAUSE_LENGTH]}`")
 
     def _file_quotes(self) -> str:
         text = re.sub(r"(?s)(\"\"\"|''').*?\1|#[^\n]*", "", self._tree.source(self._path).text)

@@ -38,13 +38,14 @@ def lay(root, files):
     return root
 
 
-def wheel(folder, name, version="1.0"):
+def wheel(folder, name, version="1.0", code="", requires=""):
     folder.mkdir(exist_ok=True)
     with zipfile.ZipFile(folder / f"{name}-{version}-py3-none-any.whl", "w") as archive:
         info = f"{name}-{version}.dist-info"
-        archive.writestr(f"{name}.py", f"version = {version!r}")
+        archive.writestr(f"{name}.py", code or f"version = {version!r}")
+        metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
         archive.writestr(
-            f"{info}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
+            f"{info}/METADATA", metadata + (requires and f"Requires-Dist: {requires}\n")
         )
         archive.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
         archive.writestr(f"{info}/RECORD", "")
