@@ -195,7 +195,7 @@ class Workspace:
         python = (environment.build if build else environment.adopt)(manifests, settings)
         self.files = tuple(environment.listing.files)
         is_django = any(self.testing(folder).needs_django_plugin for folder in projects)
-        self._view = environment.view(python, manifests, roots, built=build, is_django=is_django)
+        self._view = environment.view(python, manifests, roots, is_django=is_django)
         self._readable = [environment.copies, self._view.folder, *python.readable]
         self.harness = self._view.harness
         self.version = python.version

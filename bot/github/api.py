@@ -2,22 +2,40 @@
 
 import base64
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from datetime import datetime
 from functools import cached_property
+from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import quote
 
 from bot.github.client import Client, RefusedError
-from bot.github.payloads import Comment, File, Issue, LineComment, Pull, Review, User
+from bot.github.payloads import Comment, File, Happening, Issue, LineComment, Pull, Review, User
 
 ACTIONS_LOGIN = "github-actions[bot]"
+_LAST_EDIT = """query ($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) { issue(number: $number) { lastEditedAt } }
+}"""
+
+
+class ClashError(RefusedError):
+    """Git keeps branches as paths, so `a` and `a/b` cannot both exist."""
+
+    def __init__(self, refusal: RefusedError, branch: str, other: str) -> None:
+        super().__init__(refusal.status, refusal.reason, f"the branch {branch}")
+        self.args = (
+            f"The branch `{branch}` cannot be created while a branch `{other}` exists: git takes "
+            f"`/` for a folder. Rename or delete `{other}`.",
+        )
 
 
 class Api:
     def __init__(self, client: Client, repository: str) -> None:
         self._client = client
-        self._owner = repository.partition("/")[0]
+        self._owner, _, self._name = repository.partition("/")
         self._root = f"/repos/{repository}"
         self._writers: dict[str, bool] = {}
+        self._histories: dict[int, list[Happening]] = {}
 
     # People
 
@@ -113,6 +131,25 @@ class Api:
 
     # Issues
 
+    def history(self, number: int) -> list[Happening]:
+        """Of a pull request too."""
+        if number not in self._histories:
+            items = self._client.pages(f"{self._root}/issues/{number}/events")
+            self._histories[number] = [Happening.model_validate(item) for item in items]
+        return self._histories[number]
+
+    def is_unedited(self, number: int, since: datetime) -> bool:
+        """Whether an issue's title and text are known to be as they were at that time."""
+        data = None
+        with suppress(RefusedError):
+            data = self._client.query(_LAST_EDIT, owner=self._owner, name=self._name, number=number)
+        if data is None:
+            return False
+        edits = [h.created_at for h in self.history(number) if h.event == "renamed"]
+        if last := data["repository"]["issue"]["lastEditedAt"]:
+            edits.append(datetime.fromisoformat(last))
+        return all(edit < since for edit in edits)
+
     def own_issue(self, marker: str) -> Issue | None:
         """The first of our open issues that starts with `marker`."""
         issues = map(Issue.model_validate, self._client.pages(f"{self._root}/issues", state="open"))
@@ -171,8 +208,14 @@ class Api:
         return str(self._client.get(f"{self._root}/git/ref/heads/{quote(branch)}")["object"]["sha"])
 
     def contains(self, branch: str, commit: str) -> bool:
+        return self.message_on(branch, commit) is not None
+
+    def message_on(self, branch: str, commit: str) -> str | None:
+        """A commit's message, if the branch has that commit."""
         answer = self._client.find(f"{self._root}/compare/{commit}...{quote(branch)}", per_page=1)
-        return answer is not None and answer["status"] in ("identical", "ahead")
+        if answer is None or answer["status"] not in ("identical", "ahead"):
+            return None
+        return str(answer["base_commit"]["commit"]["message"])
 
     def add_blob(self, data: bytes) -> str:
         return self._add("blobs", content=base64.b64encode(data).decode(), encoding="base64")
@@ -192,12 +235,25 @@ class Api:
     def add_branch(self, branch: str, commit: str) -> None:
         body = {"ref": f"refs/heads/{branch}", "sha": commit}
         path = f"{self._root}/git/refs"
-        self._client.write("POST", path, body, lambda: self.contains(branch, commit) or None)
+        try:
+            self._client.write("POST", path, body, lambda: self.contains(branch, commit) or None)
+        except RefusedError as refusal:
+            # GitHub says only "Reference update failed".
+            if refusal.status in (409, 422) and (other := self._in_the_way_of(branch)):
+                raise ClashError(refusal, branch, other) from None
+            raise
 
     def advance(self, branch: str, commit: str) -> None:
         body = {"sha": commit, "force": False}
         path = f"{self._root}/git/refs/heads/{quote(branch)}"
         self._client.write("PATCH", path, body, lambda: self.contains(branch, commit) or None)
+
+    def _in_the_way_of(self, branch: str) -> str | None:
+        refs = self._client.find(f"{self._root}/git/matching-refs/heads/{quote(branch)}") or ()
+        names = (str(ref["ref"]).removeprefix("refs/heads/") for ref in refs)
+        below = (name for name in names if name.startswith(f"{branch}/"))
+        above = map(str, PurePosixPath(branch).parents[:-1])
+        return next(below, None) or next(filter(self.head, above), None)
 
     def _add(self, kind: str, **fields: Any) -> str:
         # Safe to repeat: an object that no ref points at is seen by nobody.
