@@ -56,8 +56,10 @@ def run_checks(
     """The examples first, in `task`'s module. Tests that are `optional` may fail."""
     version = suite.tree.version(patch)
     calls = run_examples(suite.tree, version, task, examples, seconds, others=patch)
-    if calls.import_failure:
-        return Results(fault=f"broke the import: {calls.import_failure.import_error}")
+    if failure := calls.import_failure:
+        if stubs := (failure.reached & suite.tree.stubs.keys()) - version.filled:
+            return Results(fault=f"cannot be imported while `{min(stubs)}` is a stub")
+        return Results(fault=f"broke the import: {failure.import_error}")
     ran = list(zip(examples, calls.records, strict=True))
     for example, record in ran:
         if record.state == "fault":

@@ -89,7 +89,7 @@ def _is_about_another(suite: Suite, record: PytestRecord) -> bool:
 def _cause(suite: Suite, task: Task, record: PytestRecord) -> str:
     tree = suite.tree
     stubs = sorted((record.reached & tree.stubs.keys()) - tree.accepted.filled - {task.key})
-    if stubs and (record.blocked_by or record.message.startswith("NotImplemented")):
+    if stubs:
         return f"is stopped by the stub {stubs[0]}"
     if record.id == EVERYTHING:
         return f"could not start: {record.message}"
