@@ -59,8 +59,9 @@ def read_statement(session: Session, code: str, node: ast.stmt) -> None:
         case ast.If(ast.Compare(ast.Name("__name__")), body):
             for member in body:
                 read_statement(session, code, member)
-        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name) if (
-            name in session.subject.name.split(".")
+        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name) if name in (
+            *session.subject.name.split("."),
+            *session.subject.siblings,
         ):
             pass
         case ast.For(target, items, [ast.Assert(test)], []):

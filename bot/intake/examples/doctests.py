@@ -49,7 +49,7 @@ def read_doctest(session: Session, source: str, output: str) -> None:
                 session, _as_call(session, code, last), Result(Mood.REPORTED, raises=error), text
             )
         else:
-            _read_printed(session, segment(code, last), output, text)
+            read_printed(session, segment(code, last), output, text)
         return
     call = segment(code, last.value)
     session.shown = call if output else session.shown
@@ -63,7 +63,7 @@ def read_doctest(session: Session, source: str, output: str) -> None:
     elif not output and not _is_answer(session, last.value):
         session.run(call)
     elif session.subject.is_finished and _is_elided(output):
-        _read_printed(session, call, output, text)
+        read_printed(session, call, output, text)
     elif isinstance(last.value, ast.Call) and printer in ("print", "pprint", "pp"):
         _read_print(session, code, last.value, output, text)
     else:
@@ -103,7 +103,7 @@ def _read_output(session: Session, call: str, output: str, text: str, source: st
         and (subject.prints or subject.returns == "None")
         and (subject.is_called_by(expression(call)) or (subject.is_finished and subject.prints))
     ):
-        _read_printed(session, call, output, text)
+        read_printed(session, call, output, text)
         return
     if "..." in output and (node is None or "ELLIPSIS" in source):
         call, result = text_check(f"repr({call})", output, text)
@@ -112,12 +112,12 @@ def _read_output(session: Session, call: str, output: str, text: str, source: st
     elif _ADDRESS.search(output):
         pass
     elif subject.is_finished and "\n" in output:
-        _read_printed(session, call, output, text)
+        read_printed(session, call, output, text)
         return
     elif re.fullmatch(r"nan|[\[({]*<.*>[\])},]*|[\w.]+\(.*\)|[\[({].*\w\(.*", output, re.S):
         call, result = text_check(f"repr({call})", output, text)
     elif subject.is_finished:
-        _read_printed(session, call, output, text)
+        read_printed(session, call, output, text)
         return
     elif (worded := result_at(output, 0, Mood.REPORTED)).raises or worded.end == len(output):
         result = worded
@@ -133,10 +133,10 @@ def _read_print(session: Session, code: str, call: ast.Call, output: str, text: 
     elif is_plain and not call.keywords:
         add_check(session, *text_check(f"str({segment(code, call.args[0])})", output, text), text)
     else:
-        _read_printed(session, segment(code, call), output, text)
+        read_printed(session, segment(code, call), output, text)
 
 
-def _read_printed(session: Session, statement: str, output: str, text: str) -> None:
+def read_printed(session: Session, statement: str, output: str, text: str) -> None:
     """Compare what a statement writes to standard output."""
     if session.subject.is_finished:
         _read_displayed(session, statement, output, text)

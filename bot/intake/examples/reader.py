@@ -6,7 +6,7 @@ import textwrap
 from dataclasses import dataclass
 
 from bot.arithmetic import number
-from bot.intake.examples import code, doctests, phrases, tables
+from bot.intake.examples import code, doctests, phrases, printed, tables
 from bot.intake.examples.doubts import is_doubtful
 from bot.intake.examples.logs import without_logs
 from bot.intake.examples.prose import read_prose
@@ -82,6 +82,7 @@ class _Reader:
             self._read_traceback,
             self._read_table,
             self._read_label,
+            self._read_printing,
             self._read_code,
             self._read_lone_result,
             self._read_bare_inputs,
@@ -184,7 +185,8 @@ class _Reader:
         while end < len(self.lines) and (
             more := re.fullmatch(r"\s*\.\.\.:?(?: (.*))?", self.lines[end])
         ):
-            source.append(more[1] or "")
+            is_misplaced = self._is_output(source, more[1] or "")
+            (output if is_misplaced else source).append(more[1] or "")
             end += 1
         while end < len(self.lines) and (line := self.lines[end]).strip():
             ends = (
@@ -203,6 +205,11 @@ class _Reader:
         shown = shown if printed else textwrap.dedent(shown)
         doctests.read_doctest(self.prompts, "\n".join(source).strip(), shown)
         return end - self.at
+
+    def _is_output(self, source: list[str], line: str) -> bool:
+        """Whether a value stands behind `...`, though the expression above it is complete."""
+        is_value = not self.subject.is_finished and len(source) == 1 and as_value(line)
+        return bool(is_value and expression(source[0]) and not line.startswith((" ", "\t")))
 
     def _follows_value(self, output: list[str], line: str) -> bool:
         """Whether a line is prose that follows a complete output with no blank line between."""
@@ -295,6 +302,20 @@ class _Reader:
         return all(
             n[0].isupper() or n in (self.subject.short_name, "set") for n in used_names(node)
         )
+
+    def _read_printing(self) -> int:
+        if self.subject.own or not (self.bare.startswith("for ") or "print" in self.bare):
+            return 0
+        text, taken = self._statement()
+        nodes = statements(source := pythonic(text)) or []
+        if len(nodes) != 1 or not self._is_code(nodes[0]):
+            return 0
+        self._flush()
+        if printed.read_remark(self.session, source, nodes[0]):
+            return taken
+        below = self.lines[self.at + taken :][:_MAX_STATEMENT_LINES] if self.fenced else []
+        output = printed.read_loop(self.session, source, nodes[0], below)
+        return taken + output if output else 0
 
     def _read_code(self) -> int:
         text, taken = self._statement()

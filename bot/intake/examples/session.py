@@ -30,6 +30,7 @@ class _Step:
     is_check: bool  # an earlier example's call, which matters only if it changed something
     holds_state: bool  # what it binds can be changed by a call
     is_aside: bool = False  # a sentence mentions it, so it is code only if an example needs it
+    is_sketch: bool = False  # it rests on a placeholder, as `box = Box(my_things)`
 
 
 @dataclass
@@ -230,7 +231,9 @@ class Session:
         return Result(result.mood)
 
     def _is_complaint(self, result: Result) -> bool:
-        if self.subject.hopeful and result.expected is not None:
+        # These two are what a call raises while its parameter is missing.
+        is_refusal = result.raises in ("TypeError", "Exception")
+        if self.subject.hopeful and result.is_readable and not is_refusal:
             return False
         return result.mood is Mood.OBSERVED or (
             result.mood is Mood.REPORTED and self.subject.faulty
@@ -279,9 +282,22 @@ class Session:
             binds, uses = set(), uses - binds
         elif isinstance(node, ast.AugAssign):
             uses |= binds
-        self._steps.append(_Step(text, frozenset(binds), frozenset(uses), is_check, not inert))
-        self._steps = self._steps[-MAX_STEPS:]
+        step = _Step(text, frozenset(binds), frozenset(uses), is_check, not inert)
+        if not self.subject.own:
+            # A script imports what its other parts need too, which the project may lack.
+            is_import = isinstance(node, ast.Import | ast.ImportFrom) and "*" not in binds
+            step = replace(step, is_aside=is_import, is_sketch=self._is_sketch(step, node))
+        self._steps = [*self._steps, step][-MAX_STEPS:]
         self._fresh += 1
+
+    def _is_sketch(self, step: _Step, node: ast.stmt) -> bool:
+        latest = {name: earlier for earlier in self._steps for name in earlier.binds}
+        if any(latest[name].is_sketch for name in step.uses & latest.keys()):
+            return True
+        known = {*latest, *step.binds, *self.subject.name.split(".")}
+        known |= self.subject.scope.names if self.subject.scope else set()
+        free = (name for name in step.uses - known - BUILTINS if name.islower())
+        return self.subject.is_named_in(step.text) and not all(import_for(n, node) for n in free)
 
     def _setup(self, node: ast.AST, call: str) -> str:
         """The earlier statements that an expression depends on."""
@@ -289,6 +305,11 @@ class Session:
         stateful = {name for step in self._steps if step.holds_state for name in step.binds}
         # With no argument, or no call of the function, the answer can only come from state.
         watches = bool(needed) and not self.subject.is_named_in(call) and not needed & stateful
+        # A sibling that is given its input does not rest on the examples above it.
+        is_apart = any(re.search(rf"\b{name}\((?!\))", call) for name in self.subject.siblings)
+        apart = {
+            c.call for c in self._claims if is_apart and c.result and c.result.expected != "None"
+        }
         counts = call == f"{self.subject.short_name}()" and self.subject.own
         tied = self._tied(needed) if self.subject.is_finished else set()
         kept = []
@@ -297,11 +318,13 @@ class Session:
             if step.is_aside:
                 keep = bool(step.binds & needed)
             elif step.is_check:
-                keep = shared or (watches and self.subject.is_named_in(step.text))
+                is_watched = watches and step.text not in apart
+                keep = shared or (is_watched and self.subject.is_named_in(step.text))
                 keep |= counts and step.text == call
             else:
                 effect = not step.binds and not step.uses & stateful
-                keep = age < self._fresh or shared or effect or bool(step.binds & needed)
+                is_near = age < self._fresh and not step.is_sketch
+                keep = is_near or effect or shared or bool(step.binds & needed)
             if keep or (step.binds | step.uses) & tied:
                 kept.append(step.text)
                 needed = (needed - step.binds) | step.uses

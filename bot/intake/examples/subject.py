@@ -19,6 +19,7 @@ _HOMES = {
     "fractions": "Fraction",
     "io": "StringIO BytesIO",
     "math": "isclose inf pi",
+    "operator": "itemgetter attrgetter methodcaller",
     "pathlib": "Path PurePath PurePosixPath",
     "pytest": "approx",
     "typing": "Any Dict List Set FrozenSet Tuple Type Optional Union Literal TextIO BinaryIO IO "
@@ -55,6 +56,7 @@ class Subject:
     is_lazy: bool = False  # a generator, or another iterator
     prints: bool = False
     scope: Scope | None = None
+    siblings: tuple[str, ...] = ()  # written with it, so their pasted code is no set-up
     own: bool = False  # the text is its docstring, so every doctest is about it
     is_finished: bool = False  # and it has a body, so its doctests are taken to run as they are
     alone: bool = True  # the text is about no other function, so bare inputs are for this one
