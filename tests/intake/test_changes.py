@@ -185,11 +185,6 @@ def test_the_reporters_own_code_is_no_request(shop, set_up):
     assert [task.name for task in shop.issue("Add `shout`", body).tasks] == ["shout"]
 
 
-def test_a_class_that_is_only_shown_in_use_gets_a_question_about_it(shop):
-    body = "```python\nmeter = Meter(things)\nslugify(meter)\nmeter.count  # how many\n```"
-    assert "How is `Meter` used?" in shop.issue("Idea: count the items", body).report.question
-
-
 def test_a_class_that_only_uses_the_wanted_one_is_not_added(shop):
     body = "I would like to have this:\n\n```\nclass Form(Cart):\n    size = AtMost(3)\n```"
     assert "How is `AtMost` used?" in shop.issue("Add AtMost validator", body).question

@@ -73,7 +73,7 @@ def test_the_form_with_only_its_required_fields_gets_a_question(shop):
         (
             "Add a helper for steps",
             "```\ndef up(n):\n    ...\n\ndef down(n):\n    'Take one off.'\n```\nup(1) -> 2",
-            ["up.py::down", "up.py::up"],
+            ["up.py::up", "up.py::down"],
         ),
         ("Masks", "Put in shop/p.py\nhide(1) -> 0\nshow(0) -> 1", ["p.py::hide", "p.py::show"]),
         (

@@ -15,8 +15,15 @@ from bot.intake.issue import signature, wording
 from bot.intake.issue.document import Issue
 from bot.intake.issue.drafts import first_candidate
 from bot.intake.issue.given import given_in, imports_for, imports_in, parsed
-from bot.intake.issue.place import QuestionError, check_target, default_file, named_files
+from bot.intake.issue.place import (
+    QuestionError,
+    check_target,
+    default_file,
+    named_files,
+    promised_file,
+)
 from bot.intake.issue.skeleton import Skeleton
+from bot.intake.issue.usage import usage_of
 from bot.intake.project import Project
 from bot.intake.sharing import may_use
 from bot.intake.syntax import BUILTINS, bound_names, last_name, statements
@@ -38,6 +45,7 @@ _NAMED_CLASS = (
     r"\A(?!.*(?i:function|method)).*\b(?P<name>(?:[A-Z][a-z\d]+){2,})\b",  # CamelCase in the title
     rf"(?m)^\W*(?P<object>\w+) = {_NAME}\(.*\n(?s:.{{0,500}}?)\b(?P=object)\.",
 )
+_MAX_LOWER_CASE = 5
 _COMPLAINING = re.compile(
     r"(?i)\b(?:bug|crash\w*|traceback|regression|reproduc\w+|fails?|broken)\b"
 )
@@ -51,7 +59,7 @@ class NewClass:
 
 def new_class(project: Project, issue: Issue) -> NewClass | None:
     pasted = _pasted(project, issue)
-    names = [*pasted, *_named(project, issue)]
+    names = [*pasted, *_named(project, issue), *_in_lower_case(project, issue)]
     name = next((name for name in names if _is_asked(issue, name)), None)
     name = name or next((name for name in names if _is_offered(issue, name, name in pasted)), None)
     return _Builder(project, issue, name, pasted).build() if name else None
@@ -81,6 +89,24 @@ def _named(project: Project, issue: Issue) -> Iterator[str]:
                 yield name
 
 
+def _in_lower_case(project: Project, issue: Issue) -> Iterator[str]:
+    """New names that look like a function's, but that are called a class or used as one."""
+    made = re.findall(r"(?m)^(?:>>> )?\w+ = ([a-z_]\w*)\(", issue.text)
+    called = re.findall(r"\bclass(?: called| named)? `([a-z_]\w*)[`(]", issue.text)
+    called += re.findall(r"`([a-z_]\w*)(?:\([^`\n]{0,200}\))?` class\b(?! ?method)", issue.text)
+    for name in list(dict.fromkeys([*called, *made]))[:_MAX_LOWER_CASE]:
+        exists = name in BUILTINS or project.lineage(name) or any(project.defining("def", name))
+        if exists or f"def {name}(" in issue.text or not _is_asked(issue, name):
+            continue
+        usage = usage_of(name, read(issue.body, Subject(name, alone=False)).examples)
+        special = usage.calls.keys() - {"__init__", "__eq__"}
+        # A generator can do no more than give its items.
+        is_more = "__next__" in special and (usage.attributes or special - {"__next__", "__iter__"})
+        is_spoken_of = any(method.startswith("__") and method in issue.prose for method in special)
+        if name in called or is_more or is_spoken_of:
+            yield name
+
+
 def _is_asked(issue: Issue, name: str) -> bool:
     filler = r"(?:[:,]? (?!to\b|in\b|on\b|for\b|of\b|function\b|method\b)[\w-]+){0,4}"
     return bool(re.search(rf"(?i:{_ASKING}{filler})[:,]? `?{name}\b(?!\.\w|\(\)\.)", issue.text))
@@ -94,9 +120,8 @@ def _is_offered(issue: Issue, name: str, is_pasted: bool) -> bool:
         is_imported = re.search(rf"(?m)\bimport .*\b{name}\b|\.{name}\b", issue.text)
         is_used = re.search(rf"(?m)^\W*\w+ = {name}\(", issue.text)
         return bool(is_used) and not is_imported and not re.search(r"[`(_]", issue.title)
-    prose = "\n".join(block.text for block in blocks(issue.body) if block.kind != "code")
     wants_one = re.search(
-        rf"(?i){_ASKING}[^.\n]{{0,40}}\b(?:class|this|following)\b", f"{issue.title}\n{prose}"
+        rf"(?i){_ASKING}[^.\n]{{0,40}}\b(?:class|this|following)\b", f"{issue.title}\n{issue.prose}"
     )
     return name in issue.title or bool(
         wants_one and not re.search(r"(?m)^(?:async )?def ", issue.body)
@@ -135,6 +160,8 @@ class _Builder:
         documented = module.class_examples(self._name)
         examples = [*documented.examples, *reading.examples]
         methods = [function for function in module.source.functions if _is_to_write(function)]
+        if not self._pasted:  # what a rule has written stays as it is
+            methods = [f for f in methods if bodies.body_of(f) is bodies.Body.RAISES]
         names = tuple(self._pasted or [self._name])
         scaffold = DefineClass(names, _of_stubs(module.source, methods), imports)
         tasks = [self._task(module, function, scaffold) for function in methods]
@@ -149,6 +176,14 @@ class _Builder:
         return NewClass(tuple(tasks), frozenset({*names, *members}))
 
     def _ask_for_use(self) -> QuestionError:
+        made = re.search(rf"\b(\w+) = {self._name}\(", self._issue.text)
+        used = re.findall(rf"\b{made[1]}\.\w+\(?", self._issue.text) if made else []
+        if made and used:
+            last = used[-1].replace("(", "(…)")
+            return QuestionError(
+                f"What should `{last}` give for one real input? Please repeat your example with "
+                f"values in `{self._name}(…)`, and end it with `{last} == …`."
+            )
         return QuestionError(
             f"How is `{self._name}` used? Please make an object and give one call with its "
             f"result, in the form `{self._name}(…).method(…) == …`."
@@ -161,7 +196,8 @@ class _Builder:
         stem = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).strip("_").lower()
         base = re.search(rf"\b{name}\((?:\w+\.)*([A-Z]\w*)[,)]", self._issue.text)
         homes = (source.path for source, _ in project.lineage(base[1] if base else ""))
-        path = path + f"{stem}.py" * path.endswith("/") or next(homes, "")
+        path = path + f"{stem}.py" * path.endswith("/") or promised_file(project, self._issue, name)
+        path = path or next(homes, "")
         return check_target(project, path or default_file(project, stem, self._issue.title))
 
     def _read_issue(self) -> Reading:

@@ -30,11 +30,8 @@ _NOISE = re.compile(
 _TAGS = re.compile(r"(?i)^\s*(?:</?(?:details|p|br ?/?)>\s*|<summary>.*</summary>\s*)+$")
 _BOLD_LINE = re.compile(r"\*\*([^*]{1,100})\*\*:?")
 _INLINE_FIELD = re.compile(r"(?:[-*] )?\**([A-Za-z ]{4,20})(?::\**|\**:) +(\S.*)")
-_TITLE_PREFIX = re.compile(
-    r"^(?:\[[^\]]{1,30}\]:?\s*|(?:feat|feature(?: request)?|enhancement|request|proposal|idea)"
-    r"(?:\([^)]{0,30}\))?:\s*)+",
-    re.I,
-)
+_IDEA = r"(?:feat|feature(?: requests?)?|enhancement|request|proposal|idea|suggestion)"
+_TITLE_PREFIX = re.compile(rf"(?i)^(?:\[[^\]]{{1,30}}\]:?\s*|{_IDEA}(?:\([^)]{{0,30}}\))?:\s*)+")
 
 
 @dataclass(frozen=True)
@@ -45,6 +42,12 @@ class Issue:
     signature: str = ""
     target: str = ""
     is_labelled_bug: bool = False
+    is_labelled_idea: bool = False
+
+    @cached_property
+    def prose(self) -> str:
+        """The body without its code blocks."""
+        return "\n\n".join(block.text for block in blocks(self.body) if block.kind != "code")
 
     @cached_property
     def text(self) -> str:
@@ -112,6 +115,7 @@ def parse_issue(title: str, body: str) -> Issue:
         signature=fields["signature"].strip(),
         target=fields["target"].strip(),
         is_labelled_bug=bool(re.match(r"(?i)\W*bug", title)),
+        is_labelled_idea=bool(re.match(rf"(?i)\W*{_IDEA}(?:\([^)]{{0,30}}\))?[\]:]", title)),
     )
 
 

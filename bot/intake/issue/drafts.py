@@ -1,7 +1,8 @@
 """Code that a person pasted, as the first candidate."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from bot.change.indent import indent
 from bot.change.names import free_names, globals_read, standard_import
@@ -9,8 +10,7 @@ from bot.intake.issue.document import Issue
 from bot.intake.issue.given import Given
 from bot.intake.issue.signature import import_from_project
 from bot.intake.project import Project
-from bot.intake.text import blocks
-from bot.task import Candidate, Method
+from bot.task import Candidate, Method, Task
 
 _UNFINISHED = re.compile(
     r"(?i)\b(?:bug|buggy|wrong|incorrect|crash\w*|broken?|blows|traceback|unfinished|incomplete"
@@ -18,6 +18,23 @@ _UNFINISHED = re.compile(
     r"|^\s*\.\.\.\s*$",
     re.M,
 )
+
+
+def with_helpers_bound(tasks: Sequence[Task]) -> list[Task]:
+    """Make one change of a new draft and the drafts that it calls, if they have no examples."""
+    drafts = [task for task in tasks if task.is_new and task.draft and not task.owner]
+    groups = {task.name: {task.name} for task in drafts}
+    for first in (task for task in drafts if task.examples):
+        reached = [first]
+        for caller in reached:  # it grows as it is read
+            called = set(re.findall(r"\w+", caller.draft))
+            reached += [
+                t for t in drafts if t.name in called and not t.examples and t not in reached
+            ]
+        group = {name for task in reached for name in groups[task.name]}
+        groups |= dict.fromkeys(group, group)
+    shared = {name: min(group) for name, group in groups.items() if len(group) > 1}
+    return [replace(task, change=shared.get(task.name, task.change)) for task in tasks]
 
 
 def first_candidate(
@@ -34,10 +51,6 @@ def first_candidate(
     found = (
         import_from_project(project, path, n) or standard_import(n, code) for n in sorted(needed)
     )
-    is_doubted = _UNFINISHED.search(f"{issue.title}\n{given.body}\n{_prose(issue)}")
+    is_doubted = _UNFINISHED.search(f"{issue.title}\n{given.body}\n{issue.prose}")
     method = Method.SUGGESTED if is_doubted else Method.DRAFT
     return Candidate(given.body, tuple(filter(None, found)), method=method)
-
-
-def _prose(issue: Issue) -> str:
-    return "\n".join(block.text for block in blocks(issue.body) if block.kind != "code")

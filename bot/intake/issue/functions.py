@@ -12,8 +12,16 @@ from bot.intake.examples import Reading, Scope, Subject, read
 from bot.intake.issue import signature, wording
 from bot.intake.issue.document import Issue
 from bot.intake.issue.drafts import first_candidate
+from bot.intake.issue.options import Options
 from bot.intake.issue.parameters import extended, with_refusals_spelled_out
-from bot.intake.issue.place import QuestionError, check_target, default_file, named_files
+from bot.intake.issue.place import (
+    QuestionError,
+    check_target,
+    default_file,
+    named_files,
+    promised_file,
+)
+from bot.intake.issue.purpose import is_an_order, tells_of_a_fault
 from bot.intake.issue.wanted import Wanted
 from bot.intake.project import Project
 from bot.intake.syntax import (
@@ -25,20 +33,6 @@ from bot.intake.syntax import (
 from bot.intake.tasks import Module
 from bot.source import parse, read_source
 from bot.task import DefineFunction, Example, Goal, Task
-
-_FAULT = re.compile(
-    r"\b(?:bug|wrong|incorrect|crash|fix|fail|broke|break|blows|instead|actual|currently|unexpected"
-    r"|regression|off.by.one|expected|should|doesn't|does not|traceback|falsch|fehler|error|erreur"
-    r"|ошибк)|错误",
-    re.I,
-)
-_ORDER = re.compile(r"(?i)\b(?:make|change|add|allow|support|extend|let|update|handle|accept)\b")
-
-
-def is_an_order(issue: Issue) -> bool:
-    """Whether it asks for a change, and tells of no fault."""
-    is_faulty = issue.is_labelled_bug or _FAULT.search(issue.text)
-    return bool(_ORDER.search(issue.title)) and not is_faulty
 
 
 class FunctionRequest:
@@ -73,17 +67,21 @@ class FunctionRequest:
         path = next(iter(named or named_files(project, self.issue)), wanted.path)
         if path and path.endswith("/"):
             path += f"{self.name.strip('_').lower()}.py"
+        path = path or promised_file(project, self.issue, self.name)
         first = next(one for one in self.everything if not one.existing)
         return check_target(
             project, path or default_file(project, first.short_name, self.issue.title)
         )
 
-    def _read(self, definition: str, *, faulty: bool = False, hopeful: bool = False) -> Reading:
+    def _read(
+        self, definition: str, *, faulty: bool = False, hopeful: bool = False, text: str = ""
+    ) -> Reading:
         """The examples of the title, the pasted docstring and the body, in that order."""
         names = {*self.scope.names, *(one.name for one in self.everything)}
         is_constant = self.wanted.existing and self.wanted.existing.is_statement
         subject = Subject.of(self.wanted.name, None if is_constant else node_of(definition))
-        subject = replace(subject, scope=replace(self.scope, names=frozenset(names)))
+        scope = replace(self.scope, names=frozenset(names))
+        subject = replace(subject, scope=scope, siblings=tuple(self.others))
         given = self.wanted.given
         node = node_of(given.definition) if given else None
         pasted = (
@@ -96,7 +94,9 @@ class FunctionRequest:
             if subject.is_named_in(self.issue.title) and "(" in self.issue.title
             else ""
         )
-        body = read(f"# {title}\n\n{self.text}", replace(subject, faulty=faulty, hopeful=hopeful))
+        body = read(
+            f"# {title}\n\n{text or self.text}", replace(subject, faulty=faulty, hopeful=hopeful)
+        )
         examples = (
             replace(example, source="issue") for example in (*pasted.examples, *body.examples)
         )
@@ -128,12 +128,20 @@ class FunctionRequest:
 
     def _changed(self, old: Task) -> Task:
         revising, given = old.goal is Goal.FIX, self.wanted.given
-        task, wishes = self._extended(old)
+        options = Options(self.issue, old)
+        self.text = options.passed_where_meant(self.text)
+        task, wishes = self._extended(old, options)
         # Unless the title gives an order, a transcript of finished code shows what it does now.
         faulty = revising and not is_an_order(self.issue)
         reading = self._read(task.definition, faulty=faulty)
-        reading = replace(reading, examples=tuple(dict.fromkeys([*reading.examples, *wishes])))
+        early = options.before_the_name(task, self.text)
+        unsure = self._read(task.definition, hopeful=True, text=early).examples if early else ()
+        sure = (example for example in reading.examples if example not in unsure)
+        reading = replace(reading, examples=tuple(dict.fromkeys([*sure, *wishes])))
         draft = given.draft if given and not self._is_copy(given.draft, old) else ""
+        # Other functions of the issue may only have to use a parameter that this one gains.
+        if revising and not (task.scaffold or draft) and options.is_meant(self.others):
+            raise options.question(reading.unreadable)
         if revising and not reading.examples and not (draft and task.scaffold):
             raise self._ask_for_more(reading, f"What should `{old.name}` do differently?")
         description = self._describe([*self._said(reading), *self._pasted_docstring(old)])
@@ -145,11 +153,11 @@ class FunctionRequest:
             draft=draft,
         )
 
-    def _extended(self, old: Task) -> tuple[Task, list[Example]]:
+    def _extended(self, old: Task, options: Options) -> tuple[Task, list[Example]]:
         """The task with any new parameter, and the examples that pass one."""
         reading = self._read(old.definition, hopeful=True)
         said = [f"{self.issue.title}.", *self._said(reading)]
-        task = extended(old, reading.examples, said, self.wanted.given)
+        task = extended(old, reading.examples, said, self.wanted.given, options.words)
         self.text = with_refusals_spelled_out(task, self.text)
         examples = self._read(task.definition, hopeful=True).examples if task.scaffold else ()
         return task, [
@@ -190,7 +198,7 @@ class FunctionRequest:
             definition = signature.as_method(definition, on_class=False)
         # `f()` in a sentence names a function without saying that it has no parameters.
         is_open = not given or (given.is_inline and given.definition.endswith("():"))
-        faulty = bool(given and given.draft and _FAULT.search(self.issue.text))
+        faulty = bool(given and given.draft and tells_of_a_fault(self.issue))
         reading = self._read("" if is_open else definition, faulty=faulty)
         said = self._said(reading)
         definition = self._fitted(definition, reading, is_open)

@@ -3,7 +3,7 @@
 import ast
 import difflib
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -11,27 +11,34 @@ from bot.change.parameters import with_parameters
 from bot.intake.definition import definition_of, node_of
 from bot.intake.issue import signature, wording
 from bot.intake.issue.given import Given
-from bot.intake.issue.place import QuestionError
+from bot.intake.issue.place import NewCodeError, QuestionError
+from bot.intake.issue.purpose import PARAMETER
 from bot.intake.syntax import BUILTINS, STRING, expression, last_name, pythonic, used_names
 from bot.source import FunctionNode, Source
 from bot.task import AddParameters, Example, Parameter, Task
 
-_NOUN = r"(?:param(?:eter)?|arg(?:ument)?|option(?:al)?|keyword|kwarg|flag)s?"
 _VALUE = rf"(?:{STRING}|-?\d+(?:\.\d+)?|True|False|None|\(\))"
 _MAX_SUMMARY = 200
 
 
 def extended(
-    task: Task, examples: Sequence[Example], said: Sequence[str], given: Given | None
+    task: Task,
+    examples: Sequence[Example],
+    said: Sequence[str],
+    given: Given | None,
+    asked: Collection[str],
 ) -> Task:
-    """The task with the parameters that its examples pass and its function lacks, if any."""
+    """The task with the parameters that its examples pass and its function lacks, if any.
+
+    `asked` has the words of the sentences that ask for a parameter.
+    """
     node = node_of(task.definition)
     if node is None or task.is_statement:
         return task
     name = task.owner.rpartition(".")[2] if task.short_name == "__init__" else task.short_name
     calls = [(c, e) for c, e in signature.calls_of(name, examples) if e.raises != "TypeError"]
     request = _Request(task, node, calls, said, node_of(given.definition) if given else None)
-    if not (parameters := tuple(map(request.parameter, request.names()))):
+    if not (parameters := tuple(map(request.parameter, request.names(asked)))):
         return task
     source = Source(task.path, f"\n\n{task.definition}\n    pass\n".encode())
     source = with_parameters(source, task.short_name, parameters)
@@ -74,14 +81,15 @@ class _Request:
         )
         self._places: dict[str, int] = {}
 
-    def names(self) -> list[str]:
+    def names(self, asked: Collection[str]) -> list[str]:
         keywords = [k.arg for call, _ in self._calls for k in call.keywords if k.arg]
-        spoken = re.findall(rf"(?i)`(\w+)(?: ?[:=][^`]*)?` (?:\w+ )?{_NOUN}\b", self._text)
+        spoken = re.findall(rf"(?i)`(\w+)(?: ?[:=][^`]*)?` (?:\w+ )?{PARAMETER}\b", self._text)
         spoken += re.findall(
-            rf"(?i)\b{_NOUN},? (?:called |named )?`(\w+)(?: ?[:=][^`]*)?`", self._text
+            rf"(?i)\b{PARAMETER},? (?:called |named )?`(\w+)(?: ?[:=][^`]*)?`", self._text
         )
         stated = [n for n in dict.fromkeys([*self._proposed, *spoken]) if n not in self._old]
         passed = [name for name in dict.fromkeys(keywords) if name not in self._old]
+        stated += [name for name in passed if name in asked and name not in stated]
         if self._node.args.kwarg:  # it takes any keyword already
             passed = [name for name in passed if name in stated]
         for name in passed:
@@ -99,7 +107,7 @@ class _Request:
     def _positional(self, names: list[str]) -> dict[str, int]:
         extra = max((len(call.args) - self.room for call, _ in self._calls), default=0)
         if extra > 0 and (extra > len(names) or self._node.args.kwonlyargs):
-            raise QuestionError(
+            raise NewCodeError(
                 f"An example passes `{self._task.name}` more arguments than it takes. What is the "
                 "new parameter called? Please pass it by name, as `name=value`."
             )

@@ -42,6 +42,10 @@ class QuestionError(Exception):
     """The issue does not say enough. The message is the question to ask."""
 
 
+class NewCodeError(QuestionError):
+    """The question is about a function, class or parameter that the project lacks."""
+
+
 def named_files(project: Project, issue: Issue, text: str | None = None) -> list[str]:
     """The Python files that an issue points to, likeliest target first. They may be unsafe."""
     if issue.target and (written := _form_target(project, issue.target)):
@@ -95,6 +99,14 @@ def check_target(project: Project, path: str) -> str:
     raise QuestionError(f"`{shown}` {problem}. Which `.py` file should the function go in?")
 
 
+def promised_file(project: Project, issue: Issue, name: str) -> str:
+    """The `__init__.py` of the package from which the issue's code imports a new name."""
+    statement = rf"(?m)^(?:>>> )?from ([\w.]{{1,200}}) import [\w, ]{{0,200}}\b{name}\b"
+    found = re.search(statement, issue.text)
+    path = _locate(project, f"{found[1].replace('.', '/')}/__init__.py") if found else ""
+    return path if path in project.paths else ""
+
+
 def default_file(project: Project, name: str, title: str) -> str:
     """A module of the main package that suits the function, or a new one named after it."""
     folder = _main_folder(project)
@@ -107,7 +119,7 @@ def default_file(project: Project, name: str, title: str) -> str:
     # A file outside a package may be a script that does its work when it is imported.
     if "__init__" in stems:
         for stem in (
-            *(w + s for w in words if len(w) > 3 for s in ("", "s")),
+            *(w + s for w in words if len(w) > 3 for s in ("", "s", "utils", "_utils")),
             "utils",
             "helpers",
             "util",

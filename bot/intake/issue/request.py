@@ -13,8 +13,10 @@ from bot.intake.comments import own_words
 from bot.intake.issue import wording
 from bot.intake.issue.classes import NewClass, new_class
 from bot.intake.issue.document import Issue, parse_issue
-from bot.intake.issue.functions import FunctionRequest, is_an_order
-from bot.intake.issue.place import QuestionError
+from bot.intake.issue.drafts import with_helpers_bound
+from bot.intake.issue.functions import FunctionRequest
+from bot.intake.issue.place import NewCodeError, QuestionError
+from bot.intake.issue.purpose import is_a_proposal, is_an_order
 from bot.intake.issue.related import constants, related
 from bot.intake.issue.wanted import Wanted, wanted_functions
 from bot.intake.order import callee_first
@@ -31,7 +33,13 @@ def from_issue(root: Path, title: str, body: str, comments: Sequence[str] = ()) 
     check_size(title, "issue's title")
     issue = parse_issue(title[:1000], body)
     project = Project(root)
-    read = _from_words(project, issue)
+    try:
+        read = _from_words(project, issue)
+    except QuestionError as question:
+        read = Request(question=str(question))
+        # Code that does not exist yet has no fault that running the issue could show.
+        if isinstance(question, NewCodeError) and is_a_proposal(issue):
+            return read
     report = read_report(project, issue.title, issue.body, list(map(own_words, comments)))
     if report is None:
         return read
@@ -51,18 +59,20 @@ def _may_be_a_bug(tasks: Sequence[Task]) -> bool:
 
 
 def _from_words(project: Project, issue: Issue) -> Request:
-    try:
-        tasks = _tasks(project, issue)
-    except QuestionError as question:
-        return Request(question=str(question))
+    tasks = _tasks(project, issue)
     for task in tasks:
         if why := too_wide(Change.of(task, tasks)):
-            return Request(question=f"Which part should come first? Please split the issue: {why}.")
+            error = NewCodeError if task.is_new else QuestionError
+            raise error(f"Which part should come first? Please split the issue: {why}.")
     return Request(_without_forward_calls(callee_first(tasks)))
 
 
 def _tasks(project: Project, issue: Issue) -> list[Task]:
-    if asked := new_class(project, issue):
+    try:
+        asked = new_class(project, issue)
+    except QuestionError as question:
+        raise NewCodeError(str(question)) from question
+    if asked:
         return [*asked.tasks, *_beside(project, issue, asked)]
     wanted = wanted_functions(project, issue)
     wanted = wanted or [Wanted(task.name, existing=task) for task in constants(project, issue)][:1]
@@ -76,7 +86,9 @@ def _tasks(project: Project, issue: Issue) -> list[Task]:
         try:
             tasks.append(FunctionRequest(project, issue, one, wanted).task())
         except QuestionError as question:
-            open_questions[one.existing.key if one.existing else one.name] = question
+            if not one.existing:
+                raise NewCodeError(str(question)) from question
+            open_questions[one.existing.key] = question
     fixes = [task for task in tasks if task.goal is Goal.FIX]
     places = related(project, issue, fixes)
     # A helper needs no example of its own when another function's reaches it.
@@ -85,7 +97,7 @@ def _tasks(project: Project, issue: Issue) -> list[Task]:
             raise unanswered
     tasks += [replace(place, examples=(), description=_story(issue)) for place in places]
     if not fixes or len(tasks) == 1:
-        return tasks
+        return with_helpers_bound(tasks)
     return [replace(task, change="the fix") for task in tasks]
 
 
@@ -94,6 +106,13 @@ def _beside(project: Project, issue: Issue, asked: NewClass) -> list[Task]:
     with suppress(QuestionError):
         wanted = wanted_functions(project, issue, asked.names)
         wanted = [one for one in wanted if one.given and not one.existing and "." not in one.name]
+        # One that the class's examples define is their set-up, unless the prose names it too.
+        setups = "\n".join(e.setup for task in asked.tasks for e in task.examples)
+        said = f"{issue.title}\n{issue.prose}"
+        own = {
+            n for n in re.findall(r"def (\w+)", setups) if not re.search(rf"`{n}\b|\b{n}\(", said)
+        }
+        wanted = [one for one in wanted if one.name not in own]
         tasks = [FunctionRequest(project, issue, one, wanted).task() for one in wanted]
         return [task for task in tasks if task.examples]
     return []

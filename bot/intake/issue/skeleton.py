@@ -51,6 +51,7 @@ class Skeleton:
         decorator = f"@dataclass{frozen}\n" * self._is_dataclass
         bases = f"({', '.join(self._bases)})" * bool(self._bases)
         methods = [f"{method}\n    {STUB.body}" for method in self._methods()]
+        methods += ["def __iter__(self):\n    return self"] * self._is_iterator
         parts = filter(None, [self._docstring(self._name), indent("\n".join(self._fields))])
         body = "\n\n".join([*parts, *(_indented(method) for method in methods)])
         return f"{decorator}class {self._name}{bases}:\n{body or '    pass'}"
@@ -92,9 +93,14 @@ class Skeleton:
             )
         return fields
 
+    @property
+    def _is_iterator(self) -> bool:
+        return "__next__" in self._usage.calls and not self._bases
+
     def _methods(self) -> Iterator[str]:
         yield from self._initialiser()
         wanted = [n for n in (*self._usage.calls, *self._listed()) if n != "__init__"]
+        wanted = [name for name in wanted if not (name == "__iter__" and self._is_iterator)]
         hooks = [n for n, (_, f) in self._inherited.items() if _must_be_overridden(f)]
         new = [name for name in wanted if not self._is_supplied(name)]
         # With nothing else to write, the examples are about a method that must be overridden.

@@ -14,6 +14,7 @@ from bot.intake.issue import mentions
 from bot.intake.issue.document import Issue
 from bot.intake.issue.given import Given, definitions
 from bot.intake.issue.place import QuestionError, named_files
+from bot.intake.issue.purpose import parameter_wishes
 from bot.intake.project import Project, classes
 from bot.intake.syntax import BUILTINS, expression, last_name
 from bot.intake.tasks import Module
@@ -57,6 +58,7 @@ _BEFORE_SUBJECT = re.compile(
 )
 _EARLIER_ITEMS = re.compile(r"(?:(?:`[^`]+`|\b\w+\([^()]*\))(?:,? and|,) )+(?=`?$)")
 _ONE_FUNCTION = re.compile(r"(?i)\ban? (?:\w+ )?(?:function|helper)\b(?!.*\band\b)")
+_ARGUMENTS = r"(?:(?:[^()\n]|\([^()\n]{0,200}+\)){0,400}, *)?"
 _BUILTIN_METHODS = {name for kind in (str, list, dict, set, bytes, int) for name in dir(kind)}
 
 
@@ -93,6 +95,10 @@ class _Finder:
         self.text = without_tracebacks(issue.text)
         self.given = [given for given in definitions(issue) if not self._is_reporters(given)]
         self.files = named_files(project, issue)
+        # The words of the sentences that ask for a parameter.
+        self.asked = {
+            w for wish in parameter_wishes(issue) for w in re.findall(r"\w+", wish.sentence)
+        }
         self.places: dict[str, list[int]] = {}
         for match in _MENTION.finditer(self.text):
             self.places.setdefault(match[1], []).append(match.start())
@@ -106,12 +112,16 @@ class _Finder:
         chosen = [name for name, score in scored.items() if score >= min(best, 3)]
         found = {name: self._resolve(name) for name in chosen}
         chosen = self._narrowed(found)
+        constructors = self._constructors()
+        if constructors and self.asked:
+            # The methods that it names only show what the new option is for.
+            chosen = [n for n in chosen if found[n].is_unwritten or self._has_examples(n)]
         if best < 2 and len(chosen) > 1:
             names = " or ".join(f"`{name}`" for name in chosen[:4])
             raise QuestionError(
                 f"Which function should change, {names}? Please give one call and its right result."
             )
-        wanted = [*self._constructors(), *(found[name] for name in chosen)]
+        wanted = [*constructors, *(found[name] for name in chosen)]
         return list({one.name: one for one in wanted}.values())
 
     def _requested(self, scored: dict[str, int]) -> dict[str, int]:
@@ -141,6 +151,8 @@ class _Finder:
             return bool(_COMPARED.search(self._before(self.places[name][0])))
         if any(f"{name}(" in given.body for given in map(self._given, wanted) if given):
             return False  # a draft needs it
+        if (given := self._given(name)) and given.draft and self._has_examples(name):
+            return False  # it is shown at work, as code that is offered is
         return mentions.is_background(self.issue.text[len(self.issue.title) :], name, wanted)
 
     def _is_written(self, name: str) -> bool:
@@ -155,14 +167,16 @@ class _Finder:
         """`__init__`, where an example makes an object with a keyword that it does not take."""
         found = []
         for owner in filter(self._is_class, list(self.places)[: 10 * _MAX_NAMES]):
-            passed = re.findall(rf"\b{owner}\((?:[^()\n]*, *)?(\w+)=", self.text)
+            passed = re.findall(rf"\b{owner}\({_ARGUMENTS}(\w+)=", self.text)
             for task in self._defined("__init__", owner) if passed else ():
                 head = task.definition.partition('"""')[0]
-                if "**" not in head and set(passed) - set(re.findall(r"\w+", head)):
+                new = set(passed) - set(re.findall(r"\w+", head))
+                if new & self.asked if "**" in head else new:
                     found.append(Wanted(task.name, existing=task))
         return found
 
     def _narrowed(self, found: dict[str, Wanted]) -> list[str]:
+        found = {name: one for name, one in found.items() if not self._is_short_for_a_draft(one)}
         chosen = list(found)
         unwritten = [name for name in chosen if found[name].is_unwritten]
         if _ONE_FUNCTION.search(self.issue.title) and any(map(self._has_examples, unwritten)):
@@ -182,9 +196,22 @@ class _Finder:
         given = found[name].given
         if not (titled and given and given.draft) or self._in_title(name) or self._is_ordered(name):
             return False
-        drafts = "".join(one.given.draft for one in titled if one.given)
+        needed = list(titled)
+        for one in needed:  # it grows as it is read
+            draft = one.given.draft if one.given else ""
+            needed += [other for n, other in found.items() if n in draft and other not in needed]
         is_called = len(self.places.get(name, ())) > 1
-        return is_called and name not in drafts and not self._has_examples(name)
+        return is_called and found[name] not in needed and not self._has_examples(name)
+
+    def _is_short_for_a_draft(self, wanted: Wanted) -> bool:
+        """Whether it is only the idea's name: "a `trim()` for lists", over `def trim_list`."""
+        name, given = wanted.short_name, wanted.given
+        if wanted.existing or (
+            given and not (given.is_inline and given.definition.endswith("():"))
+        ):
+            return False
+        drafted = (other.name.split("_") for other in self.given if other.draft)
+        return any(name in words for words in drafted) and not self._has_examples(name)
 
     def _from_form(self) -> list[Wanted]:
         field = re.sub(r"\([^\n]*\)[^\n,]*|[`*]|\b(?:async|def|and)\b", " ", self.issue.name[:1000])
@@ -237,7 +264,9 @@ class _Finder:
     def _is_variable(self, name: str) -> bool:
         """Whether the issue assigns to it, or calls it a parameter and never calls it."""
         noun = r"(?:param(?:eter)?|arg(?:ument)?|keyword|kwarg|flag|option)\b"
-        is_parameter = f"{name}(" not in self.text and re.search(rf"\b{name}`? {noun}", self.text)
+        is_parameter = f"{name}(" not in self.text and re.search(
+            rf"\b{name}(?:=[^` ]{{1,40}})?`? {noun}", self.text
+        )
         return bool(is_parameter or re.search(rf"(?m)^(?:>>> )?{name} = (?!lambda)", self.text))
 
     def _is_code(self, name: str) -> bool:
@@ -296,11 +325,13 @@ class _Finder:
         places = self.places.get(name, [])[:50]
         if not asked and all(_ASIDE.search(self._before(at)) for at in places):
             return int(titled and self._exists(name))
-        if given and (asked or titled or self._leads_a_line(name)):
+        # Beside a request for a parameter, a call on a line of its own is the reporter's.
+        if given and (asked or titled or (self._leads_a_line(name) and not self.asked)):
             return 3
         if self._exists(name):
             return 3 if self._is_ordered(name) else 1 + titled
-        return 2 + (asked and titled) if given or asked or (titled and "_" in name) else 0
+        is_likely = (given and not self.asked) or asked or (titled and "_" in name)
+        return 2 + (asked and titled) if is_likely else 0
 
     def _exists(self, name: str) -> bool:
         return any(self.project.defining("def", name))
@@ -433,7 +464,11 @@ class _Finder:
 
     def _class_behind(self, word: str, name: str, is_stated: bool) -> str:
         """The class in `word.name(…)`, where `word` is the class or one of its objects."""
+        if self._is_class(word) and f"{word}(" in self.text and f"{word}.{name}" not in self.text:
+            return word  # whatever its case, and though a module has the same name
         made = re.search(rf"\b{re.escape(word)} = (?:\w+\.)*([A-Z]\w*)[(.]", self.text)
+        lower = re.search(rf"\b{re.escape(word)} = (?:\w+\.)*(\w+)\(", self.text)
+        made = made or (lower if lower and self._is_class(lower[1]) else None)
         guess = made[1] if made else word.title().replace("_", "") if word.islower() else word
         if self._is_module(word) and not made and not self._has_member(guess, name):
             return ""
@@ -467,10 +502,10 @@ class _Finder:
         found = set()
         for at in self.places.get(name, [])[:50]:
             before = self.text[max(0, at - 300) : at].rpartition("\n")[2]
-            made = re.search(r"\b([A-Z]\w*)\(.*\)\.$", before) or re.search(
-                r"(?<!\w)(\w+)\.$", before
-            )
-            found.add(made[1] if made else "?" if before.endswith(".") else "")
+            called = re.findall(r"\b(\w+)\(", before) if before.endswith(").") else []
+            made = [word for word in called if word[0].isupper() or self._is_class(word)]
+            made += re.findall(r"(?<!\w)(\w+)\.$", before)
+            found.add(made[0] if made else "?" if before.endswith(".") else "")
         return found
 
     def _is_module(self, word: str) -> bool:
