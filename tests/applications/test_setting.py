@@ -180,3 +180,15 @@ def test_a_stub_waits_for_the_one_that_keeps_the_tests_from_it(fees):
     fees.write("tests/test_a.py", "import fees\n\ndef test_it():\n    assert fees.bill(5) == 16\n")
     result = fees.fill({"fee": [RIGHT], "bill": ["return fee(days) + 1"]})
     assert [outcome.verdict for outcome in result.outcomes] == [Verdict.VERIFIED] * 2
+
+
+def test_a_module_may_put_a_proxy_in_its_place(fees):
+    proxy = """
+class Proxy(type(sys)):
+    def __getattr__(self, name, module=sys.modules[__name__]):
+        return getattr(module, name)
+
+sys.modules[__name__] = Proxy(__name__)
+"""
+    fees.write("fees.py", f"import sys\n{fees.read('fees.py')}{proxy}")
+    assert fill(fees, RIGHT).verdict is Verdict.VERIFIED

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import contextlib
 import importlib
 import inspect
 import os
+import re
 import signal
 import sys
 from functools import partial
-from types import FrameType
+from types import FrameType, ModuleType
 from typing import Any
 
 from . import values
@@ -41,7 +43,7 @@ def main(job: Job) -> None:
                 index=index, state="timeout", got="was not run after two timeouts", skipped=True
             )
             continue
-        status = forked(partial(_child, job, index, case, dict(vars(module))))
+        status = forked(partial(_child, job, index, case, names_for(case, module)))
         take_reached()  # in case it died before it took them
         if os.WIFSIGNALED(status) and os.WTERMSIG(status) in (signal.SIGPROF, signal.SIGALRM):
             timeouts += 1
@@ -50,6 +52,17 @@ def main(job: Job) -> None:
             job.report(index=index, state="fault", got=f"died of signal {os.WTERMSIG(status)}")
         else:
             job.report(index=index, state="fault", got="ended the process")  # unless it answered
+
+
+def names_for(case: dict[str, Any], module: Any) -> dict[str, Any]:
+    """The module's names. One that has put a proxy in its place is asked for each."""
+    names = dict(vars(module))
+    if type(module) is not ModuleType:
+        words = re.findall(r"\w+", " ".join(filter(None, case.values())))
+        for word in set(words) - names.keys() - set(dir(builtins)):
+            with contextlib.suppress(Exception):
+                names[word] = getattr(module, word)
+    return names
 
 
 def _child(job: Job, index: int, case: dict[str, Any], namespace: dict[str, Any]) -> None:

@@ -15,7 +15,7 @@ from importlib.machinery import SourceFileLoader
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from .cases import run_case
+from .cases import names_for, run_case
 from .job import Job, Timeout, time_limit
 from .staging import forked, staged
 
@@ -55,7 +55,7 @@ def _answers(job: Job, module: ModuleType, is_old: bool) -> Iterator[dict[str, A
     for index, case in enumerate(job.spec["cases"]):
         try:
             with time_limit(job.spec["seconds"], patience=10):
-                record = run_case(case, dict(vars(module)))
+                record = run_case(case, names_for(case, module))
         except Timeout:
             record = {"state": "timeout"}
         yield {"index": index, **record}
