@@ -196,7 +196,7 @@ def test_as_root_installing_and_testing_run_under_another_uid(repo, monkeypatch)
             code = f"""
             import a, new.b, dep, os, pytest
             print(os.getuid(), open("{space.root}/uid").read())
-            pytest.raises(PermissionError, os.chmod, a.__file__, 0o777)"""
+            pytest.raises(PermissionError, os.chmod, dep.__file__, 0o777)"""
             testing, installing = show(space, code).split()
     finally:
         os.umask(before)

@@ -37,7 +37,7 @@ def test_the_reference_page_gives_every_setting_with_its_default():
 
     defaults = (field.default for field in Settings.model_fields.values())
     assert rows == {
-        name: "" if default is None else str(default)
+        name: "" if default in (None, {}) else str(default)
         for name, default in zip(NAMES, defaults, strict=True)
     }
 
