@@ -2,6 +2,7 @@
 
 import ast
 import re
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -110,8 +111,9 @@ def _on_sentinel(runner: BodyRunner, examples: Sequence[Example]) -> tuple[CaseR
             f"{_PACKAGES.get(top, top)} in the project's environment; for the action, declare "
             "it as a dependency or install it with the setup setting."
         )
+    cause = textwrap.shorten(failure.import_error or "", 300, placeholder=" …")
     raise StubwrightError(
-        f"{task.path} cannot be imported: {failure.import_error}. If it needs environment "
+        f"{task.path} cannot be imported: {cause}. If it needs environment "
         "variables, give them in the `env` setting; no .env file is read. Move what needs input "
         "or the network into a function."
     )
