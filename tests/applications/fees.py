@@ -14,7 +14,7 @@ RIGHT = "return days * 3"
 WRONG = "return days + 4"  # it passes the example
 
 # `fee(10)` should be 30. The fix below passes that, and changes `fee(20)` from 50.
-FAULTY = "def fee(days):\n    return min(days * 3, 50) if days > 10 else days\n"
+FAULTY = "def fee(days):\n    return 50 if days // 20 else days\n"
 BREAKING = "return days * 3"
 REPORT = ("fee is wrong", "`fee(10)` returns 10, but should return 30.")
 

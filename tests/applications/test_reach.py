@@ -108,15 +108,15 @@ def test_late():
 """
 
 
-def assert_the_cap_stays(project, outcome):
-    kept = project.run("-c", "import fees; print(fees.fee(20))").stdout
-    assert (kept, outcome.evidence.unchecked) == ("50\n", ())
+def assert_the_late_test_blocks(outcome):
+    assert outcome.verdict is Verdict.UNSOLVED
+    assert "test_desk.py::test_late" in f"{outcome.reason}{outcome.evidence.failures}"
 
 
 def test_a_test_that_the_first_run_had_no_time_for_is_run_on_the_winner(faulty, monkeypatch):
     monkeypatch.setattr("bot.pipeline._SURVEY_SHARE", 0.001)
     faulty.write("test_desk.py", SLOW.format(rows=8))
-    assert_the_cap_stays(faulty, fix(faulty))
+    assert_the_late_test_blocks(fix(faulty))
 
 
 def test_a_test_behind_much_output_is_run(faulty):
@@ -124,7 +124,7 @@ def test_a_test_behind_much_output_is_run(faulty):
     faulty.write(
         "test_desk.py", SLOW.format(rows=1).replace("time.sleep(0.2)", "print('x' * 2**21)")
     )
-    assert_the_cap_stays(faulty, fix(faulty))
+    assert_the_late_test_blocks(fix(faulty))
 
 
 def test_the_likeliest_test_goes_first_and_those_that_are_cut_off_are_named(project):
