@@ -14,6 +14,7 @@ from bot.intake.examples.results import Mood, Result, as_value, result_after, re
 from bot.intake.examples.session import MAX_EXAMPLES, Session
 from bot.intake.examples.subject import Subject
 from bot.intake.syntax import (
+    MAX_BRACKETS,
     MAX_EXAMPLE_CHARS,
     atom_end,
     expression,
@@ -326,7 +327,7 @@ class _Reader:
         decorated, decorators = first.startswith("@"), 1
         for line in self.lines[self.at + 1 : self.at + _MAX_STATEMENT_LINES]:
             decorators += decorated and line.lstrip().startswith("@")
-            if decorators > _MAX_DECORATORS:
+            if decorators > _MAX_DECORATORS or depth > MAX_BRACKETS:
                 return first, 1
             inside = not line[: margin + 1].strip() or re.match(
                 r"\s*(?:else|elif|except|finally)\b", line

@@ -1,14 +1,15 @@
 """Tell the Python in a pasted block from the output, prompts and shell lines around it."""
 
 import ast
+import itertools
 import re
 import shlex
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from bot.intake.syntax import is_shallow, pythonic
+from bot.intake.syntax import MAX_BRACKETS, STRING, is_shallow, pythonic
 from bot.source import parse
 
 MAX_LINES = 300  # of one block
@@ -23,6 +24,7 @@ _SHELL = re.compile(
     r"|(?:sudo |!)?(?:pip3?|python[\d.]*|uv|conda|git|cd|docker) \S)"
 )
 _GOES_ON = re.compile(r"\s|$|#|(?:else|elif|except|finally)\b")
+_NESTING = re.compile(rf"{STRING}|#[^\n]*|[()\[\]{{}}\n]")
 _TRACEBACK = re.compile(r"\s*Traceback \(most recent|\s*File \".*\", line \d")
 
 
@@ -97,7 +99,7 @@ def _typed(lines: Sequence[str], at: int) -> tuple[list[str], int] | None:
         more = _CONTINUED.match(line)
         if more and (line[more.end() :].strip() or len(typed) > 1):
             typed.append(line[more.end() :])
-        elif _as_python(typed) is None and not PROMPT.match(line):
+        elif not PROMPT.match(line) and _is_unfinished(typed):
             typed.append(line)
         elif (inner := PROMPT.match(line)) and line[inner.end() :].startswith("  "):
             typed.append(line[inner.end() :])
@@ -107,15 +109,32 @@ def _typed(lines: Sequence[str], at: int) -> tuple[list[str], int] | None:
     return ([""], 1) if code is None else (code, len(typed))
 
 
+def _is_unfinished(lines: Sequence[str]) -> bool:
+    return len(lines) not in _closed(lines) or _as_python(lines) is None
+
+
 def _statement(lines: Sequence[str], at: int) -> tuple[list[str], int] | None:
     if not lines[at].strip() or lines[at].lstrip().startswith("#"):
         return [lines[at].strip()], 1
-    ends = [end for end in range(at + 1, len(lines)) if not _GOES_ON.match(lines[end])]
-    for end in [*[*ends, len(lines)][:_MAX_TRIES], at + 1]:
+    closed = (at + count for count in _closed(lines[at:]))
+    ends = (end for end in closed if end == len(lines) or not _GOES_ON.match(lines[end]))
+    for end in itertools.chain(itertools.islice(ends, _MAX_TRIES), [at + 1]):
         if (code := _as_python(lines[at:end])) is not None:
             tree = parse("\n".join(code))
             return (code, end - at) if any(map(does_something, tree.body)) else None
     return None
+
+
+def _closed(lines: Sequence[str]) -> Iterator[int]:
+    """Each number of lines after which no bracket is open. Parsing to find out is slow."""
+    depth = count = 0
+    for token in _NESTING.finditer("\n".join([*lines, ""])):
+        depth += (token[0] in "([{") - (token[0] in ")]}")
+        count += token[0].count("\n")
+        if not 0 <= depth <= 2 * MAX_BRACKETS:
+            return
+        if token[0] == "\n" and not depth:
+            yield count
 
 
 def _as_python(lines: Sequence[str]) -> list[str] | None:
