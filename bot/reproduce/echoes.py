@@ -115,7 +115,7 @@ def _an_error(name: str, message: str | None, record: StepRecord) -> Wanted:
 def _a_text(text: str, form: Form, record: StepRecord) -> Wanted | None:
     value = literal(text)
     # Printed text has no quotes of its own to speak of, unless the present one has some too.
-    is_bare = not _is_string(value) or (form is not Form.LITERAL and record.text[:1] in ("'", '"'))
+    is_bare = _string(text) is None or (form is not Form.LITERAL and record.text[:1] in ("'", '"'))
     is_other_kind = value in ("None", "True", "False") or form is Form.LITERAL
     is_other_kind &= not re.fullmatch(r"[-\d.]+", record.text) or value == "None"
     if is_other_kind and re.fullmatch(r"[-\d.]+", text):
@@ -124,10 +124,6 @@ def _a_text(text: str, form: Form, record: StepRecord) -> Wanted | None:
         is_padded = record.text != record.text.strip("\n")
         return Wanted(View.STRIPPED if is_padded else View.VALUE, repr(text))
     return Wanted(expected=value)
-
-
-def _is_string(value: str | None) -> bool:
-    return value is not None and isinstance(ast.literal_eval(value), str)
 
 
 def _a_value(text: str, step: Step, record: StepRecord) -> Wanted:
@@ -144,7 +140,7 @@ def _a_value(text: str, step: Step, record: StepRecord) -> Wanted:
         and literal(record.shown) is None
         and value not in ("None", "True", "False")
     ):
-        return Wanted(View.TEXT, value if _is_string(value) else repr(text))
+        return Wanted(View.TEXT, repr(_unquoted(text)))
     return Wanted(expected=value)
 
 
@@ -165,9 +161,14 @@ def _lines(phrase: Phrase, record: StepRecord, code: str) -> list[str] | None:
     return words if set(words) <= set(re.findall(r"[\w.]+", code)) else None
 
 
-def _unquoted(text: str) -> str:
+def _string(text: str) -> str | None:
+    """What the text holds, if it is a string literal."""
     value = ast.literal_eval(literal(text) or "None")
-    return value if isinstance(value, str) else text
+    return value if isinstance(value, str) else None
+
+
+def _unquoted(text: str) -> str:
+    return text if (string := _string(text)) is None else string
 
 
 def _squeezed(text: str) -> str:
