@@ -61,7 +61,7 @@ def reproduce(tree: Tree, report: BugReport, told: Sequence[Task], budget: Budge
     project = Project(tree.workspace.root)
     steps, starred = without_stars(report.steps)
     steps += list(_told_steps(told, steps))
-    lacks = Supplier(tree, project, report.paths, starred).lacks(steps)
+    lacks = Supplier(tree, project, report, starred).lacks(steps)
     ran = run_scripts(tree, [steps], min(budget.left, _RUN_SECONDS), lacks)
     reading = Reading(replace(report, steps=tuple(steps)), ran.scripts[0])
     bench = _Bench(tree, project, reading, Cutter(steps, reading.ran, ran.supplied), budget)

@@ -1,4 +1,4 @@
-"""Guess the imports that a reporter left out. Running them shows which guess is right."""
+"""Guess the imports and inputs that a reporter left out. Running shows which guess is right."""
 
 import ast
 import re
@@ -12,11 +12,15 @@ from bot.intake.syntax import statements
 from bot.runs.scripts import Lack
 from bot.runs.versions import Tree
 from bot.source import parse
-from bot.task import Step
+from bot.task import BugReport, Step
 
 _MAX_OPTIONS = 8
 _MAX_FILES = 400
 _USUAL = {"np": "numpy", "pd": "pandas", "dt": "datetime"}
+_AN_INPUT = re.compile(
+    r"(?i)\b(?:take|given|consider|pars(?:e|ing)|read(?:ing)?|feed(?:ing)?|pass(?:ing)?) "
+    r"(?:it )?(?:this|these|the following)\b|\binput\b[\w ]{0,20}:?\s*$"
+)
 _IMPORT = re.compile(rb"(?m)^(?:import [\w., ]+|from \w[\w.]* import [\w, ]+)")
 
 
@@ -32,9 +36,11 @@ def without_stars(steps: Sequence[Step]) -> tuple[list[Step], list[str]]:
 
 class Supplier:
     def __init__(
-        self, tree: Tree, project: Project, paths: Sequence[str], starred: Sequence[str]
+        self, tree: Tree, project: Project, report: BugReport, starred: Sequence[str]
     ) -> None:
-        self._tree, self._project, self._paths, self._starred = tree, project, paths, starred
+        self._tree, self._project, self._paths, self._starred = tree, project, report.paths, starred
+        blocks = (p for p in report.passages if p.kind == "output" and not p.about)
+        self._inputs = [p.text for p in blocks if _AN_INPUT.search(p.lead)]
 
     def lacks(self, steps: Sequence[Step]) -> dict[str, Lack]:
         code = [f"{s.code}\n({s.value or None}, {s.expected or s.raises}\n)" for s in steps]
@@ -68,6 +74,8 @@ class Supplier:
         for module in self._modules if members else ():
             parent, _, last = module.rpartition(".")
             yield from [f"from {parent} import {name}"] * (bool(parent) and last == name)
+        if len(self._inputs) == 1 and not members and re.search(rf"[(=] ?{name}[,)]", code):
+            yield from [f"{name} = {self._inputs[0]!r}"] * name.islower()
         yield from self._imported.get(name, ())
         yield from filter(None, [standard_import(name, code)])
         yield from [f"import {_USUAL[name]} as {name}"] if name in _USUAL else ()

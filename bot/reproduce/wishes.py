@@ -149,6 +149,7 @@ class Reading:
             return (phrase.step if phrase.step in self.ran else None), ""
         text = phrase.passage.text.replace(phrase.text, "")
         options = [i for i in self._observable if i not in phrase.passage.about]
+        options = [i for i in options if phrase.passage.is_later or not self._is_called_right(i)]
         shown = [i for i in options if not self.steps[i].code] or options
         if (ordinal := _ORDINAL.search(text)) and len(shown) > _ORDINALS[ordinal[1].lower()]:
             return (shown[_ORDINALS[ordinal[1].lower()]] if shown else None), ""
@@ -274,6 +275,11 @@ class Reading:
             is_meant = step.is_claim or is_wished or (step.is_inline and not said)
             if record.loops or (record.raised and not is_meant and (said or record.frames)):
                 yield Wish(index, Wanted())
+
+    def _is_called_right(self, index: int) -> bool:
+        """Whether it gives what a comment beside it asks for, and another call is the complaint."""
+        is_right = any(p.mood is Mood.WISH and p.step == index for p in self._echoing(index))
+        return is_right and len([step for step in self.steps if step.value and not step.code]) > 1
 
     def _is_failing(self, index: int) -> bool:
         return bool(self.ran[index].raised) or self._is_minded(index)

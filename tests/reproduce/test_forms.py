@@ -184,6 +184,14 @@ FORMS = {
     "a number with a unit": (f"{SCRIPT}It should be 6 euros.", "return 6"),
     "a text with a unit": (code("label(3)") + "It should be 3 kg.", "return '3 kg'"),
     "a unit and a crash": (code("largest([])") + "It should be 0 euros.", "not raise an error"),
+    "an input in a block": (
+        "Take this text:\n```\nwide\nload\n```\n" + code("assert label(text, '') == text.upper()"),
+        "return text.upper()",
+    ),
+    "brackets in strings": (
+        code("unit = '''(\n['''  # (\nprint(total([\n1, 2,\n3]))") + "I expected 6.",
+        "return 6",
+    ),
     "endless": (code("spin(1)") + "This hangs.", "finish"),
 }
 
@@ -283,6 +291,18 @@ def test_what_cannot_run_here_gets_one_sentence(reproduce, script, said):
     found = reproduce("Wrong sum", code(script) + "It should be 6.").reproduction
     assert not found.reproduced
     assert said in found.remark
+
+
+def test_a_call_that_is_said_to_be_right_is_not_blamed_for_one_that_cannot_run(reproduce):
+    script = "import absent\ntotal([0, 6])  # expected: 6\ntotal(absent.array([0, 6]))  # got 3"
+    found = reproduce("Wrong sum", f"{code(script)}It should be 6.5.").reproduction
+    assert not found.reproduced
+    assert "the package `absent`" in found.remark
+
+
+def test_a_result_is_not_taken_for_the_input_that_the_code_lacks(reproduce):
+    found = reproduce("Wrong sum", code("total(bought)") + "Expected:\n```\n6\n```").reproduction
+    assert found is None or "`bought`, which it does not define" in found.remark
 
 
 def test_code_with_no_result_beside_it_is_shown_with_a_question(reproduce):

@@ -32,6 +32,7 @@ _RESULT_FOLLOWS = re.compile(
 _ORDER = re.compile(r"(?i)\b(?:add|adding|implement|write|create|propos\w+|new|include)\b")
 _RAISES = re.compile(r"(?m)^(\w[^`\n]*\)) raises ([\w.]+) *$")  # as our own replies have it
 _LABEL_LINE = re.compile(r"(?im)^ *((?:expect|actual|got|output|should|result)[\w ]{0,20}:) *$")
+_BLAMED = re.compile(r"(?m)^\w+Error: [^'\n]{0,80}'(\w+)'")  # the class that an error is about
 _MARKUP = re.compile(r"^\s*(?:[-*+] |\d+[.)] )")
 
 
@@ -56,7 +57,12 @@ def scaffolding(project: Project, report: BugReport) -> set[str]:
     nodes = [(step, next(iter(parse(step.code).body), None)) for step in report.steps]
     own = {node.name for _, node in nodes if isinstance(node, FunctionNode | ast.ClassDef)}
     uses = [s for s, n in nodes if not isinstance(n, FunctionNode | ast.Import | ast.ImportFrom)]
-    is_a_crash = re.search(r"[a-z](?:Error|Exception)\b", report.title)
+    blamed = (
+        name for p in report.passages if p.kind == "output" for name in _BLAMED.findall(p.text)
+    )
+    is_a_crash = re.search(r"[a-z](?:Error|Exception)\b", report.title) or any(
+        any(project.defining("class", name)) for name in blamed
+    )
     if not _paths(project, uses, own) and not (is_a_crash and not _ORDER.search(report.title)):
         return set()
     said = (p.text for p in report.passages if p.kind == "sentence" and _ORDER.search(p.text))
