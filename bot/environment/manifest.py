@@ -2,6 +2,7 @@
 
 import configparser
 import posixpath
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -19,9 +20,10 @@ _MAX_BYTES = 16 * 2**20  # lock files are long
 class Manifest:
     """A missing key, or one of the wrong type, reads as empty."""
 
-    def __init__(self, root: Path, folder: str) -> None:
+    def __init__(self, root: Path, folder: str, worked_on: Sequence[str] = ()) -> None:
         self.root = root
         self.folder = folder
+        self.worked_on = worked_on  # files, relative to the root
 
     def path(self, name: str) -> str:
         """From a path in the project to one in the repository."""

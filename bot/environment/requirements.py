@@ -28,6 +28,7 @@ _FILE_FORMS = (
     "requirements/{}.txt",
     "{}/requirements.txt",
 )
+_EXTRAS = "project.optional-dependencies"
 _LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml")
 _PLAIN_BACKENDS = ("", "setuptools", "hatchling", "flit_core", "poetry", "pdm", "uv_build")
 # Keys whose presence means that building the project makes something that tests may need.
@@ -63,7 +64,8 @@ def parts(manifest: Manifest) -> list[Part]:
     if file := next(filter(manifest.has, _MAIN_FILES), None):
         found += _file(manifest, file, required=not found)
     sources = (_for(manifest, _TEST), _for(manifest, _DEVELOPMENT), _tox(manifest))
-    return found + next(filter(None, map(list, sources)), [])
+    found += next(filter(None, map(list, sources)), [])
+    return list(dict.fromkeys([*found, *_imported_extras(manifest)]))
 
 
 def needs_building(manifest: Manifest) -> bool:
@@ -126,6 +128,17 @@ def _is_dynamic(manifest: Manifest) -> bool:
         re.search(r"install_requires|pbr", manifest.read("setup.py"))
         or manifest.option("setup.cfg", "options", "install_requires")
     )
+
+
+def _imported_extras(manifest: Manifest) -> Iterator[Part]:
+    """Those whose packages the files to be worked on import: their code differs with them."""
+    code = "\n".join(map(Manifest(manifest.root, "").read, manifest.worked_on))
+    imported = set(map(canonicalize_name, re.findall(r"(?m)^[ \t]*(?:import|from) (\w+)", code)))
+    imported.discard(canonicalize_name(manifest.name))
+    for name in filter(re.compile(r"\w[\w-]*").fullmatch, manifest.table(_EXTRAS)):
+        wanted = [_parse(line) for line in manifest.strings(f"{_EXTRAS}.{name}")]
+        if wanted and all(each and canonicalize_name(each.name) in imported for each in wanted):
+            yield Part(f"the extra {name}", ("-r", "pyproject.toml", "--extra", name))
 
 
 def _for(manifest: Manifest, purposes: tuple[str, ...]) -> Iterator[Part]:

@@ -190,7 +190,7 @@ class Workspace:
         self.root = environment.root
         self._layout = Layout(self.root, environment.listing.files)
         projects = dict.fromkeys(map(self.project_dir, paths)) or [""]
-        manifests = [Manifest(self.root, folder) for folder in projects]
+        manifests = [Manifest(self.root, folder, paths) for folder in projects]
         roots = self._layout.import_path(paths)
         python = (environment.build if build else environment.adopt)(manifests, settings)
         self.files = tuple(environment.listing.files)

@@ -44,6 +44,17 @@ def test_development_tools_are_installed_only_where_tests_have_no_list_of_their_
     ]
 
 
+def test_an_extra_is_installed_if_a_file_to_be_worked_on_imports_all_of_it(repo):
+    extras = "fast = ['ujson>=5']\nplots = ['ujson', 'matplotlib']\nall = ['shop[fast]']"
+    files = {
+        "pyproject.toml": f"[project]\nname = 'shop'\n[project.optional-dependencies]\n{extras}",
+        "shop/io.py": "import shop\ntry:\n    import ujson\nexcept ImportError:\n    pass",
+    }
+    assert plan(repo, files) == []
+    (part,) = requirements.parts(Manifest(repo, "", ["shop/io.py"]))
+    assert (part.required, part.arguments[-2:]) == (False, ("--extra", "fast"))
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_requirements_file_reads_the_same_however_it_was_saved(repo, encoding):
     text = "# pinned\r\nA_b==1 \\\r\n  --hash=sha256:00\r\nc  # why\r\nd; os_name == 'nt'"
