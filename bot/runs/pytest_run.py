@@ -77,12 +77,14 @@ class TestRun:
     def of(self, selector: str) -> list[PytestRecord]:
         """The results for a test, a file or everything.
 
-        There is none for a test that the pace left out. Any other that did not run has failed.
+        There is none for a test that the pace left out, nor for a row whose id has changed, as one
+        with the time in it does. Any other that did not run has failed.
         """
         if selector in self.tests or (self.failed_start and not self.config.tests):
             return [self.tests.get(selector) or self.tests[EVERYTHING]]
         found = list(self.tests.values()) if selector == EVERYTHING else self._by_file.get(selector)
-        if found or (self.complete and selector in self._left_out):
+        is_renamed = selector.endswith("]") and file_part(selector) not in self.tests
+        if found or (self.complete and (selector in self._left_out or is_renamed)):
             return found or []
         why = "was not collected" if self.complete else self.ending
         missing = PytestRecord(id=selector, state="failed", message=why)
