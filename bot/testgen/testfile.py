@@ -280,7 +280,8 @@ def _imports(
         statements.add("import importlib")
         lookups = "\n" + "".join(f"\n{n} = importlib.import_module({module!r}).{n}" for n in own)
     # Older Pythons would fail on `list[int]` when the test is defined.
-    if any(re.search(r"[\[|]", ast.unparse(n)) for n in ast.walk(tree) if isinstance(n, ast.arg)):
+    signatures = (node.args for node in tree.body if isinstance(node, ast.FunctionDef))
+    if any(re.search(r"[\[|]", ast.unparse(args)) for args in signatures):
         statements.add("from __future__ import annotations")
     sections: dict[int, list[str]] = {}
     for statement in sorted(statements, key=lambda text: (text[0] == "f", text.lower())):
