@@ -88,6 +88,7 @@ class AddParameters:
     parameters: tuple[Parameter, ...]
     positional: int  # how many positional arguments a call could pass before
     imports: tuple[str, ...] = ()
+    unset: tuple[str, ...] = ()  # old optional parameters, whose default becomes None
 
 
 # An edit that is made by rule, so that the search sees only bodies.

@@ -1,15 +1,17 @@
-"""Add an optional parameter to a signature and to its overloads, leaving every other byte."""
+"""Widen a signature so that every old call still binds, leaving every other byte."""
 
 import ast
+import re
 import tokenize
 from collections.abc import Sequence
 
 from bot.change.docstrings import documenting
 from bot.change.indent import margin, tokens
-from bot.source import Function, Source
-from bot.task import Parameter
+from bot.source import Function, Source, SourceError
+from bot.task import AddParameters, Parameter, Site
 
 _BLANK = (tokenize.NL, tokenize.COMMENT)
+_ANY_NUMBER = 1000  # of positional arguments
 
 
 def with_parameters(source: Source, name: str, parameters: Sequence[Parameter]) -> Source:
@@ -22,6 +24,70 @@ def with_parameters(source: Source, name: str, parameters: Sequence[Parameter]) 
                     break
                 source = source.edited(edit(source, function, parameter))
     return source
+
+
+def with_none_as_default(source: Source, site: Site, names: Sequence[str]) -> Source:
+    for name in names:
+        function = source.find(site.name, site.ordinal)
+        default = _defaults(function).get(name) if function else None
+        if function and default and ast.unparse(default) != "None":
+            annotation = _declared(function)[name].annotation
+            text = _with_text(source, source.text, default, "None")
+            if annotation and not re.search(r"\b(?:None|Optional|Any)\b", ast.unparse(annotation)):
+                text = _with_text(source, text, annotation, _or_none(source, annotation))
+            source = source.edited(text)
+    return source
+
+
+def widening(old: Function, new: Function) -> AddParameters | None:
+    """The scaffold that gives `old` the parameters of `new`, if they differ.
+
+    Raises SourceError unless it only adds optional ones at the end, or makes a default None.
+    """
+    before, after = _declared(old), _declared(new)
+    was, now = ({n: ast.unparse(d) for n, d in _defaults(f).items()} for f in (old, new))
+    added = [name for name in after if name not in before]
+    unset = tuple(name for name in before if was.get(name) != now.get(name))
+    positional, widened = _positional(old), _positional(new)
+    if (
+        before.keys() - after.keys()
+        or widened[: len(positional)] != positional
+        or not all(_is_a_constant(_defaults(new).get(name)) for name in added)
+        or not all(name in was and now.get(name) == "None" for name in unset)
+    ):
+        raise SourceError(f"Calls of {old.name} would no longer mean what they did.")
+    parameters = tuple(Parameter(name, now[name]) for name in added)
+    count = _ANY_NUMBER if old.node.args.vararg else len(set(positional) - {"self", "cls"})
+    return AddParameters(parameters, count, unset=unset) if added or unset else None
+
+
+def _positional(function: Function) -> list[str]:
+    return [a.arg for a in (*function.node.args.posonlyargs, *function.node.args.args)]
+
+
+def _defaults(function: Function) -> dict[str, ast.expr]:
+    args = function.node.args
+    named = zip(args.kwonlyargs, args.kw_defaults, strict=True)
+    last = zip(reversed(_positional(function)), reversed(args.defaults), strict=False)
+    return dict(last) | {a.arg: default for a, default in named if default}
+
+
+def _is_a_constant(node: ast.expr | None) -> bool:
+    return isinstance(node, ast.Constant) or (isinstance(node, ast.Tuple) and not node.elts)
+
+
+def _or_none(source: Source, annotation: ast.expr) -> str:
+    """In quotes where it would be evaluated: the project's Python may not know `|` for types."""
+    if isinstance(annotation, ast.Constant):
+        return f'"{annotation.value} | None"'
+    text = f"{ast.unparse(annotation)} | None"
+    return text if "from __future__ import annotations" in source.text else f'"{text}"'
+
+
+def _with_text(source: Source, text: str, node: ast.expr, new: str) -> str:
+    """`text` is the source's, at least up to the node's end."""
+    end = source.offset(node.end_lineno or node.lineno, node.end_col_offset or 0)
+    return text[: source.offset(node.lineno, node.col_offset)] + new + text[end:]
 
 
 def _declared(function: Function) -> dict[str, ast.arg]:

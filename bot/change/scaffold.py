@@ -9,7 +9,7 @@ from bot.change.exports import list_in_all, reexport
 from bot.change.imports import add_import
 from bot.change.indent import UNIT, indent, margin
 from bot.change.names import module_names, single_imports
-from bot.change.parameters import with_parameters
+from bot.change.parameters import with_none_as_default, with_parameters
 from bot.source import Source, SourceError, parse
 from bot.task import AddParameters, Candidate, DefineClass, DefineFunction, Task
 
@@ -26,8 +26,9 @@ def scaffolded(read: Reader, task: Task) -> Files:
     old = source = Source(task.path, read(task.path) or b"")
     public: tuple[str, ...] = ()
     match task.scaffold:
-        case AddParameters(parameters):
+        case AddParameters(parameters, unset=unset):
             source = with_parameters(source, task.name, parameters)
+            source = with_none_as_default(source, task, unset)
         case DefineFunction() if not source.find(task.name):
             source = source.edited(_inserted(source, _stub(source, task), task.owner))
             public = () if task.owner else (task.name,)
