@@ -55,10 +55,10 @@ class Scheduler:
         ):
             self._turn(self._next())
 
-    def take(self, work: Work, judged: Judged) -> None:
+    def take(self, works: Sequence[Work], judged: Judged) -> None:
         """Land the result of a search that was made elsewhere."""
-        self._pending[work.task.key] = work
-        self._land(work.suite, judged)
+        self._pending |= {work.task.key: work for work in works}
+        self._land(works[0].suite, judged)
 
     def _next(self) -> Work:
         """In order, but a stub that stops tests goes before those that the tests may yet reach."""
