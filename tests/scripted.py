@@ -40,6 +40,8 @@ class ScriptedModel:
         elif prefill.startswith("The bug"):
             blamed = prefill.split("\n")[2]
             texts = [self.lines.get(blamed, "")] if blamed else list(self.lines)
+        elif prefill == "### ":  # the patcher's whole answer is the entry "###"
+            texts = [self.lines.get("###", "").removeprefix(prefill)]
         elif prefill.startswith("The corrected code"):
             texts = [self.lines.get(prefill.split("\n")[-2].strip() + " …", "")]
         else:

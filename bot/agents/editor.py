@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from bot.agents.clean_answer import body_in, compiles, with_imports, with_peoples_comments
-from bot.agents.conversation import Conversation
+from bot.agents.conversation import Brief, Conversation
 from bot.agents.programmer import FENCE, TEMPERATURE, bug_report, heading, opening_of
 from bot.change.indent import UNIT, dedent, indent, margin
 from bot.task import Candidate, Method, Mismatch, Sample
 
 _BLAME = "The bug is in this line:\n```python\n"
-_LINE_TOKENS = 64
+_SHARE_OF_A_BODY = 4  # an edit gets a quarter of its tokens
 _LEAD_IN = 4  # lines of the prefill above the one to change
 _MAX_HUNKS = 6
 _REACH = 4  # how many more old lines than new ones an edit may replace
@@ -37,6 +37,12 @@ class Window:
     @property
     def lines(self) -> list[str]:
         return self.old.body.split("\n")
+
+    @property
+    def shown(self) -> str:
+        span, lines = self.span, self.lines
+        cut = [["# (more lines)"] * is_cut for is_cut in (span.start > 0, span.stop < len(lines))]
+        return "\n".join([*cut[0], *lines[span.start : span.stop], *cut[1]])
 
     def with_lines(self, start: int, end: int, new: Sequence[str]) -> str:
         return "\n".join([*self.lines[:start], *new, *self.lines[end:]])
@@ -91,6 +97,25 @@ def add_guard(talk: Conversation, window: Window, n: int) -> list[Candidate]:
     return _edits(talk, [(window.with_lines(0, 0, [g]), s) for g, s in guards if g and s.finished])
 
 
+def add_method(talk: Conversation, window: Window, method: str, n: int) -> list[Candidate]:
+    """For a site that is a class. `method` is a name with its parameters."""
+    head, prefix = f"{UNIT}def {method}:", UNIT * 2
+    prefill = f"It lacks this method:\n```python\nclass {talk.task.short_name}:\n{head}\n{prefix}"
+    stop = rf"\n {{0,{len(prefix) - 1}}}\S|{FENCE}"
+    samples = _ask(talk, window, prefill, "adding a method", n, stop)
+    classes = [(f"{window.old.body}\n\n{head}\n{prefix}{s.text}".rstrip(), s) for s in samples]
+    return _edits(talk, [(body, sample) for body, sample in classes if sample.finished])
+
+
+def cleaned(brief: Brief, text: str) -> Candidate | None:
+    """An edited body with people's comments alone, and the imports that it lacks."""
+    if not compiles(brief, text) or not (body := with_peoples_comments(brief, text)):
+        return None
+    mended = with_imports(brief, Candidate(body))
+    # Imports that a person put inside the function stay there.
+    return Candidate(body, mended.imports if mended.body == body else (), method=Method.EDIT)
+
+
 def parts_of(old: Candidate, new: Candidate) -> Iterator[Candidate]:
     """Each of a rewrite's changes alone, and all but each. A right one often has wrong company."""
     before, after = old.body.split("\n"), new.body.split("\n")
@@ -119,27 +144,18 @@ def _spliced(window: Window, index: int, new: list[str]) -> Iterator[str]:
 def _ask(
     talk: Conversation, window: Window, prefill: str, doing: str, n: int, stop: str
 ) -> tuple[Sample, ...]:
-    span, lines = window.span, window.lines
-    cut = [["# (more lines)"] * is_cut for is_cut in (span.start > 0, span.stop < len(lines))]
-    shown = Candidate("\n".join([*cut[0], *lines[span.start : span.stop], *cut[1]]))
     return talk.ask(
         "repair",
         prefill,
         doing=doing,
         n=n,
         temperature=TEMPERATURE,
-        max_tokens=_LINE_TOKENS,
+        max_tokens=talk.brief.limits.body // _SHARE_OF_A_BODY,
         stop=stop,
-        **bug_report(talk.task, shown, window.failures),
+        **bug_report(talk.task, Candidate(window.shown), window.failures),
     )
 
 
 def _edits(talk: Conversation, bodies: Sequence[tuple[str, Sample]]) -> list[Candidate]:
-    candidates = []
-    for text, sample in bodies:
-        if compiles(talk.brief, text) and (body := with_peoples_comments(talk.brief, text)):
-            mended = with_imports(talk.brief, Candidate(body))
-            # Imports that a person put inside the function stay there.
-            imports = mended.imports if mended.body == body else ()
-            candidates.append(Candidate(body, imports, sample.logprob, Method.EDIT))
-    return candidates
+    found = ((cleaned(talk.brief, text), sample) for text, sample in bodies)
+    return [replace(new, logprob=sample.logprob) for new, sample in found if new]

@@ -59,14 +59,21 @@ def repair(
 def bug_report(task: Task, candidate: Candidate, failures: Sequence[Mismatch]) -> dict[str, object]:
     """The values of the repair prompt."""
     added = task.scaffold.parameters if isinstance(task.scaffold, AddParameters) else ()
-    shortest = sorted(failures, key=lambda failure: len(failure.case))[:_SHOWN_FAILURES]
     return {
-        "code": candidate.body
-        if task.is_statement
-        else f"{heading(task)}\n{indent(candidate.body)}",
+        "code": code_with(task, candidate.body),
         "unused": [p.name for p in added if not re.search(rf"\b{p.name}\b", candidate.body)],
-        "failures": [Mismatch(f.case[:400], f.got[:300]) for f in shortest],
+        "failures": briefest(failures),
     }
+
+
+def briefest(failures: Sequence[Mismatch]) -> list[Mismatch]:
+    shortest = sorted(failures, key=lambda failure: len(failure.case))[:_SHOWN_FAILURES]
+    return [Mismatch(failure.case[:400], failure.got[:300]) for failure in shortest]
+
+
+def code_with(task: Task, body: str) -> str:
+    """A site's code, without its docstring."""
+    return body if task.is_statement else f"{heading(task)}\n{indent(body)}"
 
 
 def heading(task: Task) -> str:

@@ -23,6 +23,12 @@ class Scene:
     values: Mapping[str, Local] = field(default_factory=dict)
     error: str = ""  # the last exception that arose in it or passed through it
     error_line: int | None = None  # an index into the body
+    lacks: str = ""  # for a class: the method that the call needed, with its parameters
+    twins: Sequence["Scene"] = ()  # for the function that crashed: those that read much the same
+
+    @property
+    def name(self) -> str:
+        return ".".join(filter(None, [self.task.name, self.lacks.partition("(")[0]]))
 
     @property
     def line(self) -> int:

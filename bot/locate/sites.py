@@ -5,12 +5,15 @@ import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from bot.change.body import body_of
 from bot.intake.project import Project
 from bot.intake.tasks import Module
+from bot.locate.missing import missing_methods
 from bot.locate.scene import Local, Scene
 from bot.locate.suspects import echoes, feeding, words
+from bot.locate.twins import twins
 from bot.runs.records import FunctionTrace, StepRecord
 from bot.source import Function, Source
 from bot.task import Task
@@ -45,7 +48,8 @@ class Sites:
         for setup, record in reversed(runs):
             self._note(setup, 0.4)
             self._note(record, 1.0)
-        self.ran = bool(self._seen)  # whether any line of the project did
+        self._missing = list(missing_methods(project, self._record))
+        self.can_be_mended = bool(self._seen or self._missing)  # else the sites are only guesses
         self._add_named()
         self._weigh()
         self._add_constants()
@@ -54,7 +58,8 @@ class Sites:
 
     @property
     def tasks(self) -> list[Task]:
-        return list(self._sites)
+        others = (*self._missing, *self._twins)
+        return list(dict.fromkeys([*self._sites, *(scene.task for scene in others)]))
 
     def ranked(self, passing: Callable[[Task], int]) -> list[Scene]:
         """`passing` counts the project's passing tests that call a function."""
@@ -64,7 +69,22 @@ class Sites:
             rarity = 1 / math.sqrt(1 + passing(task)) if seen.trace else 0.2  # Ochiai's formula
             return seen.score + rarity
 
-        return [self._scene(task) for task in sorted(self._sites, key=lambda task: -score(task))]
+        return [*self._missing, *map(self._scene, sorted(self._sites, key=lambda t: -score(t)))]
+
+    @cached_property
+    def _crashed(self) -> _Seen | None:
+        return self._at(*self._record.frames[-1]) if self._record.frames else None
+
+    @cached_property
+    def _twins(self) -> list[Scene]:
+        if self._crashed is None:
+            return []
+        source = self._crashed.source
+        tasks = {
+            f: Module(self._project, source).named_task(f)
+            for f in twins(source, self._crashed.function)
+        }
+        return [Scene(task, body_of(source, f), f.lines[0], ()) for f, task in tasks.items()]
 
     def _note(self, record: StepRecord, weight: float) -> None:
         for trace in record.functions:
@@ -130,6 +150,7 @@ class Sites:
         score = 0.5 * _has(self._said, seen.source.path.rpartition("/")[2])
         if owner and _has(self._said, seen.function.name):
             return score + 2
+        score += self._holds_state(seen)
         is_word = re.fullmatch(r"[a-z]+", name) and not re.search(
             rf"[`.]{name}\b|\b{name}\(", self._said
         )
@@ -142,6 +163,14 @@ class Sites:
         parts = {word for word in words(name) if len(word) > 3}
         is_echoed = not name.startswith("__") and bool(parts & words(self._said))
         return score + 0.5 * bool(is_owned or _has(self._code, name)) + 0.5 * is_echoed
+
+    def _holds_state(self, seen: _Seen) -> float:
+        """What the set-up stored is often at fault, though the failing call does not run it."""
+        owner = seen.function.name.rpartition(".")[0]
+        stored = re.findall(r"\bself\._*(\w+) *(?::[^=\n]+)?=[^=]", "\n".join(self._lines(seen)))
+        is_told = any(re.search(rf"[`.]{name}\b|\b{name}=", self._said) for name in stored)
+        is_named = re.search(r"[a-z][A-Z]", owner) and _has(self._said.partition("\n")[0], owner)
+        return 1.5 * is_told + 1.5 * bool(stored and is_named and not _has(self._code, owner))
 
     def _is_entry(self, seen: _Seen) -> bool:
         return _has(self._code.rpartition("\n")[2], seen.function.node.name)
@@ -212,7 +241,8 @@ class Sites:
         values = seen.trace.values if seen.trace else {}
         local = {name: Local(*pair) for name, pair in values.items()}
         order = sorted(ran, key=lambda index: -score(index))
-        return Scene(task, body, start, order, local, name, failed)
+        alike = self._twins if seen is self._crashed else ()
+        return Scene(task, body, start, order, local, name, failed, twins=alike)
 
 
 def _has(text: str, name: str) -> bool:

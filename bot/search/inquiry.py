@@ -11,7 +11,7 @@ from bot.runs.suite import Suite
 from bot.runs.versions import Tree
 from bot.search.mending import Mender
 from bot.search.work import Studio, Work
-from bot.task import BugReport, Outcome, Reproduction, Suspect, Task, Verdict
+from bot.task import BugReport, Evidence, Mismatch, Outcome, Reproduction, Suspect, Task, Verdict
 
 SUSPECTS = 3
 _ADVICE = 3  # sentences of the latest comments that the model is shown
@@ -37,9 +37,9 @@ class Inquiry:
             runs = [(found.setup, found.record) for found in finding.failing or [shown]]
             project = Project(self._tree.workspace.root)
             sites = Sites(project, said, str(shown.example), runs, finding.working)
-            self.suites = survey(sites.tasks) if sites.ran else {}
+            self.suites = survey(sites.tasks) if sites.can_be_mended else {}
             self._scenes = sites.ranked(self._passing)
-        suspects = [Suspect(s.task.name, s.task.path, s.line) for s in self._scenes[:SUSPECTS]]
+        suspects = [Suspect(s.name, s.task.path, s.line) for s in self._scenes[:SUSPECTS]]
         found = account(finding, suspects, budget.spent)
         studio.transcript.record("reproduction", **vars(found))
         return found
@@ -58,7 +58,9 @@ class Inquiry:
             return f"What should `{call}` give? Please answer in the form `{call} == …`."
         return self._report.question if self._finding.is_unclear else None
 
-    def mend(self, earlier: Sequence[Outcome], is_first_try: bool) -> tuple[Work, Judged] | None:
+    def mend(
+        self, earlier: Sequence[Outcome], is_first_try: bool
+    ) -> tuple[list[Work], Judged] | None:
         """What was spent and found. None if there is nothing to look for.
 
         A first try is quick, and gives None unless it is sure of a fix.
@@ -76,15 +78,25 @@ class Inquiry:
             return None
         first = mender.works[0]
         if judged is None:
-            reason = "No fix was found that meets the report and keeps the project's tests passing."
-            judged = Judged([Outcome(first.task, Verdict.UNSOLVED, reason=reason)])
-        (outcome,) = judged.outcomes
-        work = Work(outcome.task, first.suite, outcome.proposal, mender.budget.spent)
+            judged = Judged([_unmended(first.task, mender.in_the_way)])
+        seconds = mender.budget.spent / len(judged.outcomes)
+        works = [Work(o.task, first.suite, o.proposal, seconds) for o in judged.outcomes]
         for own in mender.works:
-            work.usage.add(own.usage)
-        return work, judged
+            works[0].usage.add(own.usage)
+        return works, judged
 
     def _passing(self, task: Task) -> int:
         suite = self.suites.get(task)
         tests = suite.reaching(task) if suite else []
         return len(tests) - len(suite.fails(tests)) if suite else 0
+
+
+def _unmended(task: Task, in_the_way: Sequence[Mismatch]) -> Outcome:
+    reason = "No fix was found that meets the report and keeps the project's tests passing."
+    if in_the_way:
+        reason = (
+            f"Every fix that met the report fails `{in_the_way[0].case}`. If that test asks for "
+            "what the report complains of, change it first."
+        )
+    evidence = Evidence(failures=tuple(in_the_way))
+    return Outcome(task, Verdict.UNSOLVED, reason=reason, evidence=evidence)

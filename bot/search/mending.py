@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from bot.agents import editor, patterns, programmer
+from bot.agents import editor, patcher, patterns, programmer
 from bot.agents.clean_answer import compiles
 from bot.agents.conversation import Conversation
 from bot.agents.patterns import Kind
@@ -15,17 +15,25 @@ from bot.judge.verdict import Judged
 from bot.locate.scene import Scene
 from bot.reproduce import Finding
 from bot.runs.suite import Suite
+from bot.search import patch_trial
+from bot.search.patch_trial import Fix
 from bot.search.site_trial import Effect, SiteTrial
 from bot.search.work import Studio, Work
-from bot.task import Candidate, Goal, Limits, Outcome, Task
+from bot.task import Candidate, Goal, Limits, Mismatch, Outcome, Task
 
 RULE_SITES = 6
-MODEL_SHARES = (0.6, 0.6, 1.0)  # for each site in turn, of the time that is left
+MODEL_SHARE = 0.6  # for each site in turn, of the time that is left
 MODEL_ROUNDS = (10, 5, 3)  # batches
+PATCH_SITES = 8  # that the model is shown together, if they fit
+PATCH_WINDOWS = 4  # how many windows' worth of lines they may take
+PATCH_ROUNDS = 3
+TIE_ROUNDS = 3
 BATCH = 4
 _RULES_SHARE = 0.4  # of the time
+_TIE_SHARE = 0.3
 _MAX_CHECKED = 12  # candidates of one batch that meet the project's tests
 _MAX_RIVALS = 3
+_MAX_PINNING = 5  # tests that ask for the faulty result
 _LINES = 3  # of a site, that the model is asked to change
 
 _LUCK = "This edit is one of hundreds that were tried, so it may pass by luck."
@@ -42,6 +50,17 @@ class _Lead:
     effect: Effect
     kind: Kind = Kind.SLIP
     doubt: str = ""
+
+    @property
+    def is_honest(self) -> bool:
+        return patch_trial.is_honest({self.site: self.candidate})
+
+    @property
+    def is_shaky(self) -> bool:
+        """Whether it changes a long function whose other results nothing checks."""
+        is_long = self.site.scene.body.count("\n") >= Limits().retype
+        is_unchecked = not (self.site.bench.tests or self.effect.compared)
+        return is_long and self.kind is not Kind.AIMED and is_unchecked
 
     @property
     def cost(self) -> tuple[int, ...]:
@@ -63,10 +82,17 @@ class Mender:
         fit = (scene for scene in scenes if scene.task.goal is Goal.FIX and scene.lines)
         sites = (SiteTrial(studio, self.budget, finding, s, suites[s.task], story) for s in fit)
         self._sites = [site for site in sites if site.failing]
+        self._broken: list[Sequence[Mismatch]] = []  # by each fix that met the report
 
     @property
     def works(self) -> list[Work]:
         return [site.work for site in self._sites]
+
+    @property
+    def in_the_way(self) -> list[Mismatch]:
+        """The checks that failed under every fix which met the report."""
+        first, *others = self._broken or [()]
+        return [f for f in first if all(f.case in (o.case for o in own) for own in others)]
 
     def mend(self, shown: Mapping[str, Candidate], earlier: Sequence[Outcome]) -> Judged | None:
         """`shown` has fixes that a reply may confirm. `earlier` ones are only judged again."""
@@ -76,10 +102,14 @@ class Mender:
         # Any edit at all may end a crash, so there only one that aims at it comes before the model.
         has_result = any(found.example.has_result for found in self._finding.failing)
         weak = Kind.BLIND if has_result else Kind.SLIP
+        sound = [lead for lead in leads if lead.kind < weak and not lead.is_shaky]
+        doubtful = [lead for lead in leads if lead.kind <= weak and lead not in sound]
+        share = 0.75 if doubtful else 1.0
         return (
-            self._first_accepted([lead for lead in leads if lead.kind < weak])
-            or self._by_model(0.75 if any(lead.kind is weak for lead in leads) else 1.0)
-            or self._first_accepted([lead for lead in leads if lead.kind is weak])
+            self._first_accepted(sound, breaks_ties=True)
+            or self._by_model(share)
+            or self._in_several_places(share)
+            or self._first_accepted(doubtful)
         )
 
     def mend_for_sure(self) -> Judged | None:
@@ -88,14 +118,20 @@ class Mender:
         return judged if judged and not judged.outcomes[0].task.doubt else None
 
     def _known(self, shown: Mapping[str, Candidate], earlier: Sequence[Outcome]) -> Judged | None:
-        known = [(o.task.key, c, o.task.doubt) for o in earlier for c in o.proposal.candidates[:1]]
-        if any(found.example.source == "comment" for found in self._finding.failing):
-            known += [(key, candidate, "") for key, candidate in shown.items()]
         sites = {site.work.task.key: site for site in self._sites}
-        for key, candidate, doubt in known:
+        again = {}
+        for outcome in (o for o in earlier if o.task.key in sites and o.proposal.candidates):
+            site, old = sites[outcome.task.key], outcome.task
+            task = replace(site.scene.task, scaffold=old.scaffold, definition=old.definition)
+            again[site.at(task) if old.scaffold else site] = outcome.proposal.candidates[0]
+        known = [(again, earlier[0].task.doubt)] if again else []
+        if any(found.example.source == "comment" for found in self._finding.failing):
+            seen = {sites[key]: candidate for key, candidate in shown.items() if key in sites}
+            known += [({site: new}, "") for site, new in seen.items()]
+            known += [(seen, "")] * (len(seen) > 1)
+        for fix, doubt in known:
             with _unless_unfit():
-                passes = key in sites and sites[key].passes(candidate)
-                if passes and (judged := sites[key].judged([candidate], doubt, ())).version:
+                if patch_trial.meets_the_report(fix) and (judged := self._accepted(fix, doubt)):
                     return judged
         return None
 
@@ -117,46 +153,104 @@ class Mender:
         return leads
 
     def _by_model(self, share_of_time: float) -> Judged | None:
-        assert self._studio.model
-        left = self.budget.left
-        self._studio.model()
-        self.budget.seconds += left - self.budget.left  # loading is on nobody's clock
-        for site, share, rounds in zip(self._sites, MODEL_SHARES, MODEL_ROUNDS, strict=False):
+        for site, rounds in zip(self._sites, MODEL_ROUNDS, strict=False):
             with _unless_unfit():
-                talk = self._talk(site, share * share_of_time)
-                for batch in itertools.islice(_attempts(talk, site), rounds):
-                    effects = site.effects(_smallest_first(talk, site.bench.runner.present, batch))
-                    leads = [_Lead(site, new, effect) for new, effect in effects.items()]
+                for leads in self._models_leads(site, MODEL_SHARE * share_of_time, rounds):
                     if judged := self._first_accepted(leads):
                         return judged
         return None
 
+    def _models_leads(self, site: SiteTrial, share: float, rounds: int) -> Iterator[list[_Lead]]:
+        talk = self._talk(site, share)
+        for batch in itertools.islice(_attempts(talk, site), rounds):
+            effects = site.effects(_smallest_first(talk, site.bench.runner.present, batch))
+            yield [_Lead(site, new, effect) for new, effect in effects.items()]
+
+    def _in_several_places(self, share_of_time: float) -> Judged | None:
+        with _unless_unfit():
+            first = self._sites[0]
+            talk = self._talk(first, share_of_time)
+            windows = _windows(self._sites, talk.brief.limits.window)
+            sites = {site.scene.task: site for site in self._sites}
+            batches = (
+                patcher.edits(talk, windows, first.mismatches, BATCH) for _ in range(PATCH_ROUNDS)
+            )
+            tried = set()
+            for answer in itertools.chain.from_iterable(batches):
+                for fix in () if answer in tried else patch_trial.needed(answer, sites):
+                    if judged := self._accepted(fix):
+                        return judged
+                tried.add(answer)
+        return None
+
     def _talk(self, site: SiteTrial, share: float) -> Conversation:
         """The failing call and its values say more than the tests do, and are read sooner."""
-        bench = site.bench
-        talk = self._studio.talk(site.work, bench)
+        assert self._studio.model
+        left = self.budget.left
+        self._studio.model()
+        self.budget.seconds += left - self.budget.left  # loading is on nobody's clock
+        talk = self._studio.talk(site.work, site.bench)
         talk = talk.about(replace(talk.brief, examples=(), tests=()))
         talk.budget = talk.budget.part(talk.budget.left * share)
         values = site.scene.described()
         return talk.noting(f"When it goes wrong: {values}" * bool(values))
 
-    def _first_accepted(self, leads: Sequence[_Lead]) -> Judged | None:
-        honest = (lead for lead in leads if not lead.site.cheats(lead.candidate))
-        ranked = sorted(honest, key=lambda lead: lead.cost)
+    def _first_accepted(self, leads: Sequence[_Lead], breaks_ties: bool = False) -> Judged | None:
+        ranked = sorted((lead for lead in leads if lead.is_honest), key=lambda lead: lead.cost)
         for place, lead in enumerate(ranked[:_MAX_CHECKED]):
             if not self.budget.left:
                 break
             self._studio.progress.step(f"{lead.site.scene.task.name}: running pytest on a fix")
             with _unless_unfit():
-                if lead.site.passes(lead.candidate):
-                    judged = _judged(lead, ranked[place + 1 :])
-                    if judged.version:
-                        return judged
+                if not self._passes(lead):
+                    continue
+                rival = _rival(lead, ranked[place + 1 :])
+                if rival and breaks_ties:
+                    lead, rival = self._tie_broken(lead, rival, ranked)
+                if (judged := _judged(lead, rival)).version:
+                    return patch_trial.with_twins(lead.site, lead.candidate, judged)
         return None
 
+    def _tie_broken(self, lead: _Lead, rival: _Lead, ruled: Sequence[_Lead]) -> tuple[_Lead, _Lead]:
+        """Rules do not know what code is for, so the model's fix leads if it is one of theirs."""
+        with _unless_unfit():
+            for leads in self._models_leads(lead.site, _TIE_SHARE, TIE_ROUNDS):
+                for own in leads:
+                    is_known = any(own.effect.answers == other.effect.answers for other in ruled)
+                    is_as_good = is_known and own.effect.breaks <= lead.effect.breaks
+                    if is_as_good and own.is_honest and own.site.passes(own.candidate):
+                        return own, rival if own.effect.answers == lead.effect.answers else lead
+        return lead, rival
 
-def _judged(lead: _Lead, others: Sequence[_Lead]) -> Judged:
-    """Two fixes that are as good and answer differently leave a question for a person."""
+    def _passes(self, lead: _Lead) -> bool:
+        if lead.kind is not Kind.BLIND:
+            self._note(lead.site.bench.check(lead.candidate).failures)
+        return lead.site.passes(lead.candidate)
+
+    def _accepted(self, fix: Fix, doubt: str = "") -> Judged | None:
+        if not patch_trial.is_honest(fix):
+            return None
+        self._studio.progress.step("Running pytest on a fix")
+        judged = patch_trial.judged(fix, doubt)
+        for outcome in (o for o in judged.outcomes if o.reason):
+            self._studio.transcript.record(
+                "rejected",
+                function=outcome.task.key,
+                body=outcome.proposal.candidates[0].body,
+                why=outcome.reason,
+            )
+        self._note([failure for o in judged.outcomes for failure in o.evidence.failures])
+        if judged.version and len(fix) == 1:
+            return patch_trial.with_twins(*next(iter(fix.items())), judged)
+        return judged if judged.version else None
+
+    def _note(self, failures: Sequence[Mismatch]) -> None:
+        """A fix that breaks many tests is more likely just wrong."""
+        self._broken += [failures] * (0 < len(failures) <= _MAX_PINNING)
+
+
+def _rival(lead: _Lead, others: Sequence[_Lead]) -> _Lead | None:
+    """A fix that is as good, and answers differently."""
     site, ours = lead.site, lead.effect.answers
     unlike = {
         other.effect.answers: other
@@ -165,14 +259,27 @@ def _judged(lead: _Lead, others: Sequence[_Lead]) -> Judged:
         if not other.effect.changed > lead.effect.changed
     }
     tried = itertools.islice(reversed(unlike.values()), _MAX_RIVALS * (lead.kind is not Kind.AIMED))
-    if rival := next((other for other in tried if site.passes(other.candidate)), None):
-        answers = zip(site.probes, ours, rival.effect.answers, strict=False)
+    return next((other for other in tried if site.passes(other.candidate)), None)
+
+
+def _judged(lead: _Lead, rival: _Lead | None) -> Judged:
+    """A rival leaves a question for a person."""
+    site = lead.site
+    if rival:
+        answers = zip(site.probes, lead.effect.answers, rival.effect.answers, strict=False)
         cases = [probe for probe, own, theirs in answers if own != theirs]
         return site.judged([lead.candidate, rival.candidate], lead.doubt or _RIVALS, cases[:3])
-    is_long = site.scene.body.count("\n") >= Limits().retype
-    is_unchecked = not (site.bench.tests or lead.effect.compared)
-    is_shaky = is_long and lead.kind is not Kind.AIMED and is_unchecked
-    return site.judged([lead.candidate], lead.doubt or _UNCHECKED * is_shaky, ())
+    return site.judged([lead.candidate], lead.doubt or _UNCHECKED * lead.is_shaky, ())
+
+
+def _windows(sites: Sequence[SiteTrial], size: int) -> dict[Task, editor.Window]:
+    """Of the likeliest sites that fit."""
+    windows, room = {}, size * PATCH_WINDOWS
+    for scene in (site.scene for site in sites):
+        window = editor.Window.around(Candidate(scene.body), (), scene.lines[0], size)
+        if len(window.span) <= room and len(windows) < PATCH_SITES:
+            windows[scene.task], room = window, room - len(window.span)
+    return windows
 
 
 def _attempts(talk: Conversation, site: SiteTrial) -> Iterator[list[Candidate]]:
@@ -183,6 +290,9 @@ def _attempts(talk: Conversation, site: SiteTrial) -> Iterator[list[Candidate]]:
         if not talk.budget.left:
             return
         window = editor.Window.around(old, failures, line, talk.brief.limits.window)
+        if scene.lacks:
+            yield editor.add_method(talk, window, scene.lacks, BATCH)
+            continue
         if is_function and turn == (0 if scene.error else 2):
             yield editor.add_guard(talk, window, BATCH)
         if is_short:

@@ -7,7 +7,6 @@ from functools import cached_property
 from bot.budget import Budget
 from bot.change.cases import input_of
 from bot.change.names import unqualified
-from bot.judge.hardcoding import cheats
 from bot.judge.verdict import Judged, judge
 from bot.judge.workbench import Workbench
 from bot.locate.scene import Scene
@@ -17,7 +16,7 @@ from bot.runs.records import CaseRecord
 from bot.runs.suite import Suite
 from bot.runs.variants import sift
 from bot.search.work import Studio, Work
-from bot.task import Candidate, Example, Method, Mismatch, Proposal
+from bot.task import Candidate, Example, Method, Mismatch, Patch, Proposal, Task
 from bot.testgen.inputs import vary
 
 _SIFT_SECONDS = 12
@@ -45,8 +44,8 @@ class SiteTrial:
         suite: Suite,
         story: str,
     ) -> None:
-        self.scene = scene
-        self._studio, self._budget, self._finding = studio, budget, finding
+        self.scene, self.budget = scene, budget
+        self._studio, self._finding, self._story = studio, finding, story
         task = scene.task
         self._here = [found for found in finding.failing if _passes_through(found, scene)]
         self.failing = [replace(found.example, home=task.path) for found in self._here]
@@ -68,29 +67,52 @@ class SiteTrial:
     def bench(self) -> Workbench:
         task = self.work.task
         self.work.task = replace(task, examples=(*self._documented(), *task.examples))
-        return self._studio.bench(self.work, self._budget)
+        return self._studio.bench(self.work, self.budget)
 
     @cached_property
     def probes(self) -> list[Example]:
         others = (replace(example, home=self.scene.task.path) for example in self._finding.others)
         return [*vary(self.failing[0], self.scene.body), *others]
 
+    def at(self, task: Task, scene: Scene | None = None) -> "SiteTrial":
+        """The same report at another site, or at this one with other parameters."""
+        scene = replace(scene or self.scene, task=task)
+        return SiteTrial(
+            self._studio, self.budget, self._finding, scene, self.work.suite, self._story
+        )
+
+    def among(self, sites: Sequence["SiteTrial"], doubt: str = "") -> Task:
+        """Its task in a change of several sites, which meet the report between them."""
+        task, finding = self.bench.task, self._finding
+        here = [found for found in finding.failing if any(found in site._here for site in sites)]
+        home = sites[0].scene.task.path
+        shared = (replace(found.example, home=home) for found in (*here, *finding.holding))
+        documented = (example for example in task.examples if example not in self._required)
+        return replace(
+            task,
+            examples=(*documented, *shared),
+            change="the fix" * (len(sites) > 1),
+            doubt=_doubt(here, finding.failing) or doubt,
+        )
+
+    def bench_with(self, task: Task, patch: Patch) -> Workbench:
+        """For a task from `among`, with the patch's other sites held fixed."""
+        others = {other: body for other, body in patch.items() if other != task}
+        return self._studio.bench(replace(self.work, task=task), self.budget, (), others)
+
     def effects(self, candidates: Sequence[Candidate]) -> dict[Candidate, Effect]:
         """Of those candidates that meet the report."""
-        if not candidates or not self._budget.left:
+        if not candidates or not self.budget.left:
             return {}
-        runner, seconds = self.bench.runner, min(self._budget.left, _SIFT_SECONDS)
+        runner, seconds = self.bench.runner, min(self.budget.left, _SIFT_SECONDS)
         found = sift(
             runner, runner.present, candidates, self._required, self.probes, seconds=seconds
         )
         return {new: self._effect(found.old, answers) for new, answers in found.passing.items()}
 
-    def cheats(self, candidate: Candidate) -> bool:
-        return bool(cheats(self.bench.runner.present, candidate, self.failing))
-
     def passes(self, candidate: Candidate) -> bool:
         """With the project's tests and the docstring's examples."""
-        return not self.cheats(candidate) and self.bench.check(candidate).viable
+        return self.bench.check(candidate).viable
 
     def judged(
         self, candidates: Sequence[Candidate], doubt: str, cases: Sequence[Example]
@@ -98,14 +120,14 @@ class SiteTrial:
         bench = self.bench
         if doubt and not bench.task.doubt:
             work = replace(self.work, task=replace(bench.task, doubt=doubt))
-            bench = self._studio.bench(work, self._budget)
+            bench = self._studio.bench(work, self.budget)
         edits = tuple(replace(candidate, method=Method.EDIT) for candidate in candidates)
         return judge(bench, Proposal(edits, tuple(cases)))
 
     def _documented(self) -> list[Example]:
         """The docstring's examples that hold today. One for the report's call gives way to it."""
         task = self.scene.task
-        runner = BodyRunner(self.work.suite.tree, task, self._budget, self._studio.transcript)
+        runner = BodyRunner(self.work.suite.tree, task, self.budget, self._studio.transcript)
         asked = {unqualified(input_of(e), task.path, runner.names) for e in self.failing}
         exact = set(map(input_of, self.failing))
         answers = zip(task.examples, runner.answers(runner.present, task.examples), strict=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from bot.agents.patterns import crashes, slips
 from bot.agents.patterns.setting import Kind, Setting
+from bot.agents.patterns.twins import carried_over
 from bot.change import splices
 from bot.locate.scene import Scene
 from bot.task import Candidate, Example, Method
@@ -13,7 +14,7 @@ from bot.task import Candidate, Example, Method
 MAX_FIXES = 600
 MAX_FOR_A_CONSTANT = 80  # each costs an import of the project
 
-__all__ = ["Fix", "Kind", "fixes"]
+__all__ = ["Fix", "Kind", "carried_over", "fixes"]
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,9 @@ def fixes(scene: Scene, wish: Example, module: set[str]) -> list[Fix]:
 
 
 def _edits(setting: Setting) -> Iterator[tuple[Kind, str]]:
+    if setting.scene.lacks:
+        yield from crashes.methods(setting.scene)
+        return
     if not setting.scene.task.is_statement:
         yield from crashes.edits(setting)
     for node in setting.nodes:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from bot.agents.patterns.setting import CONTAINERS, NUMBERS, Kind, Setting
+from bot.locate.scene import Scene
 
 Edits = Iterator[tuple[Kind, str]]
 
@@ -20,6 +21,12 @@ def edits(setting: Setting) -> Edits:
     yield from _guards(setting)
     yield from _defaults(setting)
     yield from _copies(setting)
+
+
+def methods(scene: Scene) -> Edits:
+    """Of the special methods that a class may lack, one is the same in any class."""
+    if scene.lacks.startswith("__class_getitem__"):
+        yield Kind.AIMED, f"{scene.body}\n\n    def {scene.lacks}:\n        return cls"
 
 
 def _handlers(setting: Setting) -> Edits:
