@@ -76,7 +76,8 @@ class Style:
             return text
         # The two that respell a parametrize table are unsafe only for tables built at run time.
         tables = "--config=lint.extend-safe-fixes = ['PT006', 'PT007']"
-        return self._rewrite(["check", "--fix-only", "--no-unsafe-fixes", tables], path, text)
+        only_code = ["--fix-only", "--no-show-fixes"]  # a list of fixes would follow the code
+        return self._rewrite(["check", *only_code, "--no-unsafe-fixes", tables], path, text)
 
     def wants_docstrings(self, path: str) -> bool:
         """Whether the project's ruff rules ask for one on each function of this file."""
