@@ -78,7 +78,7 @@ def _is_a_constant(node: ast.expr | None) -> bool:
 
 def _or_none(source: Source, annotation: ast.expr) -> str:
     """In quotes where it would be evaluated: the project's Python may not know `|` for types."""
-    if isinstance(annotation, ast.Constant):
+    if isinstance(annotation, ast.Constant) and isinstance(annotation.value, str):
         return f'"{annotation.value} | None"'
     text = f"{ast.unparse(annotation)} | None"
     return text if "from __future__ import annotations" in source.text else f'"{text}"'

@@ -2,6 +2,7 @@
 
 import difflib
 import itertools
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -57,10 +58,13 @@ class _Lead:
 
     @property
     def is_shaky(self) -> bool:
-        """Whether it changes a long function whose other results nothing checks."""
-        is_long = self.site.scene.body.count("\n") >= Limits().retype
-        is_unchecked = not (self.site.bench.tests or self.effect.compared)
-        return is_long and self.kind is not Kind.AIMED and is_unchecked
+        """Whether nothing checks the function's other uses, and it may have many."""
+        site, task = self.site, self.site.scene.task
+        is_long = site.scene.body.count("\n") >= Limits().retype
+        name = task.owner if task.short_name.startswith("__") else task.short_name
+        is_below = name not in re.findall(r"\w+", " ".join(map(str, site.failing)))
+        is_unchecked = not (site.bench.tests or self.effect.compared)
+        return (is_long or is_below) and self.kind is not Kind.AIMED and is_unchecked
 
     @property
     def cost(self) -> tuple[int, ...]:
@@ -274,7 +278,8 @@ def _judged(lead: _Lead, rival: _Lead | None) -> Judged:
 
 def _windows(sites: Sequence[SiteTrial], size: int) -> dict[Task, editor.Window]:
     """Of the likeliest sites that fit."""
-    windows, room = {}, size * PATCH_WINDOWS
+    windows: dict[Task, editor.Window] = {}
+    room = size * PATCH_WINDOWS
     for scene in (site.scene for site in sites):
         window = editor.Window.around(Candidate(scene.body), (), scene.lines[0], size)
         if len(window.span) <= room and len(windows) < PATCH_SITES:

@@ -124,6 +124,17 @@ def test_a_project_test_whose_id_changes_from_run_to_run_blocks_no_fix(project):
     assert (result.verdict, result.outcomes[0].attempt.body) == (Verdict.VERIFIED, "return n >= 10")
 
 
+def test_a_project_whose_ruff_lists_its_fixes_gets_a_test_that_runs(project):
+    project.write("m.py", "def over(n):\n    return n > 10\n\nLOW, HIGH = 1, 9\n")
+    project.write("ruff.toml", "show-fixes = true\nlint.select = ['I']\n")
+    script = "from m import LOW\nfrom m import HIGH, over\nassert over(LOW + HIGH)"
+
+    result = project.fill({}, request=project.issue("Wrong", f"```python\n{script}\n```"))
+
+    assert "from m import HIGH, LOW, over" in project.read(result.outcomes[0].test_path)
+    assert "1 passed" in project.pytest().stdout
+
+
 def test_the_set_up_that_stores_an_option_which_the_report_names_is_a_suspect(project):
     steps = "".join(f"    def step{n}(self, x):\n        return x + {n}\n" for n in range(4))
     run = "    def run(self):\n        return self.step0(self.step1(self.step2(self.step3(1))))\n"
@@ -169,8 +180,7 @@ def test_a_models_fix_that_answers_like_no_rules_does_not_displace_them(project)
 
 
 def test_a_rules_fix_that_nothing_checks_waits_for_the_model(project):
-    padding = "".join(f"    note{n} = {n}\n" for n in range(12))
-    source = f"def run(check, value):\n{padding}    return check(value)\n\n"
+    source = "def run(check, value):\n    return check(value)\n\n"
     project.write("m.py", source + "def optional(check):\n    return lambda v: run(check, v)\n")
     request = project.issue("Crash", "`optional(len)(None)` should return None.")
     body = "return lambda v: v if v is None else run(check, v)"
@@ -179,6 +189,7 @@ def test_a_rules_fix_that_nothing_checks_waits_for_the_model(project):
 
     assert [(o.task.name, o.verdict) for o in result.outcomes] == [("optional", Verdict.VERIFIED)]
     project.write("m.py", result.changes[0].before)
+    (project.root / result.outcomes[0].test_path).unlink()
     (ruled,) = project.fill({}, request=request).outcomes
     assert (ruled.task.name, ruled.verdict) == ("run", Verdict.PLAUSIBLE)
 
