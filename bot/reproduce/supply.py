@@ -74,7 +74,7 @@ class Supplier:
         for module in self._modules if members else ():
             parent, _, last = module.rpartition(".")
             yield from [f"from {parent} import {name}"] * (bool(parent) and last == name)
-        if len(self._inputs) == 1 and not members and re.search(rf"[(=] ?{name}[,)]", code):
+        if len(self._inputs) == 1 and re.search(rf"[(=] ?{name}[,)]", code):
             yield from [f"{name} = {self._inputs[0]!r}"] * name.islower()
         yield from self._imported.get(name, ())
         yield from filter(None, [standard_import(name, code)])
