@@ -48,7 +48,7 @@ class Imports:
         for path in (path for path in self._workspace.files if path.endswith(".py")):
             with suppress(SourceError):
                 texts[path] = (read_file(self._workspace.root, path) or b"").decode(
-                    errors="replace"
+                    "utf-8-sig", "replace"
                 )
         return texts
 

@@ -90,7 +90,7 @@ def faulty(project):
 
 def test_a_fix_is_not_sure_while_a_test_of_it_needs_a_socket(faulty):
     test = "import socket, desk\n\ndef test_bill():\n    socket.socket()\n    desk.bill(20)\n"
-    faulty.write("test_desk.py", test)
+    faulty.write("test_desk.py", f"\ufeff{test}".replace("\n", "\r\n"))  # as Notepad saves it
     outcome = fix(faulty)
     assert outcome.verdict is Verdict.VERIFIED
     assert unchecked(outcome) == {"test_desk.py::test_bill": "needs the network or a server"}

@@ -56,7 +56,7 @@ class _Database:
 
     def guard(self) -> None:
         conf: Any = sys.modules.get("django.conf")
-        if not (conf and conf.settings.configured):
+        if not (conf and (conf.settings.configured or "DJANGO_SETTINGS_MODULE" in os.environ)):
             return
         with contextlib.suppress(Exception):  # the import of the module will say what is wrong
             importlib.import_module("django").setup()
