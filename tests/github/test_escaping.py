@@ -14,7 +14,7 @@ from bot import pipeline
 from bot.errors import StubwrightError
 from bot.github.inert import is_inert
 from bot.github.state import is_status
-from bot.task import Attempt, Example, Mismatch, Outcome, Result, Skipped, Verdict
+from bot.task import Attempt, Caution, Concern, Example, Mismatch, Outcome, Result, Skipped, Verdict
 from tests.github.world import DOUBLE, HEADER, ISSUE, LARGEST, RIGHT
 from tests.scripted import ScriptedModel
 
@@ -67,7 +67,12 @@ def test_no_field_of_a_result_can_act_on_github(world, hub, topic, push):
         evidence = replace(outcome.evidence, replaced=examples, dropped=examples)
         evidence = replace(evidence, failures=mismatches, contradicted=mismatches)
         attempt = replace(outcome.attempt, code=NASTY, imports=(NASTY,), replacement=NASTY)
-        words = {"reason": NASTY, "warnings": (NASTY,), "question": NASTY, "test_path": NASTY}
+        words = {
+            "reason": NASTY,
+            "cautions": (Caution(Concern.UNCHECKED, NASTY),),
+            "question": NASTY,
+            "test_path": NASTY,
+        }
         return replace(outcome, evidence=evidence, attempt=attempt, **words)
 
     def solve(root, request, settings, progress, **options):
