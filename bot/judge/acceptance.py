@@ -57,7 +57,10 @@ class _Runs:
         if not select:
             return TestRun({}, True, "", 0.0, dict.fromkeys(cover))
         seconds = max(self._budget.left, suite.total.left / 2 * bool(suite.now.tests))
-        pace, bare = Pace(test=max(seconds / 3, Pace.test)), self._files if self.bare else ()
+        # Our own tests are quick, unless they meet the loop that the change is to end.
+        is_ours = set(select) <= set(self._files)
+        pace = Pace(test=Pace.test if is_ours else max(seconds / 3, Pace.test))
+        bare = self._files if self.bare else ()
         run = suite.run(version, select, seconds, cover=cover, hash_seed=seed, pace=pace, bare=bare)
         own = (record for test, record in run.tests.items() if file_part(test) in self._files)
         stopped = [r for r in own if r.in_setup and r.state != "passed" and not r.raised_in]
