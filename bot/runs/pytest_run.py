@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from bot.change.edit import locate
@@ -30,9 +30,6 @@ class Pace:
     first: Sequence[str] = ()
     names: Sequence[str] = ()
     distances: Mapping[str, int] = field(default_factory=dict)
-
-    def as_job(self) -> dict[str, object]:
-        return asdict(self)
 
 
 @dataclass(frozen=True)

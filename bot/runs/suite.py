@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from fnmatch import fnmatch
 
 from bot.budget import Budget
@@ -80,7 +80,7 @@ class Suite:
             if not self.is_broken:
                 break
             self.complaint = self.complaint or self.before.tests[EVERYTHING].message
-        self.now = replace(self.before, tests=dict(self.before.tests))
+        self.now = self.before
         self.learn(self.before)
         failed = (r for r in self.before.tests.values() if r.state == "failed" and not r.reached)
         self._ambient = {r.message for r in failed if not r.message.startswith(_VERDICTS)}
@@ -104,8 +104,8 @@ class Suite:
         rows = Counter[str]()
 
         def order(test: str) -> tuple[bool, int]:
-            rows[test.partition("[")[0]] += 1
-            return not self.names(test, task), rows[test.partition("[")[0]]
+            rows[_function_of(test)] += 1
+            return not self.names(test, task), rows[_function_of(test)]
 
         chosen = set(sorted(quick, key=order)[:MAX_FOR_A_CANDIDATE])
         return list(dict.fromkeys([*telling, *(test for test in quick if test in chosen)]))
@@ -115,7 +115,7 @@ class Suite:
         return any("::" not in test and task.key in keys for test, keys in self.reached.items())
 
     def source(self, test: str) -> str:
-        record = self._quotes.get(test.partition("[")[0])
+        record = self._quotes.get(_function_of(test))
         return record.source if record else ""
 
     def names(self, test: str, task: Task) -> bool:
@@ -140,7 +140,7 @@ class Suite:
             if record.reached:
                 self.reached[test] = self.reached.get(test, frozenset()) | record.reached
             if record.source:
-                self._quotes.setdefault(test.partition("[")[0], record)
+                self._quotes.setdefault(_function_of(test), record)
             if record.state == "passed":
                 self.has_passed.add(test)
 
@@ -214,7 +214,7 @@ class Suite:
             "select": None if select is None else list(select),
             "known": [test for test in known if "[" in test and not label_in(test)],
             "bare": list(bare),
-            "pace": self._aimed(pace or Pace(), watch).as_job(),
+            "pace": asdict(self._aimed(pace or Pace(), watch)),
             "cover": [file_of(self.tree, task.path) for task in cover],
         }
         run = launch(
@@ -299,8 +299,13 @@ class _Company:
         return self.is_needed
 
 
+def _function_of(test: str) -> str:
+    """A test's id without its row."""
+    return test.partition("[")[0]
+
+
 def _kind_of(record: PytestRecord) -> tuple[str, str]:
-    return record.id.partition("[")[0], f"{record.message.partition(':')[0]} {record.line}"
+    return _function_of(record.id), f"{record.message.partition(':')[0]} {record.line}"
 
 
 def _spread(rows: list[str]) -> list[str]:

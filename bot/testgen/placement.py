@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from bot.runs.marks import tested_key
+from bot.runs.pytest_run import file_part
 from bot.runs.suite import Suite
 from bot.runs.versions import Tree
 from bot.source import SourceError
@@ -58,7 +59,7 @@ def _lacks_pytest(suite: Suite) -> bool:
 def _new_unittest_file(suite: Suite, task: Task, tests: list[PurePosixPath]) -> Placement:
     """By the nearest tests, where the project's own command finds it."""
     file, ids = PurePosixPath(task.path), suite.before.config.tests
-    folders = Counter(PurePosixPath(suite.folder, test.partition("::")[0]).parent for test in ids)
+    folders = Counter(PurePosixPath(suite.folder, file_part(test)).parent for test in ids)
 
     def nearness(folder: PurePosixPath) -> tuple[int, int]:
         return len({folder, *folder.parents} & set(file.parents)), folders[folder]

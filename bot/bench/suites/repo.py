@@ -20,6 +20,7 @@ from bot.intake.project import Project
 from bot.intake.tasks import Module
 from bot.progress import Progress, Silent
 from bot.runs.marks import tested_key
+from bot.runs.pytest_run import file_part
 from bot.runs.suite import Suite
 from bot.runs.versions import Tree, Version
 from bot.settings import Settings
@@ -116,7 +117,7 @@ def _blank(root: Path, suite: Suite, task: Task, own: Sequence[str], build: bool
     """None unless its tests pass, run every line and most branches, and fail on a sentinel."""
     tree = suite.tree
     files = {
-        test: posixpath.join(suite.folder, test.partition("::")[0])
+        test: posixpath.join(suite.folder, file_part(test))
         for test in suite.reaching(task)
         if test in suite.has_passed
     }

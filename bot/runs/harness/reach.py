@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 NETWORK, HISTORY = "network", "history"
-_INTERNET = (2, 10)  # AF_INET and AF_INET6
+INTERNET = (2, 10)  # AF_INET and AF_INET6
 
 with open(os.path.join(os.path.dirname(__file__), "watched"), "rb") as _file:
     _order = marshal.load(_file)
@@ -89,7 +89,7 @@ def _hear(event: str, arguments: tuple[Any, ...]) -> None:
         is_file = isinstance(code, CodeType) and not code.co_filename.startswith("<")
         if is_file and os.path.realpath(code.co_filename) in _files and code not in _announcing:
             sys.setprofile(_note_call)
-    elif event == "socket.getaddrinfo" or (event == "socket.__new__" and arguments[1] in _INTERNET):
+    elif event == "socket.getaddrinfo" or (event == "socket.__new__" and arguments[1] in INTERNET):
         # urllib3 tries IPv6 as it is imported, and does without.
         if _order["is_confined"] and not _is_importing("urllib3"):
             _flags[_names.index(NETWORK)] = 1

@@ -7,12 +7,13 @@ import sys
 from types import CodeType, FrameType
 from typing import Any
 
+from .reach import INTERNET
+
 _MAX_FUNCTIONS = 300
 _MAX_EVENTS = 300_000  # past these, the code runs on unwatched
 _MAX_VALUES = 48
 _SHOWN = 80
 _SIMPLE = (str, bytes, int, float, bool, type(None))
-_INTERNET = (2, 10)  # AF_INET and AF_INET6
 _EFFECTS = {
     "subprocess.Popen": "process",
     "os.system": "process",
@@ -36,7 +37,7 @@ def outside() -> set[str]:
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
         if event in _EFFECTS:
             effects.add(_EFFECTS[event])
-        elif event == "socket.__new__" and arguments[1] in _INTERNET:
+        elif event == "socket.__new__" and arguments[1] in INTERNET:
             effects.add("network")
         elif event == "open" and (arguments[2] or 0) & (os.O_WRONLY | os.O_RDWR):
             effects.add("file")
