@@ -55,6 +55,7 @@ class Goal(StrEnum):
 
     IMPLEMENT = "implement"  # it is a stub, or its scaffold makes one
     FIX = "fix"  # it has a body, which should change as little as it can
+    REWRITE = "rewrite"  # it has a body, whose form should change and whose results must not
 
 
 @dataclass(frozen=True)
@@ -139,6 +140,7 @@ class Task(Site):
     suggested: "Candidate | None" = None  # code that people have seen, which is tried first
     is_reported: bool = False  # its examples come from running a bug report
     doubt: str = ""  # why passing its examples makes a fix `plausible` and no more
+    remark: str = ""  # a reviewer's words that ask for a rewrite
 
     @property
     def is_new(self) -> bool:
@@ -147,7 +149,7 @@ class Task(Site):
     @property
     def kind(self) -> Literal["add", "fill", "revise"]:
         """What reports call it."""
-        return "add" if self.is_new else "revise" if self.goal is Goal.FIX else "fill"
+        return "add" if self.is_new else "fill" if self.goal is Goal.IMPLEMENT else "revise"
 
 
 @dataclass(frozen=True)
@@ -456,11 +458,13 @@ class Outcome:
     cautions: tuple[Caution, ...] = ()
     question: str | None = None
     replies: tuple[Example, ...] = ()  # answers to it, ready to paste; the code gives the first
+    behaviour: tuple[Example, ...] = ()  # calls worth a look, each with the code's own result
     tests: tuple[Example, ...] = ()
     test_path: str | None = None
     lines: tuple[int, int] = (0, 0)  # of a kept function, in the changed file
     coverage: Coverage | None = None  # None when not measured
     metrics: Metrics | None = None
+    metrics_before: Metrics | None = None  # of a rewrite
     seconds: float = 0.0
     tokens: int = 0  # generated
     prompt_tokens: int = 0

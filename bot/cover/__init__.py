@@ -1,0 +1,1 @@
+"""Tests that pin what existing code does."""
