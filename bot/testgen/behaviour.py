@@ -1,0 +1,129 @@
+"""Rows of call and result that show a reviewer what a function does beyond people's examples."""
+
+import itertools
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from bot.change.cases import input_of, same_result
+from bot.intake import examples_in
+from bot.runs.bodies import BodyRunner
+from bot.runs.records import CaseRecord
+from bot.runs.variants import sift
+from bot.task import Candidate, Example
+from bot.testgen.arguments import arguments_of
+from bot.testgen.domain import Domain
+from bot.testgen.mutants import mutants
+from bot.testgen.selection import as_example
+from bot.testgen.surprise import Option, Sign, most_surprising
+from bot.testgen.traits import traits_of
+
+MAX_ROWS = 5
+MAX_ROW_CHARS = 100  # beyond the function's name, or the length of people's shortest example
+MAX_RIVALS = 4
+_NEAR = 40
+_SECONDS = 3  # for each of its few runs
+_CASE_SECONDS = 0.05
+_MAX_DIGITS = 6  # nobody checks a longer result by eye
+
+
+def behaviour(
+    runner: BodyRunner, candidate: Candidate, domain: Domain, rivals: Sequence[Candidate] = ()
+) -> tuple[Example, ...]:
+    """Each row has the candidate's own result, and would count as a person's example."""
+    ranked = most_surprising(options(runner, candidate, domain, rivals[:MAX_RIVALS]))
+    readable = (row for row in ranked if _reads_back(runner, row))
+    rows = list(itertools.islice(readable, MAX_ROWS * 2))
+    if not rows:
+        return ()
+    again = runner.run(candidate, rows, _SECONDS, hash_seed=7).records
+    without = runner.run(runner.sentinel, rows, _SECONDS).records
+    return tuple(
+        row
+        for row, own, other in zip(rows, again, without, strict=True)
+        if own.state == "passed" and other.state == "failed"
+    )[:MAX_ROWS]
+
+
+def options(
+    runner: BodyRunner, candidate: Candidate, domain: Domain, rivals: Sequence[Candidate]
+) -> list[Option]:
+    named = dict(domain.wording.cases()) if runner.may_explore else {}
+    inputs = domain.new([*domain.cases, *named, *domain.near(_NEAR)])
+    room = len(runner.task.name) + max(
+        MAX_ROW_CHARS, min((len(str(e)) for e in domain.examples), default=0)
+    )
+    inputs = [case for case in inputs if len(str(case.input)) < room]
+    if not inputs:
+        return []
+    differing = _differing(runner, candidate, rivals, domain.examples, inputs)
+    inputs = list(differing)
+    traced = runner.run(candidate, [*domain.examples, *inputs], _SECONDS, trace=True).records
+    known = frozenset().union(*(record.arcs for record in traced[: len(domain.examples)]))
+    found = []
+    for case, record in zip(inputs, traced[len(domain.examples) :], strict=True):
+        row = as_example(case, record) if runner.task.key in record.reached else None
+        if row and not record.blocked_by and len(str(row)) <= room and _is_legible(row):
+            signs = {*differing[case], *_signs(case, record, candidate, domain)}
+            signs |= {(Sign.BRANCH, arc) for arc in record.arcs - known}
+            found.append(Option(row, frozenset(signs), len(domain.doubts(case))))
+    return found
+
+
+def _differing(
+    runner: BodyRunner,
+    candidate: Candidate,
+    rivals: Sequence[Candidate],
+    examples: Sequence[Example],
+    inputs: Sequence[Example],
+) -> Mapping[Example, set[tuple[Sign, object]]]:
+    """The inputs that end soon, each with the rivals and seeded faults that it tells apart."""
+    faults = [replace(candidate, body=body) for body in mutants(candidate.body)]
+    variants = [*rivals, *faults * runner.may_explore]
+    cases = [*examples, *inputs]
+    sifted = sift(runner, candidate, variants, (), cases, seconds=_SECONDS, each=_CASE_SECONDS)
+    found: dict[Example, set[tuple[Sign, object]]] = {
+        case: set()
+        for case, record in zip(cases, sifted.old, strict=False)
+        if record.print and case not in examples
+    }
+    for variant, answers in sifted.passing.items():
+        pairs = zip(cases, sifted.old, answers, strict=False)
+        apart = {case: other for case, own, other in pairs if own.print != other.print}
+        if variant in rivals:  # one that merely crashes offers no other answer
+            for case in found.keys() & {case for case in apart if apart[case].returned}:
+                found[case].add((Sign.RIVAL, variant))
+        elif apart.keys().isdisjoint(examples):
+            for case in found.keys() & apart.keys():
+                found[case].add((Sign.FAULT, variant))
+    return found
+
+
+def _signs(
+    case: Example, record: CaseRecord, candidate: Candidate, domain: Domain
+) -> Iterator[tuple[Sign, object]]:
+    arguments, wording = arguments_of(case), domain.wording
+    for trait in traits_of(arguments):
+        yield Sign.TRAIT if trait in domain.traits else Sign.NEW, trait
+        if trait[1] in wording.traits and trait not in domain.traits:
+            yield Sign.NAMED, trait
+    passed = set(map(repr, arguments.values()))
+    shown = {repr(value) for e in domain.examples for value in arguments_of(e).values()}
+    for value in passed & set(map(repr, wording.values)) - shown:
+        yield Sign.VALUE, value
+    if case.has_result and record.state != "passed":
+        yield Sign.DISPUTE, None
+    if record.raised and not re.search(rf"\braise {record.raised}\b", candidate.body):
+        yield Sign.CRASH, record.raised
+    yield Sign.RESULT, record.print
+
+
+def _is_legible(row: Example) -> bool:
+    numbers = re.findall(r"(?<![\d.])\d+", row.expected or "")
+    return all(len(number) <= _MAX_DIGITS or number in str(row.input) for number in numbers)
+
+
+def _reads_back(runner: BodyRunner, row: Example) -> bool:
+    """Whether a reply that holds the row gives that very example."""
+    read, _ = examples_in(str(row), runner.task.name)
+    return len(read) == 1 and input_of(read[0]) == input_of(row) and same_result(read[0], row)

@@ -1,0 +1,72 @@
+"""The inputs that one function is meant for, as far as people's examples and words show."""
+
+import ast
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+from bot.change.cases import input_of, split_setup
+from bot.change.names import bound_name, free_names, unqualified
+from bot.runs.bodies import BodyRunner
+from bot.task import Example
+from bot.testgen.arguments import arguments_of
+from bot.testgen.neighbours import neighbours
+from bot.testgen.traits import EXTREMES, traits_of
+from bot.testgen.wording import Wording
+
+_MAX_SEEDS = 8
+_MAX_SEED_CHARS = 500
+
+
+class Domain:
+    def __init__(
+        self,
+        runner: BodyRunner,
+        examples: Sequence[Example],
+        cases: Sequence[Example],
+        is_safe: Callable[[Example], bool],
+    ) -> None:
+        """`examples` are people's, and `cases` were generated."""
+        self._runner, self._is_safe = runner, is_safe
+        self.examples = list(filter(is_safe, map(self._local, examples)))
+        self.cases = list(map(self._local, cases))
+        predicted = [case for case in self.cases if case.has_result]
+        self.seeds = _shortest(self.examples) + _shortest(predicted)
+        meant = [seed for seed in self.examples or predicted if not seed.raises]
+        self.wording = Wording(runner.task, _shortest(meant))
+        self.traits = {t for e in self.examples for t in traits_of(arguments_of(e))}
+        self._given = set(map(input_of, [*examples, *self.examples]))
+
+    def near(self, count: int) -> list[Example]:
+        """Inputs that look like the seeds. None may be tried without the sandbox."""
+        return self.new(neighbours(self.seeds, count)) if self._runner.may_explore else []
+
+    def new(self, cases: Iterable[Example]) -> list[Example]:
+        """Those that are safe and allowed, and are not people's examples."""
+        found: dict[str, Example] = {}
+        for case in cases:
+            found.setdefault(input_of(case), case)
+        fresh = (case for key, case in found.items() if key not in self._given)
+        return [case for case in fresh if self.wording.allows(case) and self._is_safe(case)]
+
+    def doubts(self, case: Example) -> set[str]:
+        """Its traits that the function may not be meant for: nobody showed or named them."""
+        own = {name for _, name in traits_of(arguments_of(case)) - self.traits}
+        return own & EXTREMES - self.wording.traits
+
+    def _local(self, example: Example) -> Example:
+        """As the function's own module would write it, without imports that it does not need."""
+        path, names = self._runner.task.path, self._runner.names
+        imports, rest = split_setup(example)
+        if not imports:
+            return example
+        setup = unqualified("\n".join(map(ast.unparse, rest)), path, names)
+        call = unqualified(example.call, path, names)
+        wanted = free_names(f"{setup}\n({call})\n({example.expected or example.raises})") - names
+        needed = (node for node in imports if wanted & set(map(bound_name, node.names)))
+        setup = "\n".join([*map(ast.unparse, needed), setup]).strip()
+        return replace(example, call=call, setup=setup)
+
+
+def _shortest(cases: Sequence[Example]) -> list[Example]:
+    short = (case for case in cases if len(str(case.input)) <= _MAX_SEED_CHARS)
+    return sorted(short, key=lambda case: len(str(case.input)))[:_MAX_SEEDS]

@@ -1,0 +1,119 @@
+"""Inputs that look like known ones: what a person might have written as the next example."""
+
+import itertools
+import random
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from bot.task import Example
+from bot.testgen.arguments import Arguments, Slot, arguments_of, with_arguments
+
+_MAX_ITEMS = 6  # a longer list is cut, so that its neighbours can be judged by eye
+_STEPS = (2, 2, 3, 4)
+
+
+def neighbours(seeds: Sequence[Example], count: int) -> list[Example]:
+    """Up to `count` that are one step from a seed, and as many that are a few steps away."""
+    chance = random.Random(0)
+    known = [(seed, given) for seed in seeds if (given := arguments_of(seed))]
+
+    def steps(given: Arguments, slot: Slot) -> list[Arguments]:
+        alike = [other[slot] for _, other in known if slot in other]
+        values = [*_near(given[slot], alike, chance), *_of_its_type(given[slot], given.values())]
+        return [_with_sizes(given, {**given, slot: value}) for value in values]
+
+    columns = [
+        [(seed, step) for step in steps(given, slot)] for seed, given in known for slot in given
+    ]
+    found = list(filter(None, itertools.chain(*itertools.zip_longest(*columns))))
+    found = chance.sample(found, count) if len(found) > count else found
+    for seed, given in itertools.islice(itertools.cycle(known), count):
+        for slot in chance.choices(list(given), k=chance.choice(_STEPS)):
+            given = dict(chance.choice(steps(given, slot)))
+        found.append((seed, given))
+    return list(dict.fromkeys(with_arguments(seed, given) for seed, given in found))
+
+
+def _with_sizes(old: Arguments, new: Arguments) -> Arguments:
+    """An argument that gave the length of another still does."""
+    sized: dict[Slot, Any] = {s: v for s, v in old.items() if isinstance(v, list | tuple | str)}
+    changed: Any = new
+    return {
+        **new,
+        **{
+            slot: len(changed[other])
+            for (slot, size), (other, value) in itertools.product(old.items(), sized.items())
+            if type(size) is int and size == len(value) > 2 and new[slot] == size
+        },
+    }
+
+
+def _of_its_type(value: object, others: Any) -> list[Any]:
+    return [other for other in others if type(other) is type(value)]
+
+
+def _near(value: object, alike: Sequence[object], chance: random.Random) -> Iterator[Any]:
+    other = chance.choice(_of_its_type(value, alike) or [value])
+    match value:
+        case bool():
+            yield not value
+        case int():
+            yield from (value + 1, value - 1, 0, 1, 2, -value, value * 2, value // 2)
+            yield from (chance.randint(3, 9), chance.randint(10, 30), value * 10 + 1)
+        case float() if abs(value) < 1e15:
+            whole = float(int(value))
+            yield from (whole, whole + 0.5, 0.0, -value, round(value / 2, 3), round(value + 1, 3))
+        case str():
+            yield from _texts(value, other, chance)
+        case list() | tuple():
+            yield from map(type(value), _lists(list(value), list(other), chance))
+        case set() if all(type(item) in (int, float) for item in value):
+            yield from map(set, filter(None, _lists(sorted(value), list(value), chance)))
+        case dict() if value:
+            key = chance.choice(list(value))
+            yield from ({}, {key: value[key]}, dict(reversed(value.items())), other | value)
+            yield dict.fromkeys(value, value[key])
+            yield from (value | {key: new} for new in _near(value[key], [], chance))
+
+
+def _lists(items: list[Any], other: list[Any], chance: random.Random) -> Iterator[list[Any]]:
+    if not items:
+        yield other[:1]
+        return
+    yield from _rearranged(items := items[:_MAX_ITEMS], other, chance)
+    options = [list(_near(item, items, chance)) or [item] for item in items]
+    for _ in range(5):
+        at = chance.randrange(len(items))
+        yield [*items[:at], chance.choice(options[at]), *items[at + 1 :]]
+    yield from ([chance.choice(own) for own in options] for _ in range(3))
+    if all(type(item) in (int, float) for item in items):
+        yield from ([-item for item in items], [*items, max(items)], [min(items), *items])
+        yield from ([*items, 0], [-items[0], *items[1:]], sorted(items))
+
+
+def _texts(text: str, other: str, chance: random.Random) -> Iterator[str]:
+    if not text:
+        yield other[:1]
+        return
+    if " " in text.strip():
+        yield from map(" ".join, _rearranged(text.split(" "), other.split(" "), chance))
+        yield from (" ", text.replace(" ", "  ", 1), f" {text}", f"{text} ")
+        yield text.replace(" ", ", ", 1)
+    if " " not in text.strip() or len(text) < 12:
+        yield from map("".join, _rearranged(list(text), list(other), chance))
+    if re.search("[A-Za-z]", text):
+        at = chance.randrange(len(text))
+        yield from (text.upper(), text.lower(), text.title(), f"{text}!", f"{text}2")
+        yield from (text[:at] + new + text[at:] for new in (" ", "-", chance.choice("aeuyzAEZ")))
+    for found in list(re.finditer(r"[0-9]{1,9}", text))[:3]:
+        for number in (0, int(found[0]) + 1, chance.randint(1, 12), chance.randint(13, 99)):
+            yield f"{text[: found.start()]}{number:0{len(found[0])}}{text[found.end() :]}"
+
+
+def _rearranged(items: list[Any], other: list[Any], chance: random.Random) -> Iterator[list[Any]]:
+    at = chance.randrange(len(items))
+    yield from ([], [items[at]], items[:2], items[1:], items[:-1], items[::-1])
+    yield from (items[: at + 1] + items[at:], items + items[:1], [items[at]] * min(len(items), 3))
+    yield from (chance.sample(items, len(items)), chance.choices(items + other, k=len(items)))
+    yield items[: at + 1] + other[len(other) // 2 :][:_MAX_ITEMS]

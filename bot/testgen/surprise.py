@@ -1,0 +1,68 @@
+"""Choose the few calls that are likeliest to show a reviewer a mistake."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from bot.task import Example
+
+
+class Sign(Enum):
+    """A reason to show a call."""
+
+    RIVAL = auto()  # other code that passes people's checks does something else
+    VALUE = auto()  # the request spells out one of its values
+    BRANCH = auto()  # it takes a branch that people's examples miss
+    DISPUTE = auto()  # the test designer predicted something else
+    CRASH = auto()
+    NAMED = auto()  # the request's words name one of its traits
+    FAULT = auto()  # it catches a seeded fault that people's examples miss
+    NEW = auto()  # it has a trait that people's examples lack
+    TRAIT = auto()
+    RESULT = auto()  # the kind of its result
+
+
+_WEIGHTS = {
+    Sign.RIVAL: 6.0,
+    Sign.VALUE: 6.0,
+    Sign.BRANCH: 3.0,
+    Sign.DISPUTE: 3.0,
+    Sign.CRASH: 3.0,
+    Sign.NAMED: 2.0,
+    Sign.FAULT: 2.0,
+    Sign.NEW: 1.0,
+    Sign.TRAIT: 0.2,
+    Sign.RESULT: 1.5,
+}
+_AGAIN = 0.25  # what is left of a sign's weight each time that a chosen row has it
+_DOUBT = 0.6  # what is left of a row's worth for each way in which its input may be out of bounds
+_HALF_WORTH = 120  # characters
+
+
+@dataclass(frozen=True)
+class Option:
+    row: Example
+    signs: frozenset[tuple[Sign, object]]
+    doubts: int = 0
+
+
+def most_surprising(options: Sequence[Option]) -> Iterator[Example]:
+    """Best first. Each adds the most to those before it."""
+    left = list(options)
+    shown: Counter[tuple[Sign, object]] = Counter()
+
+    def worth(option: Option) -> float:
+        kinds: dict[Sign, float] = defaultdict(float)
+        for sign in option.signs:
+            kinds[sign[0]] += _AGAIN ** shown[sign]
+        # One input often takes several new branches, or has several traits, for one reason.
+        total = sum(_WEIGHTS[kind] * min(count, count**0.5) for kind, count in kinds.items())
+        brevity = _HALF_WORTH / (_HALF_WORTH + len(str(option.row)))
+        return round(float(total * brevity * _DOUBT**option.doubts), 9)
+
+    while left:
+        best = max(left, key=worth)
+        left.remove(best)
+        shown.update(best.signs)
+        yield best.row
