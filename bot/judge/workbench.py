@@ -23,6 +23,7 @@ from bot.runs.suite import Suite
 from bot.runs.variants import sift
 from bot.source import SourceError
 from bot.task import AddParameters, Candidate, Example, Goal, Mismatch, Task
+from bot.testgen.domain import Domain
 from bot.testgen.placement import place_tests
 from bot.testgen.safe_cases import is_safe_case
 
@@ -130,6 +131,12 @@ class Workbench:
             )
             if task.key in record.reached and (record.state == "failed" or not case.has_result)
         )
+
+    def domain(self, cases: Sequence[Example]) -> Domain:
+        def is_safe(case: Example) -> bool:
+            return is_safe_case(self.task, case, self.runner.names, self._modules.foreign_names)
+
+        return Domain(self.runner, [*self.checks.examples, *self._test_examples], cases, is_safe)
 
     def sift(self, trial: Trial, variants: Sequence[Candidate]) -> list[Candidate]:
         failed = {failure.case for failure in trial.failures}
