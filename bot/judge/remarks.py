@@ -59,8 +59,10 @@ def with_question(bench: Workbench, outcome: Outcome, standing: Standing | None)
         question = f"What should `{replies[0].input}` give?"
     elif outcome.task.doubt and standing and (replies := _present_result(bench, standing)):
         question = f"Is `{replies[0]}` right?"
-    elif outcome.verdict is Verdict.VERIFIED and not evidence.unconfirmed:
+    elif outcome.verdict is Verdict.VERIFIED and (outcome.behaviour or not evidence.unconfirmed):
         return outcome
+    elif outcome.behaviour:
+        question = f"Are these results of `{outcome.task.name}` right?"
     elif replies := evidence.unconfirmed[:1] or _first_result(outcome, standing):
         question = f"Is `{replies[0]}` right?"
     else:

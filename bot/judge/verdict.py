@@ -21,12 +21,14 @@ from bot.task import (
     Candidate,
     Disagreement,
     Evidence,
+    Example,
     Method,
     Outcome,
     Proposal,
     Task,
     Verdict,
 )
+from bot.testgen.behaviour import behaviour
 from bot.testgen.selection import Selection, select, share_out
 
 MAX_TRIES = 3  # of acceptance, which is the slow part
@@ -89,6 +91,7 @@ class _Entry:
                 changed=standing.changed,
             ),
             cautions=tuple(remarks.warnings(bench, standing, evidence, accepted)),
+            behaviour=self._behaviour(standing),
             tests=tests,
             test_path=bench.placement.path if tests else None,
             coverage=accepted.coverage[task],
@@ -135,6 +138,14 @@ class _Entry:
             replaced=self.bench.checks.replaced,
             disagreement=disagreement(standing, self.standings, self.proposal.cases),
         )
+
+    def _behaviour(self, standing: Standing) -> tuple[Example, ...]:
+        bench, chosen = self.bench, standing.candidate
+        if not standing.conduct.is_steady or bench.task.is_statement:
+            return ()
+        others = [bench.rules.previous, *(s.candidate for s in self.standings if s.trial.viable)]
+        rivals = [other for other in others if other and other != chosen]
+        return behaviour(bench.runner, chosen, bench.domain(self.proposal.cases), rivals)
 
     def _dispute(self, selection: Selection) -> Disagreement | None:
         """A contradicted prediction about new behaviour that no test reaches."""

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from bot.report.words import percentage
-from bot.task import Coverage, Example, Origin, Outcome, Reproduction, Request, Result
+from bot.task import Coverage, Example, Metrics, Origin, Outcome, Reproduction, Request, Result
 
 Document = dict[str, object]
 
@@ -75,6 +75,7 @@ def _outcome(outcome: Outcome) -> Document:
         "warnings": list(outcome.warnings),
         "code": outcome.attempt and outcome.attempt.code,
         "diff": (outcome.attempt and outcome.attempt.diff) or None,
+        "behaviour": list(map(_row, outcome.behaviour)),
         "test_path": outcome.test_path,
         "test_origins": {o.value: sum(t.origin is o for t in outcome.tests) for o in Origin},
         "branch_coverage": outcome.coverage and _branch_share(outcome.coverage),
@@ -82,6 +83,7 @@ def _outcome(outcome: Outcome) -> Document:
         "complexity": metrics and metrics.complexity,
         "logical_lines": metrics and metrics.lines,
         "halstead_volume": metrics and round(metrics.volume, 1),
+        "metrics_before": outcome.metrics_before and _metrics(outcome.metrics_before),
         "evidence": {
             "examples": evidence.examples,
             "project_tests": evidence.project_tests,
@@ -107,6 +109,20 @@ def _line_share(coverage: Coverage) -> int | None:
 
 def _branch_share(coverage: Coverage) -> int | None:
     return percentage(coverage.branches, len(coverage.missed_branches))
+
+
+def _metrics(metrics: Metrics) -> Document:
+    index = metrics.maintainability
+    return {
+        "maintainability": None if index is None else round(index, 1),
+        "complexity": metrics.complexity,
+        "logical_lines": metrics.lines,
+        "halstead_volume": round(metrics.volume, 1),
+    }
+
+
+def _row(row: Example) -> dict[str, str]:
+    return {"result" if name == "expected" else name: v for name, v in _example(row).items()}
 
 
 def _example(example: Example) -> dict[str, str]:

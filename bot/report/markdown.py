@@ -1,12 +1,18 @@
 """The report for GitHub: what a reviewer must decide first, the rest folded."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from urllib.parse import quote
 
 import jinja2
 
 from bot.report import escape, words
-from bot.task import Outcome, Result
+from bot.task import Example, Outcome, Result
+
+
+def _rows(rows: Sequence[Example]) -> str:
+    """With a blank line between rows that take several lines."""
+    return ("\n\n" if any(row.setup for row in rows) else "\n").join(map(str, rows))
+
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("bot", "report"),
@@ -21,6 +27,7 @@ _TEMPLATES.filters.update(
     cell=lambda value: escape.inline_code(value, 100).replace("|", "\\|"),
     block=escape.code_block,
     quote=quote,
+    rows=_rows,
 )
 _SHORTENED = "\n\n_This report was shortened to fit._"
 

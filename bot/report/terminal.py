@@ -143,6 +143,11 @@ def _lines(outcome: Outcome) -> Iterator[tuple[str, str]]:
         yield f"{title}:\n{outcome.attempt.shown}", "dim"
     if outcome.is_held_back:
         yield "To write such code, pass --push plausible (the setting `push: plausible`).", ""
+    if outcome.behaviour:
+        yield "What the code gives where you gave no example:", ""
+        yield from ((indent(str(row), "  "), "cyan") for row in outcome.behaviour)
+    if outcome.behaviour and not outcome.question:
+        yield "If one is wrong, add it to the docstring or issue with the right result.", ""
     if outcome.question:
         yield (
             f"Question: {outcome.question} Answer with an example in the docstring or issue.",
@@ -157,7 +162,6 @@ def _lines(outcome: Outcome) -> Iterator[tuple[str, str]]:
         yield f"Maintainability index: {words.maintainability(outcome)}; {words.size(outcome)}", ""
     if outcome.tests:
         yield f"Tests in {outcome.test_path}: {words.tests(outcome)}", ""
-    yield from _mismatches("Prediction left out", evidence.contradicted, "dim")
     if outcome.tried:
         yield f"Cost: {words.cost(outcome)}", "dim"
 

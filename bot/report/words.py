@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from bot.task import Origin, Outcome, Result, Verdict
+from bot.task import Metrics, Origin, Outcome, Result, Verdict
 
 NOT_MEASURED = "not measured"
 
@@ -69,14 +69,23 @@ def missed(outcome: Outcome) -> str:
 def maintainability(outcome: Outcome) -> str:
     if outcome.metrics is None:
         return NOT_MEASURED
-    index = outcome.metrics.maintainability
+    before = f" (before: {_index(outcome.metrics_before)})" if outcome.metrics_before else ""
+    return _index(outcome.metrics) + before
+
+
+def _index(metrics: Metrics) -> str:
+    index = metrics.maintainability
     return "not defined (no operators)" if index is None else f"{index:.0f} of 100"
 
 
 def size(outcome: Outcome) -> str:
-    metrics = outcome.metrics
-    if metrics is None:
+    if outcome.metrics is None:
         return ""
+    before = f" (before: {_size(outcome.metrics_before)})" if outcome.metrics_before else ""
+    return _size(outcome.metrics) + before
+
+
+def _size(metrics: Metrics) -> str:
     lines = count(metrics.lines, "logical line")
     return f"complexity {metrics.complexity}, {lines}, Halstead volume {metrics.volume:.0f}"
 
@@ -99,6 +108,14 @@ def tests(outcome: Outcome) -> str:
 def cost(outcome: Outcome) -> str:
     tokens = f"{outcome.tokens:,} tokens written and {outcome.prompt_tokens:,} read"
     return f"{outcome.seconds:.0f} s, {tokens}"
+
+
+def how_to_confirm(outcome: Outcome) -> str:
+    effect = "commits the code, with these as tests" if outcome.is_held_back else "makes them tests"
+    return (
+        f"If they are right, the reply `/stubwright confirm` {effect}. "
+        "If one is wrong, paste it below that line with the right result."
+    )
 
 
 def how_to_reply(outcome: Outcome) -> str:

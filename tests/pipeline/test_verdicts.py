@@ -1,5 +1,6 @@
 """What earns each verdict, and what is committed with it."""
 
+import ast
 import textwrap
 
 from bot.report.markdown import summary
@@ -36,11 +37,13 @@ def test_examples_verify_and_each_test_names_its_origin(project):
     assert (outcome.verdict, outcome.evidence.examples) == (Verdict.VERIFIED, 2)
     assert [test.origin for test in outcome.tests] == [*[Origin.PERSON] * 2, Origin.PREDICTED]
     assert [item.case for item in outcome.evidence.contradicted] == ["clamp(99, 0, 10) == 99"]
-    assert "clamp(99, 0, 10) == 99" in summary(result)
+    assert "clamp(99, 0, 10) == 99" not in summary(result)
     assert "99" not in project.read(outcome.test_path)
     assert outcome.warnings == ("No test reaches `return low`.",)
-    assert outcome.question == "Is `clamp(-5, 0, 10) == 0` right?"
-    assert "/stubwright clamp(-5, 0, 10) == 0" in summary(result)
+    assert outcome.question is None
+    rows = [(*ast.literal_eval(row.call[5:]), int(row.expected)) for row in outcome.behaviour]
+    assert any(value < low == given for value, low, _, given in rows)
+    assert all(f"\n{row}\n" in summary(result) for row in outcome.behaviour)
     assert (outcome.coverage.lines, outcome.coverage.missed_lines) == (5, (10,))
     assert "3 passed" in project.pytest().stdout
     assert not any("return value" in p for p in project.model.prompts if "Write tests" in p)
@@ -60,7 +63,7 @@ def test_three_that_agree_and_confirm_predictions_are_plausible(project):
     ).outcomes
     assert (outcome.verdict, outcome.kept) == (Verdict.PLAUSIBLE, True)
     assert (outcome.evidence.agreeing, outcome.evidence.confirmed) == (3, 3)
-    assert outcome.question == "Is `triple(3) == 9` right?"
+    assert outcome.question == "Are these results of `triple` right?"
 
 
 def test_plausible_code_is_held_back_by_default(project):
@@ -68,8 +71,8 @@ def test_plausible_code_is_held_back_by_default(project):
     result = project.fill({"triple": THREE_WAYS}, {"triple": PREDICTIONS})
     assert (result.verdict, result.changes) == (Verdict.PLAUSIBLE, ())
     assert "n * 3" in result.outcomes[0].attempt.code
-    assert "this reply commits the code" in summary(result)
-    assert "/stubwright triple(3) == 9" in summary(result)
+    assert "`/stubwright confirm` commits the code" in summary(result)
+    assert len(result.outcomes[0].behaviour) == 5
 
 
 def test_without_a_literal_result_the_setting_is_named(project):
