@@ -31,6 +31,7 @@ def run(arguments: Namespace, root: Path, settings: Settings) -> bool:
             open_model=model.opener(settings),
             mix_builds=arguments.mix_builds,
             record=arguments.record,
+            review=arguments.review,
         )
     print(f"{sum(row.right for row in done)} of {len(done)} right.")
     return True

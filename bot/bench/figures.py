@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from statistics import fmean, median
 
-from bot.bench.rows import Row, Share
+from bot.bench.rows import Review, Row, Share
 from bot.task import Verdict
 
 _DIFFICULTIES = ("easy", "medium", "hard")
@@ -23,6 +23,26 @@ class Steps:
     verified_wrong: Share
     plausible_wrong: Share
     median_seconds: float | None  # to reproduce and locate, where that was tried
+
+
+@dataclass(frozen=True)
+class Round:
+    """The tasks that the simulated reviewer saw, before its reply or after it."""
+
+    verified_right: Share
+    right: Share
+    right_and_pushed: Share
+    committed: Share  # tests that hold on the reference solution
+
+
+@dataclass(frozen=True)
+class Reviews:
+    corrected: Share
+    confirmed: Share
+    before: Round
+    after: Round
+    tokens: float  # of the second round, as the mean over all tasks
+    seconds: float
 
 
 @dataclass(frozen=True)
@@ -62,6 +82,7 @@ class Figures:
     machines: list[str]
     builds: list[str]
     issues: dict[str, Steps]  # for "all" and for "bugs"; empty for other suites
+    review: Reviews | None
 
 
 def add_up(rows: Collection[Row]) -> Figures:
@@ -110,6 +131,29 @@ def add_up(rows: Collection[Row]) -> Figures:
         machines=sorted({row.machine for row in rows}),
         builds=sorted({row.build for row in rows}),
         issues={name: _steps(own) for name, own in issues.items() if own},
+        review=_reviews([row for row in rows if row.review]),
+    )
+
+
+def _reviews(rows: Collection[Row]) -> Reviews | None:
+    if not (reviews := [row.review for row in rows if row.review]):
+        return None
+    return Reviews(
+        corrected=_count(review.action == "corrected" for review in reviews),
+        confirmed=_count(review.action == "confirmed" for review in reviews),
+        before=_round(rows),
+        after=_round(reviews),
+        tokens=fmean(review.tokens for review in reviews),
+        seconds=fmean(review.seconds for review in reviews),
+    )
+
+
+def _round(ends: Collection[Row | Review]) -> Round:
+    return Round(
+        verified_right=_count(end.right for end in ends if end.verdict is Verdict.VERIFIED),
+        right=_count(end.right for end in ends),
+        right_and_pushed=_count(end.right and end.verdict is not Verdict.UNSOLVED for end in ends),
+        committed=_total(share for end in ends for share in end.committed.values()),
     )
 
 

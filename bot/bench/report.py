@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 
-from bot.bench.figures import Figures, Steps, add_up
+from bot.bench.figures import Figures, Reviews, Round, Steps, add_up
 from bot.bench.rows import Row, Run, Setup, Share
 from bot.bench.stats import interval
 from bot.report.escape import prose
@@ -115,12 +115,35 @@ def _section(suite: str, runs: Mapping[Setup, Run]) -> Iterator[str]:
     yield titled("Tests that hold on the reference solution", _TESTS)
     yield titled("Pushed functions", _QUALITY)
     yield titled("Cost, as the mean for a task", _COST)
+    if reviews := {name: f.review for name, f in figures.items() if f.review}:
+        yield from _reviews(reviews)
     for name in dict.fromkeys(name for f in every for name in f.reference_fails):
         tasks = dict.fromkeys(task for f in every for task in f.reference_fails.get(name, ()))
         yield (
             f"The reference solution itself fails the {cell(name)} tests of these tasks, which "
             f"still count: {', '.join(map(cell, tasks))}."
         )
+
+
+def _reviews(reviews: Mapping[str, Reviews]) -> Iterator[str]:
+    yield "### With a simulated reviewer"
+    yield (
+        "It answers the rows of behaviour once, from the reference solution. These are figures "
+        "with a person in the loop, and not pass@1."
+    )
+    rows = (
+        [name, when, *(show(figures) for show in _ROUND.values())]
+        for name, own in reviews.items()
+        for when, figures in (("before", own.before), ("after", own.after))
+    )
+    yield table(["Run", "Reply", *_ROUND], rows)
+    yield table(
+        ["Run", "Corrected", "Confirmed", "Further tokens a task", "Further seconds a task"],
+        (
+            [name, share(r.corrected), share(r.confirmed), _number(r.tokens, 0), _number(r.seconds)]
+            for name, r in reviews.items()
+        ),
+    )
 
 
 def _steps(figures: Mapping[str, Figures]) -> Iterator[str]:
@@ -195,6 +218,12 @@ _STEPS: dict[str, Callable[[Steps], str]] = {
     "Verified but wrong": lambda s: share(s.verified_wrong),
     "Plausible but wrong": lambda s: share(s.plausible_wrong),
     "Median seconds to reproduce and locate": lambda s: _number(s.median_seconds),
+}
+_ROUND: dict[str, Callable[[Round], str]] = {
+    "verified: right": lambda r: estimate(r.verified_right),
+    "Right in all": lambda r: estimate(r.right),
+    "Pushed and right": lambda r: share(r.right_and_pushed),
+    "Committed tests that hold": lambda r: share(r.committed),
 }
 _ISSUE = ("Issue", "Kind", "Reproduced", "Located", "Fix", "Tasks read from its words")
 _TESTS: Columns = {

@@ -63,6 +63,24 @@ class Findings(_Strict):
     changed: tuple[str, ...] = ()
 
 
+class Review(_Strict):
+    """How a task stood after one reply by the simulated reviewer. Without a reply, as before."""
+
+    action: Literal["none", "confirmed", "corrected"]
+    shown: tuple[str, ...] = ()  # the rows of behaviour
+    reply: tuple[str, ...] = ()
+    verdict: Verdict
+    passed: dict[str, bool]
+    committed: dict[Origin, Share] = Field(default_factory=dict)
+    tokens: NonNegativeInt = 0  # of this round alone
+    seconds: float = Field(default=0, ge=0)
+    body: str = ""  # after a correction
+
+    @property
+    def right(self) -> bool:
+        return self.passed.get(BASE, False)
+
+
 class Row(_Strict):
     format: Literal[1]
     task: str
@@ -101,6 +119,7 @@ class Row(_Strict):
     imports: tuple[str, ...] = ()
     body: str = ""  # for a closed issue, the diff
     issue: Findings | None = None
+    review: Review | None = None  # no other field depends on it
 
     @field_validator("passed")
     @classmethod

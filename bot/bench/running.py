@@ -1,17 +1,19 @@
 """Run a suite through the pipeline, a task at a time, and append a row as each one ends."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from bot import pipeline
 from bot.bench import issue_scorer, provenance
 from bot.bench.closed_issue import ClosedIssue
-from bot.bench.problem import Problem
+from bot.bench.problem import Problem, Staged
 from bot.bench.provenance import OpenModel
 from bot.bench.recording import Recording
-from bot.bench.rows import Row, Setup, Share, open_log
+from bot.bench.review import reply_to, with_reply
+from bot.bench.rows import Review, Row, Setup, Share, open_log
 from bot.bench.scorer import best_candidate, method_of, score
 from bot.bench.stopwatch import Stopwatch
 from bot.bench.suites import AnyProblem, Suite
@@ -38,8 +40,11 @@ def run_suite(
     mix_builds: bool = False,
     record: Path | None = None,
     clock: Clock | None = None,
+    review: bool = False,
 ) -> list[Row]:
     """Run the tasks that `out` has no row for. Returns all its rows."""
+    if review and any(isinstance(problem, ClosedIssue) for problem in suite.problems):
+        raise StubwrightError("--review needs reference solutions, which this suite lacks.")
     clock = clock or Clock()
     recording = Recording(record, open_model, clock) if record else None
     open_model = recording.open if recording else open_model
@@ -49,6 +54,9 @@ def run_suite(
         done = {row.task for row in log.rows}
         pending = [problem for problem in suite.problems if problem.id not in done]
         _require_fresh(out, log.rows, setup, suite.problems)
+        if any(bool(row.review) != review for row in log.rows):
+            had = "without" if review else "with"
+            raise StubwrightError(f"{out} holds a run {had} --review. Name a new file.")
         if pending and not mix_builds and any(row.build != build for row in log.rows):
             raise StubwrightError(
                 f"Another version of Stubwright's code wrote the rows in {out}. Name a new file, "
@@ -72,9 +80,12 @@ def run_suite(
             watch = Stopwatch(open_model, clock)
             try:
                 steps = _Steps(progress, label)
-                request, result = _solve(problem, settings, steps, watch.open, clock)
+                solve = partial(_solve, problem, settings, steps, clock)
+                request, result = solve(watch.open)
                 progress.step(f"{label}: scoring")
                 row = _row(problem, request, result, settings, setup, build)
+                if review and isinstance(problem, Problem):
+                    row = _reviewed(row, problem, result, settings, partial(solve, open_model))
             except EngineError:
                 raise
             except StubwrightError as error:
@@ -90,7 +101,9 @@ def run_suite(
             )
             log.append(row)
             right = "right" if row.right else "wrong"
-            progress.notice(f"{label}: {right}, {row.verdict}, {row.seconds:.0f} s")
+            progress.notice(
+                f"{label}: {right}, {row.verdict}, {row.seconds:.0f} s{_after(row.review)}"
+            )
         if errors:
             raise StubwrightError(
                 f"{len(errors)} of the tasks could not be run and have no row; the same command "
@@ -117,11 +130,17 @@ def _require_fresh(
 
 
 def _solve(
-    problem: AnyProblem, settings: Settings, progress: Progress, open_model: OpenModel, clock: Clock
+    problem: AnyProblem,
+    settings: Settings,
+    progress: Progress,
+    clock: Clock,
+    open_model: OpenModel,
+    amend: Callable[[Staged], Staged] = lambda staged: staged,
 ) -> tuple[Request, Result]:
     # The model is opened anew, as for `fill`: a prefix kept from the task before would make a
     # row depend on the order of the tasks, and so on shards and interruptions.
-    with problem.stage() as staged:
+    with problem.stage() as plain:
+        staged = amend(plain)
         result = pipeline.run(
             staged.root,
             staged.request,
@@ -135,6 +154,45 @@ def _solve(
     if result.stopped and not result.out_of_time:
         raise EngineError(f"{result.stopped} The same command resumes at {problem.id}.")
     return staged.request, result
+
+
+def _reviewed(
+    row: Row,
+    problem: Problem,
+    result: Result,
+    settings: Settings,
+    solve: Callable[[Callable[[Staged], Staged]], tuple[Request, Result]],
+) -> Row:
+    outcome = _outcome(problem, result)
+    review = Review(
+        action="none",
+        shown=tuple(map(str, outcome.behaviour)),
+        verdict=row.verdict,
+        passed=row.passed,
+        committed=row.committed,
+    )
+    if reply := reply_to(problem, outcome, settings):
+        _, second = solve(lambda staged: with_reply(staged, result, outcome, reply))
+        after = _outcome(problem, second)
+        scored = score(problem, second, after, settings)
+        review = Review(
+            action="corrected" if reply.corrects else "confirmed",
+            shown=review.shown,
+            reply=tuple(map(str, reply.rows)),
+            verdict=after.verdict,
+            passed=scored.passed,
+            committed=scored.committed,
+            tokens=after.tokens,
+            seconds=round(after.seconds, 1),
+            body=(best_candidate(after) or Candidate("")).body * reply.corrects,
+        )
+    return row.model_copy(update={"review": review})
+
+
+def _after(review: Review | None) -> str:
+    if review is None or review.action == "none":
+        return ""
+    return f"; {review.action}, then {'right' if review.right else 'wrong'}, {review.verdict}"
 
 
 def _row(

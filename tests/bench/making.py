@@ -45,11 +45,18 @@ def load(suite, root=None, **choice):
     return suites.load(suites.Choice(str(suite), **choice), root, Settings(), Silent())
 
 
-def run(suite, out, model=None, mix_builds=False, clock=None, **settings):
+def run(suite, out, model=None, mix_builds=False, clock=None, review=False, **settings):
     model = model or ScriptedModel(BODIES)
     settings = Settings(**{"strategy": "direct"} | settings)
     return run_suite(
-        suite, settings, out, Silent(), open_model=model.open, mix_builds=mix_builds, clock=clock
+        suite,
+        settings,
+        out,
+        Silent(),
+        open_model=model.open,
+        mix_builds=mix_builds,
+        clock=clock,
+        review=review,
     )
 
 
