@@ -25,6 +25,7 @@ from bot.source import SourceError
 from bot.task import AddParameters, Candidate, Example, Goal, Mismatch, Task
 from bot.testgen.domain import Domain
 from bot.testgen.placement import place_tests
+from bot.testgen.reach import unreached
 from bot.testgen.safe_cases import is_safe_case
 
 _SIFT_SECONDS = 5
@@ -137,6 +138,12 @@ class Workbench:
             return is_safe_case(self.task, case, self.runner.names, self._modules.foreign_names)
 
         return Domain(self.runner, [*self.checks.examples, *self._test_examples], cases, is_safe)
+
+    def derived(self, cases: Sequence[Example]) -> list[Example]:
+        return self.domain(cases).ordinary()
+
+    def unreached(self, candidate: Candidate, cases: Sequence[Example]) -> str | None:
+        return unreached(self.runner, candidate, self.domain(cases))
 
     def sift(self, trial: Trial, variants: Sequence[Candidate]) -> list[Candidate]:
         failed = {failure.case for failure in trial.failures}

@@ -151,7 +151,7 @@ class Scheduler:
         if best is None or not best.viable or best.blocked_by:
             return False
         if best.candidate.method is Method.DRAFT and not best.passed:
-            self._studio.design(work, bench, 2)
+            self._studio.design(work, bench)
             return bench.rank([best.candidate], work.proposal.cases)[0].is_running_draft
         return bool(best.passed)
 

@@ -88,9 +88,9 @@ class Studio:
         candidates = tuple(dict.fromkeys((*new.candidates, *old.candidates[:_KEPT])))
         work.proposal = Proposal(candidates, new.cases or old.cases)
 
-    def design(self, work: Work, bench: Workbench, n: int) -> None:
+    def design(self, work: Work, bench: Workbench) -> None:
         """Add the test designer's cases to a proposal that no strategy made."""
         if self.model and not work.proposal.cases and not work.task.is_statement:
             talk = self.talk(work, bench)
-            cases = bench.admit(designer.design(talk, n, talk.brief.examples))
+            cases = bench.admit(designer.seeds(talk))
             work.proposal = replace(work.proposal, cases=cases)
