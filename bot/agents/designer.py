@@ -1,4 +1,4 @@
-"""The test designer: writes inputs and predicts their results, never seeing a candidate."""
+"""The test designer: writes inputs and predicts their results, blind to the code."""
 
 import ast
 import re
@@ -13,7 +13,9 @@ from bot.task import Example, Origin, Task
 
 _TEMPERATURE = 0.7
 _MAX_TOKENS = 72  # about four asserts; later ones mostly repeat the first
-_FOLLOWING_TOKENS = 48  # after known cases, none of which it has to copy
+_SEED_SAMPLES = 2
+_SEED_TOKENS = 48  # at most, after known cases, none of which it has to copy
+_SPARE_TOKENS = 6
 _FOLLOWING_TEMPERATURE = 0.9
 _SETUP_TOKENS = 96
 _MAX_KNOWN = 3
@@ -21,12 +23,44 @@ _MAX_KNOWN_CHARS = 150
 _MAX_CASE_CHARS = 500
 
 
-def design(talk: Conversation, n: int, known: Sequence[Example] = ()) -> list[Example]:
+def design(talk: Conversation, n: int) -> list[Example]:
+    """A whole test suite, as the papers' test designers write it."""
+    return _ask(talk, n, (), _MAX_TOKENS)
+
+
+def seeds(talk: Conversation) -> list[Example]:
+    """A few realistic cases. Edges and branches are found from them without the model."""
+    known = talk.brief.examples
+    return _ask(talk, _SEED_SAMPLES, known, _room(known), few=True)
+
+
+def reaching(talk: Conversation, body: str, line: str) -> list[Example]:
+    """Inputs for a line that no other reaches. It has seen the code, so it predicts nothing."""
+    known = talk.brief.examples
+    return [e.input for e in _ask(talk, _SEED_SAMPLES, known, _room(known), body=body, line=line)]
+
+
+def _room(known: Sequence[Example]) -> int:
+    """Tokens for one assertion like people's, or two short ones. With none, predictions decide."""
+    longest = max((len(str(example)) for example in known[:_MAX_KNOWN]), default=0)
+    return min(longest * 2 // 3 + _SPARE_TOKENS, _SEED_TOKENS) if known else _MAX_TOKENS
+
+
+def _ask(
+    talk: Conversation,
+    n: int,
+    known: Sequence[Example],
+    tokens: int,
+    *,
+    few: bool = False,
+    body: str = "",
+    line: str = "",
+) -> list[Example]:
     """Its answer starts with `known` cases, on which it would otherwise spend half its tokens."""
     task = talk.task
     opening = "" if _needs_setup(task) else f"assert {task.short_name}("
     plain = [f"{UNIT}assert {e}\n" for e in known if opening and e.expected and not e.setup]
-    given = [line for line in plain if len(line) <= _MAX_KNOWN_CHARS][:_MAX_KNOWN]
+    given = [text for text in plain if len(text) <= _MAX_KNOWN_CHARS][:_MAX_KNOWN]
     is_async = isinstance(signature(task), ast.AsyncFunctionDef)
     header = f"{'async ' * is_async}def test_{task.short_name.strip('_')}():"
     samples = talk.ask(
@@ -35,8 +69,11 @@ def design(talk: Conversation, n: int, known: Sequence[Example] = ()) -> list[Ex
         doing="designing tests",
         n=n,
         temperature=_FOLLOWING_TEMPERATURE if given else _TEMPERATURE,
-        max_tokens=_FOLLOWING_TOKENS if given else _MAX_TOKENS if opening else _SETUP_TOKENS,
+        max_tokens=tokens if given else _MAX_TOKENS if opening else _SETUP_TOKENS,
         stop=rf"{FENCE}|\n(?!def test|async def test|#|@)\S",
+        few=few,
+        body=body,
+        line=line,
     )
     cases: list[Example] = []
     for sample in samples:

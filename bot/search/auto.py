@@ -36,6 +36,7 @@ class _Search:
         self._talk, self._pool = talk, pool
         self._narrow, self._wide = talk.brief.limits.narrow, talk.brief.limits.wide
         self._designs = 0
+        self._has_reached = False
         self._answers = 0
         self._stalled = 0  # answers since the last gain in evidence
         self._spare = SECOND_OPINION
@@ -46,11 +47,26 @@ class _Search:
             if self._can_wait:
                 return
             if self._wants_tests:
-                known = self._talk.brief.examples
-                self._pool.add_cases(designer.design(self._talk, self._narrow, known))
-                self._designs += 1
+                self._design()
+            if self._is_done and not self._has_reached:
+                self._reach()
             if self._is_done:
                 return
+
+    def _design(self) -> None:
+        pool = self._pool
+        cases = pool.executor.admit([*pool.cases, *designer.seeds(self._talk)])
+        is_derived = any(not case.has_result for case in cases)
+        pool.add_cases([*cases, *(() if is_derived else pool.executor.derived(cases))])
+        self._designs += 1
+
+    def _reach(self) -> None:
+        """Once, for a line of the chosen code that no input has reached."""
+        pool, best, self._has_reached = self._pool, self._pool.best, True
+        if not (best and pool.enough and self._talk.budget.left) or best.trial.tests:
+            return
+        if line := pool.executor.unreached(best.candidate, pool.cases):
+            pool.add_cases(designer.reaching(self._talk, best.candidate.body, line))
 
     def _rounds(self) -> Iterator[Iterable[Batch]]:
         talk = self._talk

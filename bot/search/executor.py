@@ -23,6 +23,12 @@ class Executor(Protocol):
     def admit(self, cases: Sequence[Example]) -> tuple[Example, ...]:
         """The generated cases that are safe and new, reach the function and could fail."""
 
+    def derived(self, cases: Sequence[Example]) -> list[Example]:
+        """A few ordinary inputs like people's examples and `cases`, to compare candidates on."""
+
+    def unreached(self, candidate: Candidate, cases: Sequence[Example]) -> str | None:
+        """A line of a candidate that no input reaches, be it given or derived."""
+
     def missed(self, candidate: Candidate, cases: Sequence[Example]) -> list[Mismatch]:
         """The cases that a candidate fails."""
 

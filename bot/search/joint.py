@@ -168,7 +168,7 @@ class JointSearch:
             studio.search(work, bench)  # only agreement can speak for it
             patch[task] = work.proposal.candidates[0]
         elif not task.short_name.startswith("_"):
-            studio.design(work, bench, 2)
+            studio.design(work, bench)
         if bench.rules.previous:
             (best,) = bench.rank([patch[task]], work.proposal.cases)
             patch[task] = revision.shrunk(

@@ -35,7 +35,7 @@ def revise(talk: Conversation, pool: Pool, fault: Fault) -> None:
     if not fixes():
         pool.add([old.candidate])  # so that the report can say what fails
         return
-    pool.add_cases(designer.design(talk, 2))
+    pool.add_cases(designer.seeds(talk))
     # A fix that changes other results may have overreached; one more round can show a better one.
     if any(fix.changed for fix in fixes()[:1]):
         pool.add(next(batches, ()))

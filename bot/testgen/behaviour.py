@@ -48,8 +48,12 @@ def behaviour(
 def options(
     runner: BodyRunner, candidate: Candidate, domain: Domain, rivals: Sequence[Candidate]
 ) -> list[Option]:
-    named = dict(domain.wording.cases()) if runner.may_explore else {}
-    inputs = domain.new([*domain.cases, *named, *domain.near(_NEAR)])
+    named = domain.wording.cases() if runner.may_explore else ()
+    probes = domain.explore(candidate, rivals)
+    inputs = [*domain.cases, *named, *domain.near(_NEAR)]
+    if not all(probe.is_steady for probe in probes):  # and of other inputs, nobody knows
+        inputs = []
+    inputs = domain.new([*inputs, *(probe.case.input for probe in probes if probe.is_steady)])
     room = len(runner.task.name) + max(
         MAX_ROW_CHARS, min((len(str(e)) for e in domain.examples), default=0)
     )
@@ -66,7 +70,7 @@ def options(
         if row and not record.blocked_by and len(str(row)) <= room and _is_legible(row):
             signs = {*differing[case], *_signs(case, record, candidate, domain)}
             signs |= {(Sign.BRANCH, arc) for arc in record.arcs - known}
-            found.append(Option(row, frozenset(signs), len(domain.doubts(case))))
+            found.append(Option(row, frozenset(signs), domain.doubts(case)))
     return found
 
 

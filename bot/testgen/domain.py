@@ -7,13 +7,16 @@ from dataclasses import replace
 from bot.change.cases import input_of, split_setup
 from bot.change.names import bound_name, free_names, unqualified
 from bot.runs.bodies import BodyRunner
-from bot.task import Example
+from bot.task import Candidate, Example
 from bot.testgen.arguments import arguments_of
+from bot.testgen.exploring import Probe, explore
 from bot.testgen.neighbours import neighbours
-from bot.testgen.traits import EXTREMES, traits_of
+from bot.testgen.traits import DOUBTFUL, traits_of
 from bot.testgen.wording import Wording
 
 _MAX_SEEDS = 8
+_ORDINARY = 8
+_EXPLORING_SECONDS = 1
 _MAX_SEED_CHARS = 500
 
 
@@ -38,7 +41,20 @@ class Domain:
 
     def near(self, count: int) -> list[Example]:
         """Inputs that look like the seeds. None may be tried without the sandbox."""
-        return self.new(neighbours(self.seeds, count)) if self._runner.may_explore else []
+        seeds = self.seeds if self._runner.may_explore else ()
+        return self.new(neighbours(seeds, count, self.wording.allows))
+
+    def ordinary(self) -> list[Example]:
+        """A few on which right candidates should agree."""
+        plain = [case for case in self.near(_ORDINARY * 2) if not self.doubts(case)]
+        return plain[:: max(len(plain) // _ORDINARY, 1)][:_ORDINARY]
+
+    def explore(self, candidate: Candidate, rivals: Sequence[Candidate] = ()) -> list[Probe]:
+        seconds = min(_EXPLORING_SECONDS, self._runner.budget.left / 4)
+        hints = self.wording.values
+        return explore(
+            self._runner, candidate, self.seeds, seconds=seconds, rivals=rivals, hints=hints
+        )
 
     def new(self, cases: Iterable[Example]) -> list[Example]:
         """Those that are safe and allowed, and are not people's examples."""
@@ -46,12 +62,16 @@ class Domain:
         for case in cases:
             found.setdefault(input_of(case), case)
         fresh = (case for key, case in found.items() if key not in self._given)
-        return [case for case in fresh if self.wording.allows(case) and self._is_safe(case)]
+        return [
+            case
+            for case in fresh
+            if self.wording.allows(arguments_of(case)) and self._is_safe(case)
+        ]
 
-    def doubts(self, case: Example) -> set[str]:
+    def doubts(self, case: Example) -> frozenset[str]:
         """Its traits that the function may not be meant for: nobody showed or named them."""
         own = {name for _, name in traits_of(arguments_of(case)) - self.traits}
-        return own & EXTREMES - self.wording.traits
+        return DOUBTFUL & own - self.wording.traits
 
     def _local(self, example: Example) -> Example:
         """As the function's own module would write it, without imports that it does not need."""

@@ -3,50 +3,61 @@
 import itertools
 import random
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from bot.task import Example
 from bot.testgen.arguments import Arguments, Slot, arguments_of, with_arguments
+from bot.testgen.traits import traits_of
 
 _MAX_ITEMS = 6  # a longer list is cut, so that its neighbours can be judged by eye
-_STEPS = (2, 2, 3, 4)
+_STEPS = (2, 2, 3)
+_PIECE = re.compile(r"[^\W_]+|.", re.DOTALL)
+_WORDS = ("a", "level", "apple", "sky", "Noon", "banana", "Zoo", "it", "idea", "queue")
+
+_Step = tuple[Example, Arguments]  # a seed, and other arguments for it
 
 
-def neighbours(seeds: Sequence[Example], count: int) -> list[Example]:
-    """Up to `count` that are one step from a seed, and as many that are a few steps away."""
+def neighbours(
+    seeds: Sequence[Example], count: int, is_allowed: Callable[[Arguments], bool] = bool
+) -> list[Example]:
+    """Up to `count` that are one step from a seed, and half as many that are a few steps away."""
     chance = random.Random(0)
     known = [(seed, given) for seed in seeds if (given := arguments_of(seed))]
 
-    def steps(given: Arguments, slot: Slot) -> list[Arguments]:
+    def steps(given: Arguments, slot: Slot) -> Iterator[Arguments]:
         alike = [other[slot] for _, other in known if slot in other]
         values = [*_near(given[slot], alike, chance), *_of_its_type(given[slot], given.values())]
-        return [_with_sizes(given, {**given, slot: value}) for value in values]
+        chance.shuffle(values)
+        return filter(is_allowed, (_with_value(given, slot, value) for value in values))
 
-    columns = [
-        [(seed, step) for step in steps(given, slot)] for seed, given in known for slot in given
-    ]
-    found = list(filter(None, itertools.chain(*itertools.zip_longest(*columns))))
-    found = chance.sample(found, count) if len(found) > count else found
-    for seed, given in itertools.islice(itertools.cycle(known), count):
+    found = [(seed, step) for seed, given in known for slot in given for step in steps(given, slot)]
+    found = _varied(found, count, chance)
+    for seed, given in itertools.islice(itertools.cycle(known), count // 2):
         for slot in chance.choices(list(given), k=chance.choice(_STEPS)):
-            given = dict(chance.choice(steps(given, slot)))
+            given = dict(next(steps(given, slot), given))
         found.append((seed, given))
     return list(dict.fromkeys(with_arguments(seed, given) for seed, given in found))
 
 
-def _with_sizes(old: Arguments, new: Arguments) -> Arguments:
-    """An argument that gave the length of another still does."""
-    sized: dict[Slot, Any] = {s: v for s, v in old.items() if isinstance(v, list | tuple | str)}
-    changed: Any = new
-    return {
-        **new,
-        **{
-            slot: len(changed[other])
-            for (slot, size), (other, value) in itertools.product(old.items(), sized.items())
-            if type(size) is int and size == len(value) > 2 and new[slot] == size
-        },
-    }
+def _varied(steps: list[_Step], count: int, chance: random.Random) -> list[_Step]:
+    """A sample that has every trait."""
+    shuffled = chance.sample(steps, len(steps))
+    places = {trait: n for n, (_, given) in enumerate(shuffled) for trait in traits_of(given)}
+    order = dict.fromkeys([*sorted(places.values()), *range(len(steps))])
+    return [shuffled[n] for n in order][:count]
+
+
+def _with_value(given: Arguments, slot: Slot, new: Any) -> Arguments:
+    """An argument that gave the old value's length, or was as long, follows the new one."""
+    old, changed = given[slot], dict(given)
+    if isinstance(old, list | tuple | str) and len(old) > 2:
+        for other, value in given.items():
+            if type(value) is int and value == len(old):
+                changed[other] = len(new)
+            elif isinstance(value, list | tuple) and len(value) == len(old):
+                changed[other] = type(value)(itertools.islice(itertools.cycle(value), len(new)))
+    return changed | {slot: new}
 
 
 def _of_its_type(value: object, others: Any) -> list[Any]:
@@ -60,7 +71,7 @@ def _near(value: object, alike: Sequence[object], chance: random.Random) -> Iter
             yield not value
         case int():
             yield from (value + 1, value - 1, 0, 1, 2, -value, value * 2, value // 2)
-            yield from (chance.randint(3, 9), chance.randint(10, 30), value * 10 + 1)
+            yield from (*chance.sample(range(3, 10), 3), chance.randint(10, 30), value * 10 + 1)
         case float() if abs(value) < 1e15:
             whole = float(int(value))
             yield from (whole, whole + 0.5, 0.0, -value, round(value / 2, 3), round(value + 1, 3))
@@ -74,7 +85,7 @@ def _near(value: object, alike: Sequence[object], chance: random.Random) -> Iter
             key = chance.choice(list(value))
             yield from ({}, {key: value[key]}, dict(reversed(value.items())), other | value)
             yield dict.fromkeys(value, value[key])
-            yield from (value | {key: new} for new in _near(value[key], [], chance))
+            yield from (value | {key: new} for new in _in_place_of(value[key], [], chance))
 
 
 def _lists(items: list[Any], other: list[Any], chance: random.Random) -> Iterator[list[Any]]:
@@ -82,7 +93,7 @@ def _lists(items: list[Any], other: list[Any], chance: random.Random) -> Iterato
         yield other[:1]
         return
     yield from _rearranged(items := items[:_MAX_ITEMS], other, chance)
-    options = [list(_near(item, items, chance)) or [item] for item in items]
+    options = [_in_place_of(item, items + other, chance) or [item] for item in items]
     for _ in range(5):
         at = chance.randrange(len(items))
         yield [*items[:at], chance.choice(options[at]), *items[at + 1 :]]
@@ -90,6 +101,14 @@ def _lists(items: list[Any], other: list[Any], chance: random.Random) -> Iterato
     if all(type(item) in (int, float) for item in items):
         yield from ([-item for item in items], [*items, max(items)], [min(items), *items])
         yield from ([*items, 0], [-items[0], *items[1:]], sorted(items))
+
+
+def _in_place_of(item: object, others: list[Any], chance: random.Random) -> list[Any]:
+    """Within a collection, a word gives way to other words, and not to its letters shuffled."""
+    if not (isinstance(item, str) and item.isalpha()):
+        return list(_near(item, others, chance))
+    stock = chance.sample(_WORDS, 4) if len(item) > 1 else chance.sample("abzA", 2)
+    return [*_of_its_type(item, others), *stock, item.swapcase(), item[:-1]]
 
 
 def _texts(text: str, other: str, chance: random.Random) -> Iterator[str]:
@@ -100,8 +119,15 @@ def _texts(text: str, other: str, chance: random.Random) -> Iterator[str]:
         yield from map(" ".join, _rearranged(text.split(" "), other.split(" "), chance))
         yield from (" ", text.replace(" ", "  ", 1), f" {text}", f"{text} ")
         yield text.replace(" ", ", ", 1)
-    if " " not in text.strip() or len(text) < 12:
+    elif text.isalpha() or not re.search("[A-Za-z]{2}", text):
         yield from map("".join, _rearranged(list(text), list(other), chance))
+    else:
+        yield from map("".join, _rearranged(_PIECE.findall(text), _PIECE.findall(other), chance))
+    words = list(re.finditer("[A-Za-z]{2,}", text))
+    for found, word in zip(
+        chance.choices(words, k=4) if words else (), chance.sample(_WORDS, 4), strict=False
+    ):
+        yield text[: found.start()] + word + text[found.end() :]
     if re.search("[A-Za-z]", text):
         at = chance.randrange(len(text))
         yield from (text.upper(), text.lower(), text.title(), f"{text}!", f"{text}2")

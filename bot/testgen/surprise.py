@@ -37,6 +37,7 @@ _WEIGHTS = {
 }
 _AGAIN = 0.25  # what is left of a sign's weight each time that a chosen row has it
 _DOUBT = 0.6  # what is left of a row's worth for each way in which its input may be out of bounds
+_DOUBT_AGAIN = 2  # a second row with the same doubt counts it this many times more
 _HALF_WORTH = 120  # characters
 
 
@@ -44,13 +45,13 @@ _HALF_WORTH = 120  # characters
 class Option:
     row: Example
     signs: frozenset[tuple[Sign, object]]
-    doubts: int = 0
+    doubts: frozenset[str] = frozenset()
 
 
 def most_surprising(options: Sequence[Option]) -> Iterator[Example]:
     """Best first. Each adds the most to those before it."""
     left = list(options)
-    shown: Counter[tuple[Sign, object]] = Counter()
+    shown: Counter[object] = Counter()
 
     def worth(option: Option) -> float:
         kinds: dict[Sign, float] = defaultdict(float)
@@ -59,10 +60,11 @@ def most_surprising(options: Sequence[Option]) -> Iterator[Example]:
         # One input often takes several new branches, or has several traits, for one reason.
         total = sum(_WEIGHTS[kind] * min(count, count**0.5) for kind, count in kinds.items())
         brevity = _HALF_WORTH / (_HALF_WORTH + len(str(option.row)))
-        return round(float(total * brevity * _DOUBT**option.doubts), 9)
+        doubts = sum(1 + _DOUBT_AGAIN * shown[doubt] for doubt in option.doubts)
+        return round(float(total * brevity * _DOUBT**doubts), 9)
 
     while left:
         best = max(left, key=worth)
         left.remove(best)
-        shown.update(best.signs)
+        shown.update([*best.signs, *best.doubts])
         yield best.row

@@ -8,7 +8,9 @@ from typing import Any
 from bot.testgen.arguments import Arguments
 
 # Many functions are not meant for these, and their specifications do not say so.
-EXTREMES = frozenset({"empty", "blank", "zero", "negative", "all negative", "none"})
+DOUBTFUL = frozenset(
+    {"empty", "blank", "zero", "negative", "none", "margin", "words", "punctuation", "digit"}
+)
 _OF_ITEMS = ("empty", "single", "pair", "odd length", "even length", "repeat", "all equal")
 _PATTERNS = {
     "blank": r"\A\s+\Z",

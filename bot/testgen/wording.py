@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from bot.change.cases import signature
 from bot.task import Example, Task
-from bot.testgen.arguments import arguments_of, with_arguments
+from bot.testgen.arguments import Arguments, arguments_of, with_arguments
 from bot.testgen.traits import form_of, traits_of
 
 MAX_VALUES = 12
@@ -40,7 +40,11 @@ _BARRING = {
     r"non-? ?zero": ("zero",),
 }
 # These rules hold by chance in many examples, so they bind only if the words have them too.
-_SAID = {"sorted": r"\bsorted (list|array|seq)", "distinct": r"\b(of|are) (distinct|unique)"}
+_SAID = {
+    "sorted": r"\bsorted (list|array|seq)",
+    "distinct": r"\b(of|are) (distinct|unique)",
+    "within": r"index|position|\b[kn]\W?(th)?\b",
+}
 _ON_BAD_INPUT = r"valid|\braises?\b|error|malformed"
 
 
@@ -65,13 +69,12 @@ class Wording:
         self.traits = _found(_NAMING, words) - self._barred
         self.values = list({repr(value): value for value in _values(text)}.values())[:MAX_VALUES]
 
-    def allows(self, case: Example) -> bool:
-        arguments = arguments_of(case)
+    def allows(self, arguments: Arguments) -> bool:
         rules = {rule for rule in self._form if set(rule[1:]) <= arguments.keys()}
         is_barred = any(name in self._barred for _, name in traits_of(arguments))
         return not is_barred and rules <= form_of(arguments)
 
-    def cases(self) -> Iterator[tuple[Example, object]]:
+    def cases(self) -> Iterator[Example]:
         """Each value that the words spell out, in each place of the simplest seed that it fits."""
         seeds = sorted(self._seeds, key=lambda seed: len(str(seed.input)))
         places = {
@@ -82,7 +85,7 @@ class Wording:
         for value in self.values:
             for (slot, kind), seed in places.items():
                 if type(value) is kind or (type(value), kind) == (int, float):
-                    yield with_arguments(seed, {slot: value}), value
+                    yield with_arguments(seed, {slot: value})
 
 
 def _found(table: dict[str, tuple[str, ...]], words: str) -> set[str]:

@@ -2,6 +2,7 @@
 
 import random
 import re
+from dataclasses import replace
 
 import pytest
 from markdown_it import MarkdownIt
@@ -16,6 +17,7 @@ from bot.task import (
     Evidence,
     Example,
     Goal,
+    Metrics,
     Mismatch,
     Outcome,
     Result,
@@ -49,6 +51,7 @@ def result_with(text):
         evidence=evidence,
         cautions=(Caution(Concern.LINT, text),),
         question=text,
+        behaviour=(example, example),
         tests=(example,),
         test_path=text,
     )
@@ -84,3 +87,13 @@ def test_decisions_come_before_the_folded_details():
     text = summary(result_with("x"))
     assert text.index("so read the code") < text.index("<details>")
     assert text.index("<details>") < text.index("Maintainability index: not measured")
+
+
+def test_a_rewrite_has_its_figures_beside_the_earlier_ones():
+    (outcome,) = result_with("x").outcomes
+    outcome = replace(outcome, metrics=Metrics(70, 2, 3, 10), metrics_before=Metrics(55, 6, 9, 40))
+
+    assert (
+        "70 of 100 (before: 55 of 100); complexity 2, 3 logical lines, Halstead volume 10 "
+        "(before: complexity 6, 9 logical lines, Halstead volume 40)"
+    ) in function_comment(outcome)
