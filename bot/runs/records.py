@@ -119,3 +119,28 @@ class StepRecord(BaseModel, frozen=True):
         if self.printed and self.shown == "None":
             return f"printed {self.printed.rstrip()!r}"
         return f"returned {self.shown}"
+
+
+class ProbeRecord(BaseModel, frozen=True):
+    """A derived input, and what the code did with it."""
+
+    callee: _Text
+    line: int  # where that begins; 0 if it is not in the file
+    setup: tuple[_Text, ...] = Field(max_length=40)
+    # Expressions and their values. With `raises`, the one statement that does.
+    checks: tuple[tuple[_Text, _Text], ...] = Field(min_length=1, max_length=20)
+    imports: tuple[_Text, ...] = Field(max_length=40)
+    got: _Text
+    raises: Annotated[str, Field(pattern=r"^[\w.]{0,200}$")]
+    message: Annotated[str, Field(pattern=r"^[A-Za-z ,_-]{0,100}$")]
+    doubt: _Text  # why it must not be pinned; completes the sentence "It …"
+    is_crash: bool
+    is_seed: bool
+    uses_database: bool
+    arcs: frozenset[tuple[int, int]]
+    caught: dict[int, _Text]  # the variants that do something else, and what
+
+
+class ExploredRecord(BaseModel, frozen=True):
+    calls: int
+    doubts: dict[int, _Text]  # why calls were left out, by the line where the callee begins

@@ -1,12 +1,9 @@
 """Import a module once, then try many variants of one site, each in a forked process."""
 
 from __future__ import annotations
-import __future__
 
 import contextlib
-import gc
 import importlib
-import inspect
 import os
 import sys
 from collections.abc import Iterator
@@ -18,6 +15,7 @@ from typing import Any
 from .cases import names_for, run_case
 from .job import Job, Timeout, time_limit
 from .staging import forked, staged
+from .swapping import living, recompiled
 
 _IMPORT_SECONDS = 10
 
@@ -28,13 +26,7 @@ def main(job: Job) -> None:
     for statement in spec["imports"]:
         with contextlib.suppress(Exception):
             exec(statement, {})
-    live = [
-        found
-        for found in gc.get_objects()
-        if type(found) is FunctionType
-        and found.__globals__ is vars(module)
-        and spec["first"] <= found.__code__.co_firstlineno <= spec["last"]
-    ]
+    live = [f for f in living(module) if spec["first"] <= f.__code__.co_firstlineno <= spec["last"]]
     for index in range(len(spec["variants"])):
         forked(partial(_try, job, index, module, live))
 
@@ -68,31 +60,15 @@ def _answers(job: Job, module: ModuleType, is_old: bool) -> Iterator[dict[str, A
 def _swap(
     spec: dict[str, Any], variant: dict[str, str], module: ModuleType, live: list[FunctionType]
 ) -> bool:
-    """Give the living functions new code, so that every alias and decorator sees it."""
     if not live or spec["is_statement"]:
         return False
-    text = variant["text"]
-    if text[0].isspace():
-        text = (f"class {spec['owner']}:\n" if spec["owner"] else "if 1:\n") + text
-    flags = __future__.annotations.compiler_flag
-    codes = list(_codes(compile(text, spec["file"], "exec", flags, dont_inherit=True)))
-    for function in live:
-        old = function.__code__
-        new = [c for c in codes if (c.co_name, c.co_freevars) == (old.co_name, old.co_freevars)]
-        if len(new) != 1:
-            return False
-        # Where it was, so that an error in it is still traced to the site.
-        function.__code__ = new[0].replace(co_firstlineno=old.co_firstlineno)
+    pairs = recompiled(variant["text"], spec["owner"], live)
+    if len(pairs) < len(live):
+        return False
+    for function, code in pairs:
+        function.__code__ = code
     exec(variant["imports"], vars(module))
     return True
-
-
-def _codes(code: CodeType) -> Iterator[CodeType]:
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            if inner.co_flags & inspect.CO_OPTIMIZED:
-                yield inner
-            yield from _codes(inner)
 
 
 def _import_again(spec: dict[str, Any], variant: dict[str, str]) -> ModuleType:

@@ -30,17 +30,22 @@ _EFFECTS = {
 }
 
 
+def effect_of(event: str, arguments: tuple[Any, ...]) -> str | None:
+    """What an audit event reaches for outside the process."""
+    if event == "socket.__new__" and arguments[1] in INTERNET:
+        return "network"
+    if event == "open" and (arguments[2] or 0) & (os.O_WRONLY | os.O_RDWR):
+        return "file"
+    return _EFFECTS.get(event)
+
+
 def outside() -> set[str]:
     """A set that from now on gains "process", "network" or "file" when code reaches for one."""
     effects: set[str] = set()
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
-        if event in _EFFECTS:
-            effects.add(_EFFECTS[event])
-        elif event == "socket.__new__" and arguments[1] in INTERNET:
-            effects.add("network")
-        elif event == "open" and (arguments[2] or 0) & (os.O_WRONLY | os.O_RDWR):
-            effects.add("file")
+        if effect := effect_of(event, arguments):
+            effects.add(effect)
 
     sys.dont_write_bytecode = True
     sys.addaudithook(hook)

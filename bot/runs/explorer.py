@@ -1,0 +1,59 @@
+"""Have the harness search for inputs, in one start of the sandbox."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+
+from bot.runs.launch import file_of, launch
+from bot.runs.records import ExploredRecord, ImportRecord, ProbeRecord
+from bot.runs.versions import Tree, Version
+
+_START_SECONDS = 60  # for pytest, the import and a test database
+
+
+@dataclass(frozen=True)
+class Variant:
+    """Another text for one function: a seeded fault, or a rival."""
+
+    text: str  # the definition, indented if it is a method
+    owner: str  # the class that it stands in
+    span: tuple[int, int]  # the lines of the function
+    lines: Sequence[int]  # a case that runs none of them cannot tell the two apart
+    imports: str = ""
+
+
+@dataclass(frozen=True)
+class Search:
+    spans: Sequence[tuple[int, int]]  # the lines whose branches are wanted
+    seconds: float
+    calls: int  # at most
+    patience: int  # it stops after this many calls more than twice those up to its last gain
+    seeds: Sequence[object] = ()
+    imports: Mapping[str, str] = field(default_factory=dict)  # of the seeds, by name
+    hints: Sequence[object] = ()
+    variants: Sequence[Variant] = ()
+    covered: Collection[tuple[int, int]] = ()  # branches that need no case
+    rivals: bool = False  # report a spread of inputs, and on each the variants that differ
+    strict: bool = False  # keep to the types that are known
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Explored:
+    probes: Sequence[ProbeRecord]
+    doubts: Mapping[int, str]
+    calls: int
+    failure: str | None  # completes the sentence "It …"
+
+
+def search(tree: Tree, version: Version, path: str, order: Search) -> Explored:
+    job = {"module": tree.workspace.module_name(path), "file": file_of(tree, path), **asdict(order)}
+    job["covered"] = sorted(order.covered)
+    seconds = order.seconds * 1.2 + _START_SECONDS
+    stage = tree.stage_for(path)
+    run = launch(tree, version, "explore", job, stage=stage, path=path, watch=(), seconds=seconds)
+    if broken := next(run.records(ImportRecord), None):
+        return Explored((), {}, 0, f"cannot be imported: {broken.import_error}")
+    end = next(run.records(ExploredRecord), None)
+    if end is None:
+        return Explored((), {}, 0, run.ending)
+    return Explored(list(run.records(ProbeRecord)), end.doubts, end.calls, None)

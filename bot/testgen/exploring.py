@@ -1,0 +1,89 @@
+"""Derive inputs for one function, and see where its rivals answer otherwise."""
+
+import ast
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from bot.change.cases import expression, input_of
+from bot.change.edit import locate
+from bot.change.indent import UNIT, indent
+from bot.runs.bodies import BodyRunner
+from bot.runs.explorer import Search, Variant, search
+from bot.source import Function
+from bot.task import Candidate, Example, Task
+from bot.testgen.probes import scenario_of
+from bot.testgen.seeds import as_seeds, term
+
+_CALLS = 2000
+_PATIENCE = 1000
+
+
+@dataclass(frozen=True)
+class Probe:
+    case: Example  # with the candidate's own result
+    got: str  # completes the sentence "It …"
+    is_crash: bool  # whether it raised an exception that is not its own
+    is_steady: bool  # False if it read the clock, chance or a file, or changed the module's state
+    arcs: frozenset[tuple[int, int]]  # between lines of the file; 0 as an end is a return
+    differing: Mapping[Candidate, str]  # the rivals that do something else, and what
+
+
+def explore(
+    runner: BodyRunner,
+    candidate: Candidate,
+    seeds: Sequence[Example],
+    *,
+    seconds: float,
+    rivals: Sequence[Candidate] = (),
+    hints: Sequence[object] = (),
+    strict: bool = True,
+) -> list[Probe]:
+    """The simplest input for each branch and each rival, and then a spread of ordinary ones.
+
+    `hints` are values worth trying. With `strict`, arguments keep to the types that the seeds
+    and the annotations show.
+    """
+    tree, task, version = runner.tree, runner.task, runner.version(candidate)
+    if not runner.may_explore or task.is_statement:
+        return []
+    function = locate(tree.source(task.path, version), task)
+    steps, imports = as_seeds(seed for seed in seeds if seed.home in ("", task.path))
+    order = Search(
+        *([function.lines], seconds, _CALLS, _PATIENCE, steps, imports),
+        hints=[term(expression(repr(hint))) for hint in hints],
+        variants=[_variant(task, function, rival) for rival in rivals],
+        rivals=True,
+        strict=strict,
+    )
+    package = tree.workspace.module_name(task.path).partition(".")[0]
+    span, probes = range(function.lines[0], function.lines[1] + 1), dict[str, Probe]()
+    for record in search(tree, version, task.path, order).probes:
+        scenario = scenario_of(record, runner.names, [package])
+        case = scenario and scenario.example
+        if case and any(line in span for _, line in record.arcs):
+            differing = {rivals[n]: got for n, got in record.caught.items() if 0 <= n < len(rivals)}
+            probe = Probe(
+                _awaited(case),
+                record.got,
+                record.is_crash,
+                not record.doubt,
+                record.arcs,
+                differing,
+            )
+            probes.setdefault(input_of(case), probe)
+    return list(probes.values())
+
+
+def _variant(task: Task, function: Function, rival: Candidate) -> Variant:
+    text = indent(f"{task.definition}\n{indent(rival.body)}", UNIT)
+    lines = range(function.lines[0], function.lines[1] + 1)
+    owner = task.owner.rpartition(".")[2]
+    return Variant(text, owner, function.lines, list(lines), "\n".join(rival.imports))
+
+
+def _awaited(case: Example) -> Example:
+    match expression(case.call):
+        case ast.Call(ast.Attribute(ast.Name("asyncio"), "run"), [inner]):
+            setup = "\n".join(line for line in case.setup.split("\n") if line != "import asyncio")
+            return replace(case, call=f"await {ast.unparse(inner)}", setup=setup)
+    return case
