@@ -37,7 +37,7 @@ def opener(settings: Settings) -> Callable[[str, Progress], Model]:
     def open_either(spec: str, progress: Progress) -> Model:
         if not is_url(spec):
             return open_model(spec, progress)
-        from bot.model.remote.model import RemoteModel  # a local run needs no HTTP client
+        from bot.model.remote.model import RemoteModel  # the SDK is slow to import
 
         key = settings.key_for(spec)
         address = Address(spec, key.get_secret_value() if key else None)

@@ -5,6 +5,7 @@ import gzip
 import itertools
 import json
 import logging
+import re
 import socket
 import ssl
 import subprocess
@@ -128,6 +129,9 @@ BAD_ANSWERS = {
     "JSON with no answer": Raw(200, b'{"status": "ok"}'),
     "over 8 MiB": Raw(200, itertools.repeat(b" " * 65536)),
     "over 8 MiB in one": stream(itertools.repeat(b":" * 65535 + b"\n")),
+    "sent over 8 MiB": Raw(400, itertools.repeat(b" " * 65536)),
+    "answered 402 .No credit": Raw(200, b'{"error": {"code": 402, "message": "No credit"}}'),
+    r"answered 404\. Check": Raw(404, b"<html>A proxy's page</html>"),
     "404 .No such model.. Check the URL": error(404, "No such model"),
 }
 
@@ -179,7 +183,7 @@ def test_a_server_that_never_answers_is_given_up(server, connect, monkeypatch):
 def test_a_connection_that_stays_silent_is_no_broken_answer(server, connect, monkeypatch):
     monkeypatch.setattr(client, "PAUSES", ())
     remote = connect(server.url)
-    remote._client._http.timeout = 0.05
+    remote._client._sdk.timeout = 0.05
     server.answer = lambda _: server.ended.wait() and Raw(None)
 
     with pytest.raises(EngineError, match=r"did not answer in .* Check the server"):
@@ -259,6 +263,21 @@ def test_a_secret_that_the_server_repeats_shows_nowhere(server, connect, caplog,
     everything = json.dumps([text, remote.name, remote.disclosure, log.lines, trace, caplog.text])
     assert "sk-01" not in everything
     assert "bWU6" not in everything  # the login in base64
+
+
+@pytest.mark.parametrize("key", [None, KEY])
+def test_no_variable_of_the_sdk_has_any_effect(server, connect, monkeypatch, key):
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", "ambient")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "Authorization: ambient\nX-Team: ambient é")
+    with closing(Server()) as other:
+        monkeypatch.setenv("OPENAI_BASE_URL", other.url)
+
+        assert connect(server.url, key).complete(HELLO).samples[0].text == "Hello."
+        assert not other.requests
+    for _, headers, _ in server.requests:
+        assert headers.get_all("Authorization") == (key and [f"Bearer {key}"])
+        assert not re.search("ambient|unused|Linux", str(headers))
 
 
 @pytest.mark.parametrize("status", [301, 302, 307, 308])

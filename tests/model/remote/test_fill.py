@@ -38,11 +38,19 @@ def test_a_chatty_server_fills_a_stub_and_the_report_says_where_source_went(
 ):
     server.prefill, server.answer = "refuses", chat
     project.write("maths.py", STUB)
-    # The project's code runs in a child process, and fails there if it can see the key.
+    # The project's code runs in a child process, and fails there if it can see a secret.
     project.write("conftest.py", f'import os\nassert "{KEY[3:]}" not in str(os.environ)\n')
     transcript = tmp_path / "transcript.jsonl"
 
-    done = fill(project, "--model", server.url, "--transcript", str(transcript))
+    done = fill(
+        project,
+        "--model",
+        server.url,
+        "--transcript",
+        str(transcript),
+        HF_TOKEN=f"hf_{KEY[3:]}",
+        OPENAI_LOG="debug",
+    )
 
     assert done.returncode == 0, done.stderr
     report = json.loads(done.stdout)
@@ -54,7 +62,17 @@ def test_a_chatty_server_fills_a_stub_and_the_report_says_where_source_went(
     assert code.endswith('4"""\n    return isqrt(n)\n')
     assert "81" in (project.root / report["tasks"][0]["test_path"]).read_text()
     assert {headers["Authorization"] for _, headers, _ in server.requests} == {f"Bearer {KEY}"}
-    assert KEY not in done.stdout + done.stderr + transcript.read_text()
+    assert KEY[3:] not in done.stdout + done.stderr + transcript.read_text()
+    assert "openai" not in done.stderr
+
+
+def test_a_local_run_does_not_import_the_sdk():
+    script = "import sys, bot.cli, bot.pipeline, bot.github.action; print(*sys.modules)"
+
+    modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+
+    assert "bot.model" in modules
+    assert "openai" not in modules
 
 
 def test_a_bad_key_stops_the_run_before_any_source_is_sent(server, project):

@@ -139,6 +139,18 @@ def test_events_may_be_split_anywhere(server, connect):
     assert connect(server.url).complete(ADD).samples[0].text == "龘\u2028"
 
 
+def test_a_stream_may_start_with_a_byte_order_mark(server, connect):
+    server.answer = lambda _: stream([b"\xef\xbb\xbf" + event("one"), event(ending="stop")])
+
+    assert texts(connect(server.url).complete(ADD)) == [("one", True)]
+
+
+def test_a_prompt_may_hold_a_lone_surrogate(server, connect):
+    connect(server.url).complete([Message("user", "caf\udce9")])
+
+    assert server.bodies[-1]["messages"][0]["content"] == "caf\udce9"
+
+
 def test_a_model_that_reasons_gets_room_for_it(server, connect):
     thought = [event(reasoning_content="Hm"), event(ending="length")]
     server.objection = lambda body: body["max_tokens"] < 4000 and stream(thought)
