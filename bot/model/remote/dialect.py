@@ -14,6 +14,7 @@ REASONING_TOKENS = 4096
 _EXTRAS = (
     ("continue_final_message", "add_generation_prompt"),
     ("chat_template_kwargs",),
+    ("reasoning_effort",),
     ("grammar",),
     ("stream_options",),
     ("logprobs", "top_logprobs"),
@@ -21,6 +22,8 @@ _EXTRAS = (
     ("top_p",),
 )
 _BASICS = (("temperature",), ("stream", "stream_options"), ("max_tokens",))
+_THINKING = re.compile(r"\b(reasoning|think(ing)?)\b", re.IGNORECASE)
+_CAP_TOO_LOW = re.compile(r"output limit was reached|max_\w*tokens\W+integer below minimum")
 _GBNF_WORD = re.compile(r'"(?:\\.|[^"\\])*"|\[(?:\\.|[^]\\])*]|#.*|[\w-]+')
 
 
@@ -43,6 +46,7 @@ class Dialect:
             "logprobs": True,
             "top_logprobs": 1,
             "chat_template_kwargs": {"enable_thinking": False},
+            "reasoning_effort": "none",
         }
         grammar = request.grammar
         # White space belongs to the next token, so the model must write it itself.
@@ -74,9 +78,17 @@ def suspects(body: dict[str, object], words: str) -> set[str]:
     named = set(re.findall(r"\w+", words))
     if "max_completion_tokens" not in named:  # else it is the number that is wrong, not its name
         named.discard("max_tokens")
+    if _THINKING.search(words):
+        named.add("reasoning_effort")
     groups = [group for group in _EXTRAS + _BASICS if group[0] in body]
     blamed = [g for g in groups if named & set(g[:1] if g in _BASICS else g)]
+    blamed = [g for g in blamed if g in _EXTRAS] or blamed  # it may object only to the pair
     return {name for group in blamed or [g for g in groups if g in _EXTRAS] for name in group}
+
+
+def wants_room(words: str) -> bool:
+    """Whether a refusal says that the token cap is too low for a model that reasons."""
+    return bool(_CAP_TOO_LOW.search(words))
 
 
 def _starting_with(text: str, grammar: str) -> str:

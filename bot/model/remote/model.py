@@ -6,14 +6,15 @@ import re
 import threading
 from collections.abc import Coroutine, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from bot.errors import EngineError, PromptTooLongError, StubwrightError
-from bot.model.limits import REMOTE
+from bot.model.limits import CRAMPED, REMOTE
 from bot.model.remote.address import Address
 from bot.model.remote.client import Client, NotFoundError, RefusedError, UnwellError
 from bot.model.remote.continuation import continued, recovered
-from bot.model.remote.dialect import Dialect, suspects
+from bot.model.remote.dialect import Dialect, suspects, wants_room
 from bot.model.remote.reply import Reply
 from bot.model.remote.silence import Silence
 from bot.model.wire import Complete
@@ -31,6 +32,7 @@ _PROBE = Complete(
     (Message("user", "Count upwards."),), "41, 42, 43, 44, 45,", 1, 0, 6, None, 0, None
 )
 _PROBE_ANSWER = " 46"
+_PROBE_CHARACTERS = 64  # or a model with room for reasoning would count on and on
 
 T = TypeVar("T")
 
@@ -51,6 +53,7 @@ class RemoteModel:
         self._address, self._progress = address, progress
         self._silence = Silence(min(seconds, time_limit))
         self._dialect = Dialect(address.model)
+        self._has_warned = False
         self._client = Client(address, progress, self._silence.end)
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(
@@ -173,7 +176,8 @@ class RemoteModel:
             if error.status != 500:  # which is how a chat template's own refusal arrives
                 raise
             return False
-        return reply.text.removeprefix(_PROBE.prefill).startswith(_PROBE_ANSWER)
+        goes_on = reply.text.removeprefix(_PROBE.prefill).startswith(_PROBE_ANSWER)
+        return goes_on and not self._dialect.reasons  # with that room it can retype the prefill
 
     async def _gather(self, request: Complete, replies: list[Reply]) -> None:
         """One request a sample: every server takes that, and each can hang up at its stop."""
@@ -183,7 +187,7 @@ class RemoteModel:
         async def work() -> None:
             for index, reply in waiting:
                 try:
-                    await self._ask(request, (request.seed * 1009 + index) % 2**31, reply)
+                    await self._ask_fitted(request, (request.seed * 1009 + index) % 2**31, reply)
                 except StubwrightError as error:
                     reply.clear()
                     failures.append(error)
@@ -201,24 +205,51 @@ class RemoteModel:
         if failures and not isinstance(failures[0], PromptTooLongError):
             self._progress.notice(f"Going on with fewer samples. {failures[0]}")
 
+    async def _ask_fitted(self, request: Complete, seed: int, reply: Reply) -> None:
+        """Only a refusal tells that a server has a small context, or a low cap on its answers."""
+        try:
+            await self._ask(request, seed, reply)
+        except (PromptTooLongError, RefusedError) as error:
+            if isinstance(error, PromptTooLongError):
+                self.limits = CRAMPED
+            if request.max_tokens <= CRAMPED.body:
+                raise
+            await self._ask(replace(request, max_tokens=CRAMPED.body), seed, reply)
+            self.limits = CRAMPED
+        if reply.is_starved and not reply.text and not self._has_warned:
+            self._has_warned = True
+            self._progress.notice(
+                f"{self.name} spent all the tokens of an answer on reasoning, and wrote nothing. "
+                "Switch its reasoning off on the server, or name another model."
+            )
+
     async def _ask(self, request: Complete, seed: int, reply: Reply) -> None:
         dialect = self._dialect
         without = set(dialect.refused)
         while True:
-            body = dialect.body(request, seed, without)
+            body, had_room = dialect.body(request, seed, without), dialect.reasons
             try:
                 await self._client.chat(body, reply, lambda r: self._enough(request, r))
-                break
             except RefusedError as error:
-                if not (more := suspects(body, error.words)):
+                if wants_room(error.words) and had_room:
+                    reply.ending = "length"
+                    return
+                if wants_room(error.words):
+                    dialect.reasons = True
+                elif more := suspects(body, error.words):
+                    # Only requests with a grammar have one, so it is the first suspect.
+                    without |= {"grammar"} if "grammar" in more else more
+                else:
                     raise
-                # Only requests with a grammar have one, so it is the first suspect.
-                without |= {"grammar"} if "grammar" in more else more
-        dialect.refused |= without  # only now is it known that leaving them out helps
-        dialect.reasons |= reply.thought
+                continue
+            dialect.refused |= without  # only now is it known that leaving them out helps
+            dialect.reasons |= reply.thought or reply.is_starved
+            if had_room or not reply.is_starved:
+                return
 
     def _enough(self, request: Complete, reply: Reply) -> bool:
-        if len(reply.text) > self._limit(request):
+        is_probe = request.messages is _PROBE.messages
+        if len(reply.text) > (_PROBE_CHARACTERS if is_probe else self._limit(request)):
             return True
         text = self._so_far(request, reply)
         return bool(request.stop and text and re.search(request.stop, text))

@@ -87,6 +87,11 @@ class Reply:
     prompt_tokens: int | None = None
     logprobs: list[float] = field(default_factory=list)
 
+    @property
+    def is_starved(self) -> bool:
+        """Whether the tokens ran out on reasoning, which a server may hide altogether."""
+        return self.ending == "length" and (self.thought or not self.text)
+
     def add(self, chunk: Chunk) -> None:
         for choice in chunk.choices[:1]:
             message = choice.message or choice.delta
