@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NoReturn
@@ -17,6 +18,11 @@ from bot.task import Message
 
 # A noncharacter. It splits a control token's text in a message while the template is rendered.
 _WEDGE = "\ufdd0"
+_ANSWER = "\ufdd1"  # another, which stands for the assistant's text
+_OPEN_THOUGHT = re.compile(r"<think>\s*\Z")
+# Marks Phi-3's vocabulary, whose control tokens take in the white space after them, but for these.
+_PHI_3 = "<|placeholder1|>"
+_PHI_3_PLAIN = ("<unk>", "<s>", "<|endoftext|>")
 _REACH = 32  # how many characters at the prefill's end one token may take in
 _TRIES = 64
 _TODAY = datetime(2026, 1, 1)  # for a template that asks: the real date would change every answer
@@ -55,9 +61,11 @@ class Prompter:
             raise EngineError("The model file has no chat template. Use an instruct model.")
         self._vocabulary = vocabulary
         names = sorted(filter(None, vocabulary.control), key=len, reverse=True)
-        control = "|".join(map(re.escape, names)) or "(?!)"
+        control = _any_of(names)
         self._control = re.compile(f"({control})")
         self._control_start = re.compile(f"(?={control}).", re.DOTALL)
+        stripping = [n for n in names if n not in _PHI_3_PLAIN] if _PHI_3 in names else []
+        self._stray = re.compile(rf"({_any_of(stripping)})\s+", re.ASCII)
         environment = ImmutableSandboxedEnvironment(
             trim_blocks=True,
             lstrip_blocks=True,
@@ -70,7 +78,7 @@ class Prompter:
 
     def build(self, messages: Sequence[Message], prefill: str) -> Prompt:
         vocabulary = self._vocabulary
-        *spans, last = self._control.split(self._render(messages))
+        *spans, last = self._control.split(self._stray.sub(r"\1", self._frame(messages)))
         head: list[int] = []
         for text, control in zip(spans[::2], spans[1::2], strict=True):
             head += [*vocabulary.tokenise(text.replace(_WEDGE, "")), vocabulary.control[control]]
@@ -82,7 +90,17 @@ class Prompter:
         seams = tuple(self._seams(head, text, min(len(prefill), _REACH)))
         return Prompt(head + vocabulary.tokenise(text), seams)
 
-    def _render(self, messages: Sequence[Message]) -> str:
+    def _frame(self, messages: Sequence[Message]) -> str:
+        """All that comes before the answer itself: past any reasoning, and in its channel."""
+        text = self._render(messages, is_open=True)
+        with suppress(EngineError):  # a template need not be able to write a finished answer
+            answered = self._render([*messages, Message("assistant", _ANSWER)], is_open=False)
+            lead, found, _ = answered[len(text) :].partition(_ANSWER)
+            if answered.startswith(text) and found and lead.strip():
+                text += lead
+        return text + "\n</think>\n\n" if _OPEN_THOUGHT.search(text) else text
+
+    def _render(self, messages: Sequence[Message], *, is_open: bool) -> str:
         turns = [
             {"role": m.role, "content": self._control_start.sub(rf"\g<0>{_WEDGE}", m.content)}
             for m in messages
@@ -90,7 +108,7 @@ class Prompter:
         try:
             return self._template.render(
                 messages=turns,
-                add_generation_prompt=True,
+                add_generation_prompt=is_open,
                 enable_thinking=False,
                 bos_token=self._vocabulary.bos_text,
                 eos_token=self._vocabulary.eos_text,
@@ -125,6 +143,10 @@ class Prompter:
                 if last == token:
                     return head + stem
         return []
+
+
+def _any_of(texts: Sequence[str]) -> str:
+    return "|".join(map(re.escape, texts)) or "(?!)"
 
 
 def _refuse(reason: object) -> NoReturn:

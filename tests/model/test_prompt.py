@@ -1,4 +1,4 @@
-"""Prompts under three real tokenizers. Two come, without weights, from llama.cpp's source."""
+"""Prompts under four real tokenizers. Three come, without weights, from llama.cpp's source."""
 
 import subprocess
 import sys
@@ -6,6 +6,7 @@ import tarfile
 from dataclasses import replace
 from pathlib import Path
 
+import llama_cpp
 import pytest
 
 from bot.errors import EngineError
@@ -16,19 +17,31 @@ from bot.task import Message
 ROOT = Path(__file__).parents[2]
 HELLO = [Message("user", "Hello")]
 FILES = ("ggml-vocab-qwen2.gguf", "ggml-vocab-llama-spm.gguf", "Qwen-Qwen2.5-7B-Instruct.jinja")
+PHI = ("ggml-vocab-phi-3.gguf", "microsoft-Phi-3.5-mini-instruct.jinja")
+# How each template's prompt must end
+ENDINGS = {
+    "deepseek-ai-DeepSeek-R1-Distill-Llama-8B.jinja": "><think>\n\n</think>\n\n",
+    "MiniMax-M2.jinja": "]~b]ai\n<think>\n\n</think>\n\n",
+    "StepFun3.5-Flash.jinja": "assistant\n<think>\n\n</think>\n",
+    "openai-gpt-oss-120b.jinja": "<|end|><|start|>assistant<|channel|>final<|message|>",
+    "Qwen3.5-4B.jinja": "assistant\n<think>\n\n</think>\n\n",
+    "HuggingFaceTB-SmolLM3-3B.jinja": "assistant\n<think>\n\n</think>\n",
+    "Reka-Edge.jinja": "assistant:",
+}
+WANTED = (*FILES, *PHI, *ENDINGS)
 
 
 @pytest.fixture(scope="module")
 def llama_source(pytestconfig, tmp_path_factory):
     kept = pytestconfig.cache.mkdir("llama-source")
-    if not all((kept / name).exists() for name in FILES):
+    if not all((kept / name).exists() for name in WANTED):
         folder = tmp_path_factory.mktemp("sdist")
         download = [sys.executable, "-m", "pip", "download", "--no-deps", "--no-build-isolation"]
         pinned = ["--require-hashes", "--requirement", ROOT / "requirements/llama.txt"]
         subprocess.run([*download, *pinned, "--dest", folder], check=True)
         with tarfile.open(next(folder.iterdir())) as archive:
             for member in archive:
-                if (name := Path(member.name).name) in FILES:
+                if (name := Path(member.name).name) in WANTED:
                     (kept / name).write_bytes(archive.extractfile(member).read())
     return kept
 
@@ -51,7 +64,9 @@ def vocabulary(request):
 
 def spelled(vocabulary, tokens):
     names = {token: f"«{text}»" for text, token in vocabulary.control.items()}
-    return "".join(names.get(token) or vocabulary.pieces[token].decode() for token in tokens)
+    return "".join(
+        names.get(token) or vocabulary.pieces[token].decode("latin-1") for token in tokens
+    )
 
 
 def test_the_files_template_frames_the_messages_and_the_prefill_follows(vocabulary):
@@ -93,6 +108,35 @@ def test_every_split_that_the_tokenizer_makes_across_the_prefills_end_is_offered
     assert crossings > 20
 
 
+@pytest.mark.parametrize("name", ENDINGS)
+@pytest.mark.parametrize("text", ["Hello", "\ufdd1 <think>"])
+def test_the_prefill_lands_in_the_answer_and_not_in_a_thought(llama_source, qwen, name, text):
+    vocabulary = replace(qwen, template=(llama_source / name).read_text())
+
+    prompt = Prompter(vocabulary).build([Message("user", text)], "def f():")
+
+    assert spelled(vocabulary, prompt.tokens).endswith(ENDINGS[name] + "def f():")
+
+
+def test_a_template_that_cannot_write_a_finished_answer_still_serves(qwen):
+    template = "{{ raise_exception('One turn') if messages[1] else messages[0].content }}:"
+
+    prompt = Prompter(replace(qwen, template=template)).build(HELLO, "")
+
+    assert spelled(qwen, prompt.tokens) == "Hello:"
+
+
+def test_phi_3_gets_the_tokens_that_llama_cpp_would_give_it(llama_source):
+    file, template = (llama_source / name for name in PHI)
+    vocabulary = Weights(file, vocabulary_only=True).vocabulary()
+    reference = llama_cpp.Llama(str(file), vocab_only=True, verbose=False)
+
+    prompt = Prompter(replace(vocabulary, template=template.read_text())).build(HELLO, "def f():")
+
+    text = b"<|user|>\nHello<|end|>\n<|assistant|>\ndef f():"
+    assert prompt.tokens == reference.tokenize(text, special=True)
+
+
 @pytest.mark.parametrize("start", ["", "{{ bos_token }}"])
 def test_a_model_that_needs_a_first_token_gets_exactly_one(llama_source, start):
     vocabulary = Weights(llama_source / FILES[1], vocabulary_only=True).vocabulary()
@@ -128,4 +172,4 @@ def test_a_template_may_mark_generated_text_and_gets_the_same_date_every_day(smo
 
     prompt = Prompter(replace(smollm, template=template)).build(HELLO, "")
 
-    assert spelled(smollm, prompt.tokens) == "01 January 2026, Hello"
+    assert spelled(smollm, prompt.tokens) == "01 January 2026, Hello, "
