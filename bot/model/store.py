@@ -13,11 +13,12 @@ from pathlib import Path
 from bot.errors import StubwrightError
 from bot.model.child import Child
 from bot.model.cpu import check_cpu
-from bot.model.pins import DEFAULT, PINS, Pin
+from bot.model.pins import DEFAULT, PINS, HubFile, Pin
 from bot.model.wire import Quantise
 from bot.progress import Progress
 
 _HUB_FILE = re.compile(r"(\w[\w.-]*/\w[\w.-]*)/((?:\w[\w.+-]*/)*\w[\w.+-]*\.gguf)", re.ASCII)
+_SHARD = re.compile(r"(.*)-([0-9]{5})-of-([0-9]{5})\.gguf")
 _FORMS = "a catalogue name, the path of a .gguf file, or owner/repo/file.gguf on the hub"
 
 
@@ -75,24 +76,60 @@ def _pinned(pin: Pin, progress: Progress) -> ModelFile:
     return ModelFile(pin.name, _on_disk(pin) or _install(_cache() / pin.file_name, make, progress))
 
 
-def _unpinned(repository: str, name: str, progress: Progress) -> ModelFile:
-    path = _cache() / "hub" / repository / name
-    if not os.path.isfile(path):
-        from bot.model.hub import UnavailableError, download, look_up
+def shards(path: Path) -> list[Path]:
+    """All the files of a model that may be split. llama.cpp takes the first, and finds the rest."""
+    match = _SHARD.fullmatch(path.name)
+    if not match or not 1 <= int(match[2]) <= int(match[3]):
+        return [path]
+    numbers = range(1, int(match[3]) + 1)
+    return [path.with_name(f"{match[1]}-{n:05}-of-{match[3]}.gguf") for n in numbers]
 
-        try:
-            revision, file = look_up(repository, name)
-        except UnavailableError as error:
-            raise StubwrightError(f"The model is not a file here. {error}") from None
-        _install(
-            path,
-            lambda scratch: download(repository, revision, file, scratch, progress, public=False),
-            progress,
-        )
-    return ModelFile(f"{repository}/{name}", _local(path).path)
+
+def _unpinned(repository: str, name: str, progress: Progress) -> ModelFile:
+    folder = _cache() / "hub" / repository
+    names = [str(shard) for shard in shards(Path(name))]
+    if missing := [shard for shard in names if not os.path.isfile(folder / shard)]:
+        from bot.model.hub import download
+
+        revision, files = _look_up(repository, names, progress)
+
+        def make(scratch: Path) -> Path:
+            """All anew, lest revisions mix. One that is missing comes last, and marks it whole."""
+            for file in files:
+                download(repository, revision, file, scratch, progress, public=False)
+            for shard in names:
+                if shard != missing[-1]:
+                    _move(scratch / shard, folder / shard)
+            return scratch / missing[-1]
+
+        _install(folder / missing[-1], make, progress)
+    return ModelFile(f"{repository}/{names[0]}", _local(folder / name).path)
+
+
+def _look_up(repository: str, names: list[str], progress: Progress) -> tuple[str, list[HubFile]]:
+    from bot.model.hub import UnavailableError, look_up
+
+    try:
+        revision, first = look_up(repository, None, names[0], progress)
+        return revision, [
+            first,
+            *(look_up(repository, revision, n, progress)[1] for n in names[1:]),
+        ]
+    except UnavailableError as error:
+        raise StubwrightError(f"The model is not a file here. {error}") from None
 
 
 def _local(path: Path) -> ModelFile:
+    _check(path)
+    first, *_ = parts = shards(path)
+    for part in parts:
+        if not os.path.isfile(part):
+            raise StubwrightError(f"The model is split, and {part} is missing. Put it there.")
+        _check(part)
+    return ModelFile(first.name, first.absolute())
+
+
+def _check(path: Path) -> None:
     if not os.path.isfile(path):
         raise StubwrightError(f"The model {str(path)!r} is not a file. Use auto, {_FORMS}.")
     try:
@@ -104,7 +141,6 @@ def _local(path: Path) -> ModelFile:
         raise StubwrightError(f"{path} is a Git LFS pointer, not a model. Run `git lfs pull`.")
     if not start.startswith(b"GGUF"):
         raise StubwrightError(f"{path} is not in the GGUF format. Download it again.")
-    return ModelFile(path.name, path.absolute())
 
 
 def _convert(pin: Pin, scratch: Path, progress: Progress) -> Path:
@@ -145,10 +181,7 @@ def _install(target: Path, make: Callable[[Path], Path], progress: Progress) -> 
             shutil.rmtree(scratch, ignore_errors=True)  # what a killed run left
             scratch.mkdir()
             try:
-                made = make(scratch)
-                with made.open("rb") as stream:
-                    os.fsync(stream.fileno())
-                return made.replace(target)
+                return _move(make(scratch), target)
             finally:
                 shutil.rmtree(scratch, ignore_errors=True)
     except OSError as error:
@@ -156,6 +189,12 @@ def _install(target: Path, make: Callable[[Path], Path], progress: Progress) -> 
             f"Cannot store the model in {target.parent}: {error.strerror}. "
             "Set STUBWRIGHT_MODELS to a writable folder with room for it."
         ) from None
+
+
+def _move(made: Path, target: Path) -> Path:
+    with made.open("rb") as stream:
+        os.fsync(stream.fileno())
+    return made.replace(target)
 
 
 def _cache() -> Path:

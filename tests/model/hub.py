@@ -11,7 +11,8 @@ class Hub(ThreadingHTTPServer):
     """Serves `files`, keyed by owner/repo/name, and refuses all others with 403.
 
     Each download first meets the next of `faults`: a status, "half", "wrong", or an event that
-    holds it back.
+    holds it back. Any request first meets the next of `limits`: the headers of a 429, or None.
+    With a `storage`, which is another hub, downloads are redirected there.
     """
 
     def __init__(self):
@@ -19,6 +20,8 @@ class Hub(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.files = {}
         self.faults = []
+        self.limits = []
+        self.storage = None
         self.refusal = 403
         self.requests = []
         self.tokens = set()
@@ -43,9 +46,17 @@ class _Handler(BaseHTTPRequestHandler):
         name = f"{repository}/{rest.partition('/')[2]}"
         hub.requests.append((self.command, name))
         hub.tokens.add(self.headers["Authorization"])
+        if hub.limits and (headers := hub.limits.pop(0)) is not None:
+            return self._answer(429, headers)
+        if self.headers["Authorization"] == "Bearer hf_expired":
+            return self.send_error(401)
         if name not in hub.files:
             return self.send_error(hub.refusal)
         data = hub.files[name]
+        if hub.storage:
+            linked = {"X-Linked-Etag": hashlib.sha256(data).hexdigest(), "X-Linked-Size": len(data)}
+            place = {"Location": hub.storage.url + self.path, "X-Repo-Commit": REVISION}
+            return self._answer(302, linked | place)
         fault = hub.faults.pop(0) if hub.faults and self.command == "GET" else None
         if isinstance(fault, int):
             return self.send_error(fault)
@@ -61,6 +72,12 @@ class _Handler(BaseHTTPRequestHandler):
         return None
 
     do_HEAD = do_GET
+
+    def _answer(self, status, headers):
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
+        self.end_headers()
 
     def log_message(self, *arguments):
         pass

@@ -45,6 +45,7 @@ def cache(tmp_path, monkeypatch):
 def hub(cache, monkeypatch):
     """Serves a small file under each name of the catalogue."""
     monkeypatch.setattr(time, "sleep", lambda seconds: None)
+    monkeypatch.delenv("HF_TOKEN", raising=False)
     with Hub() as hub:
         monkeypatch.setenv("HF_ENDPOINT", hub.url)
         for name in PINS:
@@ -59,8 +60,7 @@ def stored(cache):
     return [path for path in cache.rglob("*") if path.is_file() and path.stat().st_size]
 
 
-def test_a_model_is_fetched_once_with_progress_and_no_token(hub, cache, monkeypatch):
-    monkeypatch.setenv("HF_TOKEN", "hf_expired")
+def test_a_model_is_fetched_once_with_progress_and_no_token(hub, cache):
     progress = Recorded()
 
     path = pull("auto", progress)
@@ -95,6 +95,113 @@ def test_a_lasting_fault_is_one_message_and_nothing_is_kept(hub, cache, fault, c
     with pytest.raises(StubwrightError, match=cause):
         pull(DEFAULT, Silent())
     assert stored(cache) == []
+
+
+def streamed(progress):
+    pin, data = PINS[DEFAULT], bytearray()
+    stream(pin.repository, pin.revision, pin.files[0], lambda: data.extend, progress)
+    return data
+
+
+FETCHES = {
+    "catalogue": lambda progress: pull(DEFAULT, progress).read_bytes(),
+    "named": lambda progress: pull(f"acme/{DEFAULT}/model.gguf", progress).read_bytes(),
+    "streamed": streamed,
+}
+
+
+@pytest.mark.parametrize("kind", FETCHES)
+@pytest.mark.parametrize("passed", [0, 1])
+@pytest.mark.parametrize(
+    ("headers", "seconds"),
+    [({"RateLimit": '"resolvers";r=0;t=280'}, 281), ({"Retry-After": "90"}, 90), ({}, 60)],
+)
+def test_a_rate_limit_is_waited_out_as_told(hub, monkeypatch, kind, passed, headers, seconds):
+    waits, progress = [], Recorded()
+    monkeypatch.setattr(time, "sleep", waits.append)
+    hub.limits = [None] * passed + [headers] * 2
+
+    assert FETCHES[kind](progress) == weights(DEFAULT)
+    assert waits == [seconds] * 2
+    assert f"Waiting {seconds} s for the hub's rate limit" in progress.steps
+
+
+@pytest.mark.parametrize(("told", "waited"), [("300", 600), ("86400", 0), ("0", 660)])
+def test_waiting_for_the_hub_comes_to_an_end(hub, monkeypatch, told, waited):
+    waits = []
+    monkeypatch.setattr(time, "sleep", waits.append)
+    hub.limits = [{"Retry-After": told}] * 1000
+
+    with pytest.raises(StubwrightError, match=r"rate limit.*HF_TOKEN"):
+        pull(DEFAULT, Silent())
+    assert sum(waits) == waited
+
+
+@pytest.mark.parametrize("kind", FETCHES)
+def test_the_token_goes_to_the_hub_and_not_where_it_redirects(hub, monkeypatch, kind):
+    monkeypatch.setenv("HF_TOKEN", "hf_mine\n")
+    with Hub() as hub.storage:
+        hub.storage.files = hub.files
+
+        assert FETCHES[kind](Silent()) == weights(DEFAULT)
+    assert hub.tokens == {"Bearer hf_mine"}
+    assert hub.storage.tokens == {None}
+
+
+@pytest.mark.parametrize("kind", ["catalogue", "streamed"])
+def test_an_expired_token_does_not_keep_a_public_model_away(monkeypatch, kind):
+    monkeypatch.setenv("HF_TOKEN", "hf_expired")
+    progress = Recorded()
+
+    assert FETCHES[kind](progress) == weights(DEFAULT)
+    assert "refused HF_TOKEN" in progress.steps[0]
+
+
+@pytest.fixture
+def split(hub):
+    names = [f"acme/large/q4/coder-0000{n}-of-00003.gguf" for n in (1, 2, 3)]
+    hub.files |= {name: weights(name) for name in names}
+    return names
+
+
+@pytest.mark.parametrize("named", [0, 1])
+def test_every_shard_of_a_split_model_is_fetched_once(hub, cache, split, named):
+    file = obtain(split[named], Silent())
+
+    assert (file.name, file.path) == (split[0], cache / "hub" / split[0])
+    assert [path.read_bytes() for path in sorted(stored(cache))] == list(map(weights, split))
+    assert obtain(split[named], Silent()) == file
+    assert hub.downloads == split
+
+
+def test_a_lone_first_shard_in_the_cache_is_not_mixed_with_newer_ones(cache, split):
+    first = cache / "hub" / split[0]
+    first.parent.mkdir(parents=True)
+    first.write_bytes(b"GGUF of an older revision")
+
+    assert pull(split[0], Silent()) == first
+    assert [path.read_bytes() for path in sorted(stored(cache))] == list(map(weights, split))
+
+
+def test_a_split_model_is_kept_whole_or_not_at_all(hub, cache, split):
+    hub.faults = [None, *["wrong"] * 3]
+    with pytest.raises(StubwrightError, match=r"00002-of-00003.*sha256"):
+        pull(split[0], Silent())
+    del hub.files[split[2]]
+    with pytest.raises(StubwrightError, match=r"refused .*00003-of-00003"):
+        pull(split[0], Silent())
+
+    assert stored(cache) == []
+
+
+def test_a_missing_shard_of_a_local_model_is_named(tmp_path):
+    first, second = (tmp_path / f"a-0000{n}-of-00002.gguf" for n in (1, 2))
+    second.write_bytes(b"GGUF")
+    with pytest.raises(StubwrightError, match=r"a-00001-of-00002\.gguf is missing"):
+        pull(str(second), Silent())
+
+    first.write_bytes(b"GGUF")
+    assert pull(str(second), Silent()) == first
 
 
 @pytest.mark.parametrize("status", [401, 403, 404, 503])
