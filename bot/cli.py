@@ -138,7 +138,7 @@ def _action(_: argparse.Namespace) -> int:
 def _init(arguments: argparse.Namespace) -> int:
     from bot.github.init import write_templates
 
-    for line in write_templates(_root([]), benchmark=arguments.benchmark):
+    for line in write_templates(_root([]), benchmark=arguments.benchmark, owner=arguments.owner):
         print(line)
     return DONE
 
@@ -227,6 +227,9 @@ def _parser() -> argparse.ArgumentParser:
     init = commands.add_parser("init", help="write the workflow and the issue form")
     init.add_argument(
         "--benchmark", action="store_true", help="write the weekly benchmark's workflow instead"
+    )
+    init.add_argument(
+        "--owner", metavar="NAME", help="the GitHub account that hosts your copy of Stubwright"
     )
     init.set_defaults(command=_init)
     commands.add_parser("action", help="handle a GitHub event").set_defaults(command=_action)

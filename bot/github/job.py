@@ -41,7 +41,7 @@ class Job:
 
 
 def read_orders(event: Event, api: Api, thread: Thread, label: str) -> Orders:
-    """Commands come from the thread, since GitHub drops all but one waiting run of a group."""
+    """Commands come from the thread, since without `queue: max` only one run can wait."""
     memory, topic = thread.memory, event.topic
     by_writer = api.can_write(event.sender)
     commands = tuple(thread.unanswered())

@@ -4,7 +4,9 @@ from pathlib import Path
 import pytest
 import yaml
 
+from bot.errors import StubwrightError
 from bot.github.events import ACTIONS
+from bot.github.init import write_templates
 from bot.task import Result
 from tests.github.world import COMMAND
 
@@ -38,6 +40,7 @@ def test_it_writes_a_workflow_with_least_permissions_a_filter_and_a_group(root):
     assert "label.name == 'stubwright'" in job["if"]
     assert "issue.number" in job["concurrency"]["group"]
     assert job["concurrency"]["cancel-in-progress"] is False
+    assert job["concurrency"]["queue"] == "max"  # actionlint does not check this key
     events = {name: set(on["types"]) for name, on in workflow[True].items()}  # YAML's `on`
     assert events == {n: types for n, types in ACTIONS.items() if n != "pull_request_target"}
 
@@ -51,6 +54,31 @@ def test_the_workflow_filters_by_the_projects_own_label(root):
     assert condition.count("'bot: #1''s job'") == 2
     assert "'stubwright'" not in condition
     assert "a label named bot: #1's job" in done.stdout
+
+
+@pytest.mark.parametrize("options", [(), ("--benchmark",)])
+def test_with_an_owner_nothing_is_left_to_edit(root, options):
+    done = init(root, "--owner", "4-acme_corp", *options)
+
+    (file,) = root.glob(".github/workflows/*")
+    jobs = yaml.safe_load(file.read_text())["jobs"].values()
+    used = {step["uses"].partition("@")[0] for job in jobs for step in job["steps"]}
+    assert {name for name in used if not name.startswith("actions/")} == {"4-acme_corp/stubwright"}
+    assert "OWNER" not in file.read_text() + done.stdout
+    assert "Next:\n  1. Commit" in done.stdout
+    again = write_templates(root, benchmark=bool(options))
+    assert all(line.endswith("is up to date") for line in again)
+    assert write_templates(root, benchmark=bool(options), owner="other")[0].startswith("Kept")
+
+
+@pytest.mark.parametrize(
+    "owner", ["", "OWNER", "acme/stubwright", "@acme", "-acme", "a b", "acme\n", "ácme", "a" * 40]
+)
+def test_a_bad_owner_is_refused_before_anything_is_written(root, owner):
+    with pytest.raises(StubwrightError, match="only the name of the GitHub account"):
+        write_templates(root, owner=owner)
+
+    assert not (root / ".github").exists()
 
 
 def test_a_file_that_exists_is_never_changed(root):

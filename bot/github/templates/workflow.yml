@@ -33,5 +33,6 @@ jobs:
     concurrency:
       group: stubwright-${{ github.event.issue.number || github.event.pull_request.number }}
       cancel-in-progress: false
+      queue: max # or a later event would take the place of a label that is waiting
     steps:
       - uses: OWNER/stubwright@v1 # OWNER is the account that hosts your copy of Stubwright
