@@ -1,6 +1,7 @@
 """Post what a run has to say, each part once, however often this is begun."""
 
 from contextlib import suppress
+from time import sleep
 
 from bot import intake
 from bot.github import messages
@@ -14,6 +15,7 @@ from bot.github.thread import BODY_LIMIT, Thread
 from bot.report.escape import shorten
 
 _PROMISE_LIMIT = BODY_LIMIT - 1000
+_PAUSES = (1, 2, 3)  # seconds; a cancelled job has ten
 
 
 def promise(job: Job, delivery: Delivery) -> None:
@@ -78,6 +80,10 @@ def _review(api: Api, number: int, delivery: Delivery) -> None:
     mark = marker("review", delivery.key)
     if not delivery.notes or api.own(api.reviews(number), mark):
         return
+    if old_head := _lagging_head(api, number, delivery):
+        # GitHub would refuse our commit, and its lines are not those of the notes.
+        api.add_review(number, old_head, mark, messages.review(delivery, delivery.notes))
+        return
     hunks = {file.filename: intake.hunks(file.patch) for file in api.files(number) if file.patch}
     placed, unplaced = [], []
     for note in delivery.notes:
@@ -95,6 +101,20 @@ def _review(api: Api, number: int, delivery: Delivery) -> None:
         # One bad line fails the whole review, and yet some failures leave a review behind.
         if not api.own(api.reviews(number), mark):
             api.add_review(number, delivery.commit, mark, messages.review(delivery, delivery.notes))
+
+
+def _lagging_head(api: Api, number: int, delivery: Delivery) -> str | None:
+    """Wait for the pull request to show our push. Returns its head if it still does not."""
+    if not delivery.is_new:
+        return None
+    pauses = iter(_PAUSES)
+    while (head := api.pull(number).head.sha) != delivery.commit:
+        if api.head(delivery.branch) in (head, None):  # someone has pushed since, or deleted it
+            break
+        if (pause := next(pauses, None)) is None:
+            return head
+        sleep(pause)
+    return None
 
 
 def _place(note: Note, hunks: list[range]) -> tuple[str, range, str] | None:
