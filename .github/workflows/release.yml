@@ -1,5 +1,5 @@
-# Releases the version in pyproject.toml: publishes the image, then tags a commit, on no branch,
-# whose action.yml names the image by digest.
+# Releases the version in pyproject.toml: benchmarks and publishes the image, then tags a commit, on
+# no branch, whose action.yml names the image by digest.
 name: Release
 
 on: workflow_dispatch
@@ -44,7 +44,7 @@ jobs:
           - { architecture: amd64, runner: ubuntu-24.04 }
           - { architecture: arm64, runner: ubuntu-24.04-arm }
     runs-on: ${{ matrix.runner }}
-    timeout-minutes: 60
+    timeout-minutes: 150
     permissions:
       contents: read
       packages: write
@@ -54,6 +54,16 @@ jobs:
           persist-credentials: false
       - name: Build the image and run the main job in it
         run: make test-image ENGINE=docker IMAGE=stubwright IMAGE_MODEL="$MODEL"
+      - name: Refuse an image that is worse than the baseline
+        env:
+          ARCHITECTURE: ${{ matrix.architecture }}
+        run: scripts/bench-image.sh stubwright "$MODEL" "figures/benchmark-$ARCHITECTURE"
+      - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        if: ${{ !cancelled() }} # a refusal's figures too
+        with:
+          name: figures-${{ matrix.architecture }}
+          path: figures
+          overwrite: true
       - name: Push it
         env:
           ARCHITECTURE: ${{ matrix.architecture }}
@@ -77,6 +87,11 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          pattern: figures-*
+          path: figures
+          merge-multiple: true
       - name: Join both architectures and tag the release
         env:
           GH_TOKEN: ${{ github.token }}
@@ -93,4 +108,4 @@ jobs:
           fi
           gh auth setup-git
           scripts/tag-release.sh "$VERSION" "$image@$(jq --raw-output .digest <<<"$manifest")"
-          gh release create "v$VERSION" --verify-tag --generate-notes
+          gh release create "v$VERSION" --verify-tag --generate-notes figures/*
