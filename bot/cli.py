@@ -26,6 +26,15 @@ DONE, OPEN, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 _NOT_FOR_FILL = ("suite",)
 _NOT_FOR_BENCH = ("total-time-limit", "push", "label")
+_FOR_DOCTOR = (
+    "model",
+    "model-key",
+    "strategy",
+    "critic-model",
+    "critic-model-key",
+    "python",
+    "env",
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -143,6 +152,18 @@ def _init(arguments: argparse.Namespace) -> int:
     return DONE
 
 
+def _doctor(arguments: argparse.Namespace) -> int:
+    from bot.doctor import Level, examine
+
+    root, console, status = _root(arguments.paths), Console(), DONE
+    targets = [_target(root, path) for path in arguments.paths]
+    colours = {Level.WARNING: "yellow", Level.FAULT: "red"}
+    for finding in examine(root, targets, _settings(root, arguments)):
+        terminal.say(console, str(finding), colours.get(finding.level, ""))
+        status = BAD_INPUT if finding.level is Level.FAULT else status
+    return status
+
+
 def _root(paths: Sequence[str]) -> Path:
     """The git repository around the first path, else its project, else the working folder."""
     here = Path.cwd()
@@ -223,6 +244,11 @@ def _parser() -> argparse.ArgumentParser:
     actions.add_parser("list", help="show the catalogue").set_defaults(command=_list)
 
     _add_bench(commands.add_parser("bench", help="measure a model and a strategy on a suite"))
+
+    doctor = commands.add_parser("doctor", help="check this machine, the model and the project")
+    doctor.add_argument("paths", nargs="*", metavar="PATH", help="a folder or file to check")
+    _add_settings(doctor, without=[name for name in NAMES if name not in _FOR_DOCTOR])
+    doctor.set_defaults(command=_doctor)
 
     init = commands.add_parser("init", help="write the workflow and the issue form")
     init.add_argument(
