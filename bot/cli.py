@@ -26,6 +26,15 @@ DONE, OPEN, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 _NOT_FOR_FILL = ("suite",)
 _NOT_FOR_BENCH = ("total-time-limit", "push", "label")
+_FOR_DOCTOR = (
+    "model",
+    "model-key",
+    "strategy",
+    "critic-model",
+    "critic-model-key",
+    "python",
+    "env",
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -138,9 +147,21 @@ def _action(_: argparse.Namespace) -> int:
 def _init(arguments: argparse.Namespace) -> int:
     from bot.github.init import write_templates
 
-    for line in write_templates(_root([]), benchmark=arguments.benchmark):
+    for line in write_templates(_root([]), benchmark=arguments.benchmark, owner=arguments.owner):
         print(line)
     return DONE
+
+
+def _doctor(arguments: argparse.Namespace) -> int:
+    from bot.doctor import Level, examine
+
+    root, console, status = _root(arguments.paths), Console(), DONE
+    targets = [_target(root, path) for path in arguments.paths]
+    colours = {Level.WARNING: "yellow", Level.FAULT: "red"}
+    for finding in examine(root, targets, _settings(root, arguments)):
+        terminal.say(console, str(finding), colours.get(finding.level, ""))
+        status = BAD_INPUT if finding.level is Level.FAULT else status
+    return status
 
 
 def _root(paths: Sequence[str]) -> Path:
@@ -224,9 +245,17 @@ def _parser() -> argparse.ArgumentParser:
 
     _add_bench(commands.add_parser("bench", help="measure a model and a strategy on a suite"))
 
+    doctor = commands.add_parser("doctor", help="check this machine, the model and the project")
+    doctor.add_argument("paths", nargs="*", metavar="PATH", help="a folder or file to check")
+    _add_settings(doctor, without=[name for name in NAMES if name not in _FOR_DOCTOR])
+    doctor.set_defaults(command=_doctor)
+
     init = commands.add_parser("init", help="write the workflow and the issue form")
     init.add_argument(
         "--benchmark", action="store_true", help="write the weekly benchmark's workflow instead"
+    )
+    init.add_argument(
+        "--owner", metavar="NAME", help="the GitHub account that hosts your copy of Stubwright"
     )
     init.set_defaults(command=_init)
     commands.add_parser("action", help="handle a GitHub event").set_defaults(command=_action)
