@@ -289,6 +289,9 @@ def _add_bench(bench: argparse.ArgumentParser) -> None:
     run.add_argument(
         "--record", type=Path, metavar="DIR", help="keep the model's answers, and replay known ones"
     )
+    run.add_argument(
+        "--review", action="store_true", help="add a round with a simulated reviewer, scored apart"
+    )
     _add_settings(run, without=_NOT_FOR_BENCH)
 
     check = actions.add_parser("check", parents=[suite], help="score the reference solutions")

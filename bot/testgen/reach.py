@@ -1,7 +1,6 @@
 """Find a line of a candidate that no input reaches."""
 
 import ast
-from collections.abc import Iterable
 
 from bot.change.edit import locate
 from bot.runs.bodies import BodyRunner
@@ -17,14 +16,10 @@ def unreached(runner: BodyRunner, candidate: Candidate, domain: Domain) -> str |
     firsts = (block[0] for node in branches for block in (node.body, node.orelse) if block)
     # A guard is mostly there for input of another type, which is no part of the specification.
     lines = {node.lineno for node in firsts if not isinstance(node, ast.Raise)}
-
-    def left(arcs: Iterable[frozenset[tuple[int, int]]]) -> set[int]:
-        return lines - {function.lines[0] + line for own in arcs for arc in own for line in arc}
-
-    if lines and domain.seeds:
-        records = runner.run(candidate, [*domain.examples, *domain.cases], trace=True).records
-        lines = left(record.arcs for record in records)
-    if lines and domain.seeds:
-        lines = left(probe.arcs for probe in domain.explore(candidate))
-    is_known = domain.seeds and runner.may_explore
-    return source.lines[min(lines) - 1].strip() if lines and is_known else None
+    if not (lines and runner.may_explore):
+        return None
+    records = runner.run(candidate, [*domain.examples, *domain.cases], trace=True).records
+    lines -= {function.lines[0] + line for record in records for _, line in record.arcs}
+    if lines:
+        lines -= {line for probe in domain.explore(candidate) for _, line in probe.arcs}
+    return source.lines[min(lines) - 1].strip() if lines else None
