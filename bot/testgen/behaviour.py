@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from bot.change.cases import input_of, same_result
+from bot.change.edit import locate
 from bot.intake import examples_in
 from bot.runs.bodies import BodyRunner
 from bot.runs.records import CaseRecord
@@ -13,6 +14,7 @@ from bot.runs.variants import sift
 from bot.task import Candidate, Example
 from bot.testgen.arguments import arguments_of
 from bot.testgen.domain import Domain
+from bot.testgen.exploring import Probe
 from bot.testgen.mutants import mutants
 from bot.testgen.selection import as_example
 from bot.testgen.surprise import Option, Sign, most_surprising
@@ -50,10 +52,8 @@ def options(
 ) -> list[Option]:
     named = domain.wording.cases() if runner.may_explore else ()
     probes = domain.explore(candidate, rivals)
-    inputs = [*domain.cases, *named, *domain.near(_NEAR)]
-    if not all(probe.is_steady for probe in probes):  # and of other inputs, nobody knows
-        inputs = []
-    inputs = domain.new([*inputs, *(probe.case.input for probe in probes if probe.is_steady)])
+    explored = (probe.case.input for probe in probes if probe.is_steady)
+    inputs = domain.new([*domain.cases, *named, *domain.near(_NEAR), *explored])
     room = len(runner.task.name) + max(
         MAX_ROW_CHARS, min((len(str(e)) for e in domain.examples), default=0)
     )
@@ -64,14 +64,28 @@ def options(
     inputs = list(differing)
     traced = runner.run(candidate, [*domain.examples, *inputs], _SECONDS, trace=True).records
     known = frozenset().union(*(record.arcs for record in traced[: len(domain.examples)]))
-    found = []
+    unsteady, found = _unsteady_lines(runner, candidate, probes), []
     for case, record in zip(inputs, traced[len(domain.examples) :], strict=True):
-        row = as_example(case, record) if runner.task.key in record.reached else None
-        if row and not record.blocked_by and len(str(row)) <= room and _is_legible(row):
+        is_sound = runner.task.key in record.reached and not record.blocked_by
+        is_steady = unsteady.isdisjoint(line for _, line in record.arcs)
+        row = as_example(case, record) if is_sound and is_steady else None
+        if row and len(str(row)) <= room and _is_legible(row):
             signs = {*differing[case], *_signs(case, record, candidate, domain)}
             signs |= {(Sign.BRANCH, arc) for arc in record.arcs - known}
             found.append(Option(row, frozenset(signs), domain.doubts(case)))
     return found
+
+
+def _unsteady_lines(runner: BodyRunner, candidate: Candidate, probes: Sequence[Probe]) -> set[int]:
+    """Those that no steady probe reaches but another does, as offsets from the first."""
+    source = runner.tree.source(runner.task.path, runner.version(candidate))
+    first = locate(source, runner.task).lines[0]
+
+    def lines(is_steady: bool) -> set[int]:
+        own = (probe for probe in probes if probe.is_steady is is_steady)
+        return {line - first for probe in own for _, line in probe.arcs if line >= first}
+
+    return lines(False) - lines(True)
 
 
 def _differing(
