@@ -24,7 +24,7 @@ MAX_ROWS = 5
 MAX_ROW_CHARS = 100  # beyond the function's name, or the length of people's shortest example
 MAX_RIVALS = 4
 _NEAR = 40
-_SECONDS = 3  # for each of its few runs
+_RUN_SECONDS = (3, 15)  # the least and the most for each of its few runs
 _CASE_SECONDS = 0.05
 _MAX_DIGITS = 6  # nobody checks a longer result by eye
 
@@ -38,8 +38,8 @@ def behaviour(
     rows = list(itertools.islice(readable, MAX_ROWS * 2))
     if not rows:
         return ()
-    again = runner.run(candidate, rows, _SECONDS, hash_seed=7).records
-    without = runner.run(runner.sentinel, rows, _SECONDS).records
+    again = runner.run(candidate, rows, _seconds(runner), hash_seed=7).records
+    without = runner.run(runner.sentinel, rows, _seconds(runner)).records
     return tuple(
         row
         for row, own, other in zip(rows, again, without, strict=True)
@@ -62,7 +62,9 @@ def options(
         return []
     differing = _differing(runner, candidate, rivals, domain.examples, inputs)
     inputs = list(differing)
-    traced = runner.run(candidate, [*domain.examples, *inputs], _SECONDS, trace=True).records
+    traced = runner.run(
+        candidate, [*domain.examples, *inputs], _seconds(runner), trace=True
+    ).records
     known = frozenset().union(*(record.arcs for record in traced[: len(domain.examples)]))
     unsteady, found = _unsteady_lines(runner, candidate, probes), []
     for case, record in zip(inputs, traced[len(domain.examples) :], strict=True):
@@ -74,6 +76,11 @@ def options(
             signs |= {(Sign.BRANCH, arc) for arc in record.arcs - known}
             found.append(Option(row, frozenset(signs), domain.doubts(case)))
     return found
+
+
+def _seconds(runner: BodyRunner) -> float:
+    least, most = _RUN_SECONDS
+    return min(max(runner.budget.left / 4, least), most)
 
 
 def _unsteady_lines(runner: BodyRunner, candidate: Candidate, probes: Sequence[Probe]) -> set[int]:
@@ -99,7 +106,9 @@ def _differing(
     faults = [replace(candidate, body=body) for body in mutants(candidate.body)]
     variants = [*rivals, *faults * runner.may_explore]
     cases = [*examples, *inputs]
-    sifted = sift(runner, candidate, variants, (), cases, seconds=_SECONDS, each=_CASE_SECONDS)
+    sifted = sift(
+        runner, candidate, variants, (), cases, seconds=_seconds(runner), each=_CASE_SECONDS
+    )
     found: dict[Example, set[tuple[Sign, object]]] = {
         case: set()
         for case, record in zip(cases, sifted.old, strict=False)
