@@ -21,7 +21,11 @@ def arguments_of(case: Example) -> dict[Slot, object]:
 def with_arguments(case: Example, arguments: Arguments) -> Example:
     """As an input alone."""
     setup, call = parse(case.setup), expression(case.call)
-    new = {node: arguments[slot] for slot, node, _ in _literals(setup, call) if slot in arguments}
+    new = {
+        node: arguments[slot]
+        for slot, node, old in _literals(setup, call)
+        if repr(arguments.get(slot, old)) != repr(old)  # a set is otherwise spelled anew each run
+    }
 
     class Swap(ast.NodeTransformer):
         def visit(self, node: ast.AST) -> ast.AST:

@@ -134,9 +134,7 @@ def _signs(
         yield Sign.TRAIT if trait in domain.traits else Sign.NEW, trait
         if trait[1] in wording.traits and trait not in domain.traits:
             yield Sign.NAMED, trait
-    passed = set(map(repr, arguments.values()))
-    shown = {repr(value) for e in domain.examples for value in arguments_of(e).values()}
-    for value in passed & set(map(repr, wording.values)) - shown:
+    for value in domain.unshown.intersection(map(repr, arguments.values())):
         yield Sign.VALUE, value
     if case.has_result and record.state != "passed":
         yield Sign.DISPUTE, None

@@ -36,7 +36,10 @@ class Domain:
         self.seeds = _shortest(self.examples) + _shortest(predicted)
         meant = [seed for seed in self.examples or predicted if not seed.raises]
         self.wording = Wording(runner.task, _shortest(meant))
-        self.traits = {t for e in self.examples for t in traits_of(arguments_of(e))}
+        given = list(map(arguments_of, self.examples))
+        self.traits = {trait for arguments in given for trait in traits_of(arguments)}
+        shown = {repr(value) for arguments in given for value in arguments.values()}
+        self.unshown = set(map(repr, self.wording.values)) - shown  # of the values in the words
         self._given = set(map(input_of, [*examples, *self.examples]))
 
     def near(self, count: int) -> list[Example]:
