@@ -115,7 +115,7 @@ def rank(standings: Sequence[Standing], cases: Sequence[Example]) -> list[Standi
 def disagreement(
     chosen: Standing, standings: Sequence[Standing], cases: Sequence[Example]
 ) -> Disagreement | None:
-    """The simplest input on which another surviving candidate returns something else."""
+    """The simplest input, the designer's if possible, on which a survivor answers otherwise."""
     rivals = [s.answers for s in standings if s.answers and s.candidate != chosen.candidate]
     found = []
     for case, own, *theirs in zip(cases, chosen.answers, *rivals, strict=False):
@@ -124,8 +124,9 @@ def disagreement(
         answers = {r.print: as_example(case, r) for r in reversed(records)}
         mine = answers.pop(own.print)
         if mine and (others := [answer for answer in answers.values() if answer]):
-            found.append(Disagreement((mine, *others[:2])))
-    return min(found, key=lambda d: len(str(d.answers[0])), default=None)
+            found.append((not case.has_result, Disagreement((mine, *others[:2]))))
+    found.sort(key=lambda pair: (pair[0], len(str(pair[1].answers[0]))))
+    return found[0][1] if found else None
 
 
 def _behaviour(standing: Standing) -> tuple[str, ...]:

@@ -76,7 +76,8 @@ def test_plausible_code_is_held_back_by_default(project):
 
 
 def test_without_a_literal_result_the_setting_is_named(project):
-    project.write("maths.py", "from fractions import Fraction\n" + textwrap.dedent(TRIPLE))
+    stub = textwrap.dedent(TRIPLE).replace("int", "Fraction")
+    project.write("maths.py", "from fractions import Fraction\n" + stub)
     cases = [f"triple(Fraction(1, {n})) == Fraction(3, {n})" for n in (2, 4, 5)]
     result = project.fill({"triple": THREE_WAYS}, {"triple": cases})
     assert (result.verdict, result.changes) == (Verdict.PLAUSIBLE, ())
