@@ -1,5 +1,6 @@
 """Read what is asked: from files, a diff, an issue or a comment. No code is run."""
 
+from bot.intake.changed import ChangedFunction, changed_functions
 from bot.intake.comments import functions_named, mentions, with_comment
 from bot.intake.examples import examples_in
 from bot.intake.files import is_test_path
@@ -8,6 +9,8 @@ from bot.intake.scanning import from_diff, function_at, hunks, scan
 from bot.intake.text import clean
 
 __all__ = [
+    "ChangedFunction",
+    "changed_functions",
     "clean",
     "examples_in",
     "from_diff",
