@@ -149,7 +149,7 @@ class _Job:
 
     def work_in(self, workspace: Workspace, stubs: Sequence[Task]) -> None:
         studio, scheduler = self._studio, self._scheduler
-        new = (task for task in self._tasks if task.goal is not Goal.FIX)
+        new = (task for task in self._tasks if task.goal is Goal.IMPLEMENT)
         tree = self._tree = Tree(workspace, [*stubs, *new])
         suites = self._inquire(tree, self._report) if self._report else None
         if suites is None:

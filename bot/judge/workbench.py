@@ -57,7 +57,7 @@ class Workbench:
 
     @cached_property
     def rules(self) -> Rules:
-        from_tests = self._test_examples
+        from_tests = self.test_examples
         if self.task.goal is Goal.FIX:
             return Fixing(self.runner, self.checks.examples, from_tests, self.check)
         return Implementing([*self.checks.examples, *from_tests])
@@ -116,7 +116,7 @@ class Workbench:
 
     def admit(self, cases: Sequence[Example]) -> tuple[Example, ...]:
         task, names = self.task, self.runner.names
-        seen = {input_of(example) for example in (*self.checks.examples, *self._test_examples)}
+        seen = {input_of(example) for example in (*self.checks.examples, *self.test_examples)}
         fit = []
         for case in (runnable(task, case, names) for case in cases):
             safe = is_safe_case(task, case, names, self._modules.foreign_names)
@@ -184,7 +184,7 @@ class Workbench:
         return Inspector(self.runner, "\n".join(words), self.rules.previous)
 
     @cached_property
-    def _test_examples(self) -> list[Example]:
+    def test_examples(self) -> list[Example]:
         """The plain assertions of its tests. They may name fixtures, and so not run alone."""
         return [e for text in self.test_sources for e in examples_in(text, self.task.name)[0]]
 

@@ -269,7 +269,7 @@ class Suite:
 
     def _may_go_on_to(self, test: str, task: Task) -> bool:
         record = self.now.tests.get(test)
-        if (record and record.state == "passed") or task.goal is Goal.FIX:
+        if (record and record.state == "passed") or task.goal is not Goal.IMPLEMENT:
             return False
         if task.short_name.startswith("__"):  # called by syntax, so any test of its class may
             prefix = task.key.rpartition(".")[0] + "."

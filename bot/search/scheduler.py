@@ -14,6 +14,7 @@ from bot.judge.verdict import Judged, held_up, judge
 from bot.judge.workbench import Workbench
 from bot.runs.suite import Suite
 from bot.search.joint import JointSearch
+from bot.search.rewriting import RewriteSearch
 from bot.search.work import Studio, Work
 from bot.task import (
     Attempt,
@@ -66,7 +67,7 @@ class Scheduler:
         first = pending[0]
         if holding := [work for work in pending if work.suite.holds_up(work.task)]:
             return holding[0]
-        if first.task.examples or first.task.goal is Goal.FIX:
+        if first.task.examples or first.task.goal is not Goal.IMPLEMENT:
             return first
         stubs = (work for work in pending if work.task.goal is Goal.IMPLEMENT)
         return next((work for work in stubs if work.suite.reaching(work.task)), first)
@@ -93,7 +94,8 @@ class Scheduler:
 
     def _turn(self, work: Work) -> None:
         studio = self._studio
-        if studio.model:  # loading is on nobody's clock
+        # Loading is on nobody's clock. A rewrite may need no model.
+        if studio.model and work.task.goal is not Goal.REWRITE:
             studio.model()
             studio.critic()
         seconds = min(studio.settings.time_limit, studio.total.left) - _TAIL_SECONDS
@@ -119,6 +121,8 @@ class Scheduler:
         return [self._pending[member.key] for member in change.tasks]
 
     def _solved(self, work: Work, budget: Budget) -> Judged:
+        if work.task.goal is Goal.REWRITE:
+            return RewriteSearch(self._studio, work, budget).solve()
         if initialiser := self._missing_initialiser(work):
             reason = f"`{initialiser.name}` is still a stub, so no object can be made to check it."
             return self._given_up(work.task, reason)
@@ -157,7 +161,11 @@ class Scheduler:
 
     def _together(self, change: Sequence[Work], budget: Budget) -> Judged:
         suite = change[0].suite
-        pending = {key: work for key, work in self._pending.items() if work.suite is suite}
+        pending = {
+            key: work
+            for key, work in self._pending.items()
+            if work.suite is suite and work.task.goal is not Goal.REWRITE
+        }
         search = JointSearch(self._studio, change, pending, budget)
         judged = search.solve()
         for task in search.unneeded:
