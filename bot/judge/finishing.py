@@ -1,41 +1,48 @@
-"""Put a body and its tests into the form that would be committed."""
+"""Put a body into the form that would be committed."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.change.body import body_of
+from bot.change.body import body_of, shape
 from bot.change.edit import locate
 from bot.change.names import free_names
 from bot.judge.workbench import Workbench
-from bot.runs.style import Style
-from bot.runs.versions import Version
+from bot.runs.style import PARENTHESES, SIMPLER, Style
 from bot.source import Source, SourceError
-from bot.task import Candidate, Example
-from bot.testgen import testfile
-from bot.testgen.testread import with_additions
+from bot.task import Candidate, Goal, Method
 
 
 def polish(bench: Workbench, candidate: Candidate) -> Candidate:
-    """Give a body the project's formatting and safe lint fixes; the rest of the file is dropped."""
+    """Simplify a body, and give it the project's formatting and safe lint fixes."""
+    # A reviewer has asked for the form of a rewrite, and a draft is a person's own code.
+    rules = PARENTHESES if bench.task.goal is Goal.REWRITE else SIMPLER
+    is_ours = candidate.method not in (Method.DRAFT, Method.PREVIOUS)
+    simpler = _tidied(bench, candidate, rules) if is_ours else None
+    return simpler or _tidied(bench, candidate, "") or candidate
+
+
+def _tidied(bench: Workbench, candidate: Candidate, rules: str) -> Candidate | None:
+    """What the tools do to the rest of the file is dropped."""
     task, tree = bench.task, bench.tree
     style = Style(tree, task.path)
 
     def tidied(body: Candidate) -> str:
         rough = tree.source(task.path, tree.version({task: body}))
-        text = style.format(task.path, style.fix(task.path, rough.text))
-        tidy = Source(task.path, rough.encode(text))
+        text = style.simplify(task.path, rough.text, rules) if rules else rough.text
+        tidy = Source(task.path, rough.encode(style.format(task.path, style.fix(task.path, text))))
         return _own_part(body.body, *(body_of(s, locate(s, task)) for s in (rough, tidy)))
 
     try:
         # Where a person's lines are not in that style, tidying would rewrite them too.
         if (old := bench.rules.previous) and tidied(old) != old.body:
-            return candidate
-        body = tidied(candidate)
-        polished = replace(candidate, body=body)
+            return None
+        polished = replace(candidate, body=tidied(candidate))
         tree.version({task: polished})
-        return polished if free_names(body) == free_names(candidate.body) else candidate
+        if free_names(polished.body) != free_names(candidate.body):
+            return None
     except (SourceError, SyntaxError, UnicodeError):
-        return candidate
+        return None
+    is_same = not rules or shape(polished) == shape(candidate) or bench.check(polished).viable
+    return polished if is_same else None
 
 
 def _own_part(body: str, rough: str, tidy: str) -> str:
@@ -47,36 +54,3 @@ def _own_part(body: str, rough: str, tidy: str) -> str:
     if not written[first:]:
         return body
     return "\n".join(lines[written[first] : written[-last - 1] + 1]) if body in rough else tidy
-
-
-def files_for_tests(
-    bench: Workbench, candidate: Candidate, code: Version, tests: Sequence[Example]
-) -> dict[str, bytes]:
-    tree, task, placement = bench.tree, bench.task, bench.placement
-    if not tests or set(map(str, tests)) == set(map(str, placement.earlier.examples)):
-        return {}
-    source = tree.source(task.path, code)
-    module = tree.workspace.module_name(task.path)
-    style = Style(tree, task.path)
-    documented = style.wants_docstrings(placement.path)
-    earlier, base = placement.earlier, _base(bench, candidate, tests)
-    text = testfile.render(
-        task, module, source, tests, earlier.names, documented, base, earlier.members
-    )
-    tree.show(code)  # an import sorter looks at what exists
-    text = style.format(placement.path, style.fix(placement.path, text))
-    text = with_additions(text.replace("\r\n", "\n"), placement.earlier)
-    newline = tree.source(placement.path).newline if tree.read(placement.path) else source.newline
-    files = {placement.path: text.replace("\n", newline).encode()}
-    return files | ({placement.package_marker: b""} if placement.package_marker else {})
-
-
-def _base(bench: Workbench, candidate: Candidate, tests: Sequence[Example]) -> str | None:
-    """What the test class derives from. None for pytest functions."""
-    placement, is_django = bench.placement, bench.suite.stage.testing.needs_django_plugin
-    theirs = any("import TestCase" in line for line in placement.earlier.imports)
-    if is_django and (
-        theirs or any(r.uses_database for r in bench.runner.answers(candidate, tests))
-    ):
-        return "django database"
-    return ("django" if is_django else "unittest") if placement.is_class else None

@@ -8,11 +8,16 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
 
+from bot.environment import declared
 from bot.environment.manifest import Manifest
 from bot.environment.workspace import Finished, Quota
 from bot.runs.versions import Tree, Version
 from bot.settings import read_toml
 
+PARENTHESES = "UP034"
+SIMPLER = f"{PARENTHESES},C4,SIM,RET505,RET506,RET507,RET508,PIE808,PLR5501,F541,E713,E714,FURB136"
+_FIX = ("--fix-only", "--no-unsafe-fixes", "--no-show-fixes")  # their list would follow the code
+_RUFF_OLDEST = (3, 7)
 _RUFF_SECONDS = 20
 _RUFF_OUTPUT = 4_000_000
 _CAUSE_LENGTH = 300
@@ -62,6 +67,12 @@ class Style:
         root = self._tree.workspace.root
         return any(Manifest(root, str(folder)).configures_mypy for folder in self._folders)
 
+    @cached_property
+    def oldest_python(self) -> tuple[int, int]:
+        workspace = self._tree.workspace
+        manifest = Manifest(workspace.root, workspace.project_dir(self._path))
+        return declared.missed(manifest, workspace.version) or workspace.version
+
     def format(self, path: str, text: str) -> str:
         """The text as the project's formatter would leave it; unchanged if that fails."""
         options = []
@@ -81,8 +92,20 @@ class Style:
             return text
         # The two that respell a parametrize table are unsafe only for tables built at run time.
         tables = "--config=lint.extend-safe-fixes = ['PT006', 'PT007']"
-        only_code = ["--fix-only", "--no-show-fixes"]  # a list of fixes would follow the code
-        return self._rewrite(["check", *only_code, "--no-unsafe-fixes", tables], path, text)
+        return self._rewrite(["check", *_FIX, tables], path, text)
+
+    def simplify(self, path: str, text: str, rules: str = SIMPLER) -> str:
+        """Apply the safe fixes of some rules, whatever the project's own are."""
+        target = "--target-version=py{}{}".format(*max(self.oldest_python, _RUFF_OLDEST))
+        return self._rewrite(
+            ["check", "--isolated", *_FIX, f"--select={rules}", target], path, text
+        )
+
+    def tidy_imports(self, path: str, before: str, after: str, rule: str) -> str:
+        """Keep a file's imports sorted (I001) or used (F401), if they were so before."""
+        check = ["check", *_FIX, f"--select={rule}"]
+        is_kept = self._rewrite(check, path, before) == before
+        return self._rewrite(check, path, after) if is_kept else after
 
     def wants_docstrings(self, path: str) -> bool:
         """Whether the project's ruff rules ask for one on each function of this file."""

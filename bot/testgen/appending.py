@@ -36,14 +36,19 @@ def with_block(source: Source, block: str) -> Source:
         ends = re.findall(r"\r\n|\r|\n", above[len(above.rstrip()) :])
         above += source.newline * (3 - len(ends))
     gap = source.newline * 2 * bool(below)
-    return _edited(source, above + in_style_of(source, block) + gap + below)
+    return edited(source, above + in_style_of(source, block) + gap + below)
 
 
-def in_style_of(source: Source, block: str) -> str:
+def in_style_of(source: Source, block: str, prefix: str = "") -> str:
     """Four-space code with the file's indentation and line ends."""
+    text = indent(block.strip("\n"), prefix, unit_of(source))
+    return f"{text}\n".replace("\n", source.newline)
+
+
+def unit_of(source: Source) -> str:
+    """One level of the file's indentation."""
     firsts = (n.body[0] for n in source.tree.body if isinstance(n, FunctionNode | ast.ClassDef))
-    unit = next(filter(None, (margin(source.lines[node.lineno - 1]) for node in firsts)), UNIT)
-    return (indent(block.strip("\n"), "", unit) + "\n").replace("\n", source.newline)
+    return next(filter(None, (margin(source.lines[node.lineno - 1]) for node in firsts)), UNIT)
 
 
 def with_imports(source: Source, imports: Sequence[str]) -> Source:
@@ -52,7 +57,7 @@ def with_imports(source: Source, imports: Sequence[str]) -> Source:
         if not has_import(source, statement):
             if not may_import(source, statement):
                 raise _clash(source, name)
-            source = _edited(source, _with_import(source, statement))
+            source = edited(source, _with_import(source, statement))
     return source
 
 
@@ -62,14 +67,14 @@ def has_import(source: Source, statement: str) -> bool:
     alias = ast.unparse(new.names[0])
     return bound_name(new.names[0]) in module_names(source.tree) and any(
         alias in map(ast.unparse, old.names) and _leads_to(source, old, new)
-        for old in _imports(source.tree)
+        for old in imports_of(source.tree)
     )
 
 
 def may_import(source: Source, statement: str) -> bool:
     """Whether every name in the file would keep its meaning."""
     new = _import(statement)
-    name, old = bound_name(new.names[0]), list(_imports(source.tree))
+    name, old = bound_name(new.names[0]), list(imports_of(source.tree))
     if name not in names_in_use(source) or has_import(source, statement):
         return True
     if isinstance(new, ast.Import):  # `import a.b` and `import a.c` bind the same package
@@ -85,12 +90,13 @@ def _import(statement: str) -> ImportNode:
     return node
 
 
-def _imports(block: ast.AST) -> Iterator[ImportNode]:
+def imports_of(block: ast.AST) -> Iterator[ImportNode]:
+    """Those that bind a name of the module, also under `if` or `try`."""
     for child in ast.iter_child_nodes(block):
         if isinstance(child, ImportNode):
             yield child
         elif not isinstance(child, FunctionNode | ast.ClassDef | ast.expr):
-            yield from _imports(child)
+            yield from imports_of(child)
 
 
 def _leads_to(source: Source, old: ImportNode, new: ImportNode) -> bool:
@@ -153,7 +159,8 @@ def _runs_tests(node: ast.stmt) -> bool:
     return ast.unparse(node).startswith("unittest.main(")
 
 
-def _edited(source: Source, text: str) -> Source:
+def edited(source: Source, text: str) -> Source:
+    """A few encodings spell one character in two ways, and would respell a person's text."""
     if source.encode(source.text) != source.data:
         raise SourceError(f"Saving {source.path} again would change its bytes. Save it as UTF-8.")
     return source.edited(text)

@@ -1,23 +1,25 @@
-"""Choose a function's test file: the one written for it earlier, or a new one by the others."""
+"""Choose the file for new tests: the one where the module's tests are, or a new one."""
 
 import itertools
 import posixpath
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
+from bot.change.names import module_names
 from bot.intake import is_test_path
 from bot.runs.imports import INDIRECT
-from bot.runs.marks import tested_key
+from bot.runs.marks import marked, tested_key
 from bot.runs.pytest_run import file_part
 from bot.runs.suite import Suite
 from bot.runs.versions import Tree
 from bot.source import Source, SourceError
 from bot.task import Task
 from bot.testgen.testfile import stem
-from bot.testgen.testread import Earlier, read
+from bot.testgen.testread import Earlier, read, read_marked
 
 _PATTERNS = ["test_*.py", "*_test.py"]
 _UNITTEST_FILE = re.compile(r"(test\w*|\w+_tests)\.py")
@@ -33,23 +35,30 @@ class Placement:
 
 
 def place_tests(suite: Suite, task: Task) -> Placement:
-    tree = suite.tree
-    for path in _test_files(suite):
-        if stem(task) in path.name and tested_key(_read(tree, path)) == task.key:
-            module = tree.workspace.module_name(task.path)
-            earlier = read(tree.source(str(path)), module)
-            return Placement(str(path), earlier, is_class=earlier.is_class)
-    return _new_place(suite, task.path, [_name(task)])
+    """Where the function's earlier cases are, and else where its module's tests are."""
+    tree, name_of = suite.tree, suite.tree.workspace.module_name
+    module = name_of(task.path)
+    for path in _candidates(suite):
+        if stem(task) in posixpath.basename(path) and tested_key(_read(tree, path)) == task.key:
+            earlier = read(tree.source(path), module)
+            return Placement(path, earlier, is_class=earlier.is_class)
+    for path in (path for path in _candidates(suite) if _has_mark(tree, path, task.key)):
+        source, defined = tree.source(path), module_names(tree.source(task.path).tree)
+        earlier = read_marked(source, task.key, module, defined, name_of(path).rpartition(".")[0])
+        if earlier.examples:
+            return Placement(path, earlier, is_class=_is_for_unittest(suite, source))
+    return place_for_module(suite, task.path)
 
 
-def place_for_module(suite: Suite, path: str) -> Placement:
+def place_for_module(suite: Suite, path: str, but: str = "") -> Placement:
     """The module's test file, found by its name or else by its imports; otherwise a new one.
 
-    The suite must have been surveyed: a file whose tests do not run here is passed over.
+    The suite must have been surveyed: a file whose tests do not run here is passed over,
+    as is the one named in `but`.
     """
-    if file := _existing(suite, path):
+    if file := _existing(suite, path, but):
         return Placement(file, is_class=_is_for_unittest(suite, suite.tree.source(file)))
-    return _new_place(suite, path, _names(path))
+    return (_new_unittest_file if _lacks_pytest(suite) else _new_file)(suite, path, _names(path))
 
 
 def _patterns(suite: Suite) -> list[str]:
@@ -74,11 +83,26 @@ def _is_for_discovery(path: PurePosixPath) -> bool:
     return bool(_UNITTEST_FILE.fullmatch(path.name)) and is_test_path(str(path))
 
 
-def _existing(suite: Suite, path: str) -> str | None:
-    claims = _Claims(suite.tree, path)
+def _candidates(suite: Suite) -> list[str]:
     collected = {posixpath.join(suite.folder, file_part(t)) for t in suite.before.config.tests}
-    files = {*map(str, _test_files(suite)), *filter(_is_named_as_test, collected)} - {path}
-    ranked = sorted(((claims.of(file), file) for file in sorted(files)), key=lambda p: p[0])
+    return sorted({*map(str, _test_files(suite)), *filter(_is_named_as_test, collected)})
+
+
+def _has_mark(tree: Tree, path: str, start: str) -> bool:
+    """Whether a file has a test of ours for a key that starts so."""
+    is_changed = path in tree.accepted.files
+    if not is_changed and "# stubwright " not in tree.imports.text(path):
+        return False
+    with suppress(SourceError):
+        return any(test.key.startswith(start) for test in marked(tree.source(path)).values())
+    return False
+
+
+def _existing(suite: Suite, path: str, but: str) -> str | None:
+    claims = _Claims(suite.tree, path)
+    ranked = sorted(
+        (claims.of(file), file) for file in _candidates(suite) if file not in (path, but)
+    )
     return next((f for claim, f in reversed(ranked) if claim and _takes_tests(suite, f)), None)
 
 
@@ -107,6 +131,8 @@ class _Claims:
         uses = self._uses(test) if distance <= _PASSED_ON else 0
         if subject in map(str.lower, names) and (distance == 1 or uses or not is_ambiguous):
             return 3, -distance, shared, uses
+        if _has_mark(self._tree, test, f"{self._file}::"):
+            return (3, -INDIRECT - 1)
         if is_ambiguous and subject not in self._file.parent.parts:
             return ()
         if uses:
@@ -115,8 +141,9 @@ class _Claims:
         return (1, shared) if distance == 1 or is_of_its_package else ()
 
     def _uses(self, test: str) -> int:
-        """How many of the module's functions and classes a file names."""
-        return len(self._defined.intersection(re.findall(r"\w+", self._tree.imports.text(test))))
+        """How often a file names the module's functions and classes."""
+        words = re.findall(r"\w+", self._tree.imports.text(test))
+        return sum(word in self._defined for word in words)
 
 
 def _takes_tests(suite: Suite, path: str) -> bool:
@@ -151,12 +178,6 @@ def _is_for_unittest(suite: Suite, source: Source) -> bool:
     return bool(methods) or "TestCase" in source.text or _lacks_pytest(suite)
 
 
-def _new_place(suite: Suite, path: str, names: Sequence[str]) -> Placement:
-    if _lacks_pytest(suite):
-        return _new_unittest_file(suite, path, names)
-    return _new_file(suite, path, names)
-
-
 def _lacks_pytest(suite: Suite) -> bool:
     """A project that has no tests and no manage.py is given pytest's."""
     testing, config = suite.stage.testing, suite.before.config
@@ -188,11 +209,6 @@ def _names(path: str) -> list[str]:
     module = PurePosixPath(path.removesuffix("/__init__.py"))
     package = re.sub(r"\W", "_", module.parent.name)
     return [_module(path), *[f"{package}_{_module(path)}"] * (package not in ("", "src"))]
-
-
-def _name(task: Task) -> str:
-    module = _module(task.path)
-    return stem(task) if f"{stem(task)}_".startswith(f"{module}_") else f"{module}_{stem(task)}"
 
 
 def _searched(suite: Suite) -> list[PurePosixPath]:
@@ -253,8 +269,8 @@ def _folder(
     return (folder if installable else beside), None
 
 
-def _read(tree: Tree, path: PurePosixPath) -> bytes:
+def _read(tree: Tree, path: str) -> bytes:
     try:
-        return tree.read(str(path)) or b""
+        return tree.read(path) or b""
     except SourceError:
         return b""

@@ -1,4 +1,4 @@
-"""Write the test file for one function."""
+"""Write a function's cases as tests, and the file of format 1 or 2 that holds those alone."""
 
 import ast
 import builtins
@@ -6,19 +6,18 @@ import keyword
 import re
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from bot.change.cases import as_statements, calls_to, expression, signature, split_setup
 from bot.change.indent import indent
 from bot.change.names import free_names, module_names, single_imports, top_imports
+from bot.runs.case_reading import NO_VALUE
 from bot.source import Source
 from bot.task import Example, Origin, Task
 from bot.testgen import unittest_form
 
-FORMAT = 2  # the newest: a unittest class. 1 is pytest functions.
-NO_VALUE = "# type: ignore[func-returns-value]"
-TEST_DOCSTRING = re.compile(r"Check the (result|error) of `\w+`\.")
+FUTURE = "from __future__ import annotations"
 _DOCSTRING = '''"""Tests for `{name}`, written by Stubwright.
 
 Each case is named after the origin of its expected value:
@@ -33,12 +32,26 @@ _RECORDED = "- recorded: the code itself returned it, so it only guards against 
 
 
 @dataclass(frozen=True)
-class _Row:
+class Row:
     example: Example
     label: str
     call: str = ""  # with parameter names for its arguments; "" when it cannot be parametrised
     names: tuple[str, ...] = ()
     values: tuple[str, ...] = ()
+    prelude: tuple[str, ...] = ()  # fetches the names that the file cannot import for it
+
+
+@dataclass(frozen=True)
+class Form:
+    """How a project writes its tests."""
+
+    typed: bool = False
+    documented: bool = False
+    has_generics: bool = True  # whether `list[int]` and `int | None` may stand in a signature
+
+    @property
+    def returns(self) -> str:
+        return " -> None" * self.typed
 
 
 def labels(examples: Sequence[Example]) -> list[str]:
@@ -66,14 +79,15 @@ def render(
 
     With one of `unittest_form.BASES`, the cases are methods, and people's `members` follow them.
     """
-    rows = [_row(task, e, label) for e, label in zip(examples, labels(examples), strict=True)]
+    rows = [row_of(task, e, label) for e, label in zip(examples, labels(examples), strict=True)]
+    form = Form(is_typed(task), documented)
     if base:
-        tests = _class(task, rows, set(taken), documented, base, members)
+        tests = _class(task, rows, taken, form, base, members)
     else:
-        tests = _functions(task, rows, set(taken), documented)
+        tests = _functions(task, rows, set(taken), form)
     recorded = _RECORDED * any(example.origin is Origin.RECORDED for example in examples)
     header = _DOCSTRING.format(
-        name=task.name, format=FORMAT if base else 1, key=task.key, recorded=recorded
+        name=task.name, format=2 if base else 1, key=task.key, recorded=recorded
     )
     imports = _imports(module, source, examples, tests, base)
     return f"{header}\n{imports}\n\n\n{tests}\n"
@@ -82,7 +96,7 @@ def render(
 def assertion(example: Example) -> str:
     """The last statement of a test of one case."""
     wanted = example.raises or example.expected or ""
-    return _assertion([_Row(example, "")], example.call, wanted)
+    return _assertion([Row(example, "")], example.call, wanted)
 
 
 def stem(task: Task) -> str:
@@ -91,49 +105,84 @@ def stem(task: Task) -> str:
     return re.sub(r"[._]+", "_", name).strip("_")
 
 
-def _functions(task: Task, rows: list[_Row], used: set[str], documented: bool) -> str:
-    groups: dict[object, list[_Row]] = {}
+def grouped(rows: Sequence[Row]) -> list[list[Row]]:
+    """The rows of each test: those that differ only in their values share one."""
+    groups: dict[object, list[Row]] = {}
     for row in rows:
         key = (row.call, row.example.raises is None, _is_nested(row) and any(map(_has_float, rows)))
-        groups.setdefault(key if row.call else row.label, []).append(row)
-    return "\n\n\n".join(_test(task, group, used, documented) for group in groups.values())
+        groups.setdefault(key if row.names else row.label, []).append(row)
+    return list(groups.values())
+
+
+def function(task: Task, rows: list[Row], name: str, form: Form) -> str:
+    """A pytest function, with a table if it has several rows."""
+    first, example = rows[0], rows[0].example
+    decorator, parameters, last = "", [], assertion(example)
+    if rows[1:]:
+        result = "expected" if example.raises is None else "error"
+        decorator, last = _parametrize(rows, result), _assertion(rows, first.call, result)
+        arguments = ast.walk(signature(task).args)
+        declared = {a.arg: a.annotation for a in arguments if isinstance(a, ast.arg)}
+        types = [_annotation(declared.get(parameter), example) for parameter in first.names]
+        types.append("object" if example.raises is None else "type[Exception]")
+        types = [t if form.has_generics or not re.search(r"[\[|]", t) else "Any" for t in types]
+        parameters = [
+            f"{parameter}: {annotation}" if form.typed else parameter
+            for parameter, annotation in zip((*first.names, result), types, strict=True)
+        ]
+    head = f"{decorator}def {name}({', '.join(parameters)}){form.returns}:"
+    return f"{head}\n{indent(_body(task, first, last, form))}"
+
+
+def method(task: Task, row: Row, name: str, form: Form) -> str:
+    last = unittest_form.assertion(row.example, _has_float(row))
+    return f"def {name}(self){form.returns}:\n{indent(_body(task, row, last, form))}"
+
+
+def _functions(task: Task, rows: list[Row], used: set[str], form: Form) -> str:
+    tests = []
+    for group in grouped(rows):
+        first, name = group[0], f"test_{stem(task)}"
+        if group[1:]:
+            name += "" if first.example.raises is None else "_raises"
+            name += f"_with_{first.names[-1]}" if name in used else ""
+        else:
+            name += "_" + first.label.replace("-", "_")
+        while name in used:
+            name += "_again"
+        used.add(name)
+        tests.append(function(task, group, name, form))
+    return "\n\n\n".join(tests)
 
 
 def _class(
-    task: Task, rows: list[_Row], used: set[str], documented: bool, base: str, more: Sequence[str]
+    task: Task, rows: list[Row], used: set[str], form: Form, base: str, more: Sequence[str]
 ) -> str:
-    returns, methods = " -> None" * _is_typed(task), []
-    theirs = set(re.findall(r"def (\w+)", "\n".join(more)))
+    methods, theirs = [], set(re.findall(r"def (\w+)", "\n".join(more)))
     for row in rows:
-        lines = unittest_form.statements(row.example, _has_float(row))
-        body = _documented(task, row.example, _body(task, row.example, lines, returns), documented)
         name = f"test_{row.label.replace('-', '_')}"
         name = name.replace("test_", "test_new_") if name in theirs else name
-        methods.append(f"def {name}(self){returns}:\n{indent(body)}")
+        methods.append(method(task, row, name, form))
     name = unittest_form.class_name(stem(task))
     while name in used:
         name = f"More{name}"
-    return unittest_form.render(name, base, [*methods, *more], bool(returns), documented)
+    members = [*methods, *more, *unittest_form.helpers([*methods, *more], form.typed)]
+    return unittest_form.render(name, unittest_form.BASES[base][0], members, form.documented)
 
 
-def _is_typed(task: Task) -> bool:
+def is_typed(task: Task) -> bool:
     node = signature(task)
     arguments = (a.annotation for a in ast.walk(node.args) if isinstance(a, ast.arg))
     return node.returns is not None or any(arguments)
 
 
-def _documented(task: Task, example: Example, body: str, is_wanted: bool) -> str:
-    kind = "result" if example.raises is None else "error"
-    return f'"""Check the {kind} of `{task.short_name}`."""\n{body}' if is_wanted else body
-
-
-def _row(task: Task, example: Example, label: str) -> _Row:
+def row_of(task: Task, example: Example, label: str) -> Row:
     tree = expression(example.call)
     calls = calls_to(task, tree)
     scoped = any(isinstance(node, ast.Lambda | ast.comprehension) for node in ast.walk(tree))
     is_plain = example.has_result and not split_setup(example)[1] and not task.is_statement
     if not is_plain or len(calls) != 1 or scoped:
-        return _Row(example, label)
+        return Row(example, label)
     call = calls[0]
     declared = [a.arg for a in (*signature(task).args.posonlyargs, *signature(task).args.args)]
     declared = declared[declared[:1] in (["self"], ["cls"]) :]
@@ -143,53 +192,23 @@ def _row(task: Task, example: Example, label: str) -> _Row:
     reserved |= {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
     unusual = any(isinstance(n, ast.Starred | ast.Await) for v in values for n in ast.walk(v))
     if len(names) != len(values) or reserved & set(names) or unusual:
-        return _Row(example, label)
+        return Row(example, label)
     shown = tuple(map(ast.unparse, values))
     call.args = [ast.Name(name) for name in names[: len(call.args)]]
     call.keywords = [ast.keyword(k.arg, ast.Name(k.arg or "")) for k in call.keywords]
-    return _Row(example, label, ast.unparse(tree), tuple(names), shown)
+    return Row(example, label, ast.unparse(tree), tuple(names), shown)
 
 
-def _test(task: Task, rows: list[_Row], used: set[str], documented: bool) -> str:
-    first = rows[0]
-    example = first.example
-    node = signature(task)
-    declared = {a.arg: a.annotation for a in ast.walk(node.args) if isinstance(a, ast.arg)}
-    typed = _is_typed(task)
-    name, decorator, parameters = f"test_{stem(task)}", "", []
-    if len(rows) == 1 or not first.names:
-        # Cases without arguments never share a group: they would be the same call.
-        name += "_" + first.label.replace("-", "_")
-        lines = [*map(ast.unparse, split_setup(example)[1])]
-        lines.append(assertion(example))
-    else:
-        result = "expected" if example.raises is None else "error"
-        name += "" if example.raises is None else "_raises"
-        name += f"_with_{first.names[-1]}" if name in used else ""
-        decorator = _parametrize(rows, result)
-        lines = [_assertion(rows, first.call, result)]
-        types = [_annotation(declared.get(parameter), example) for parameter in first.names]
-        types.append("object" if example.raises is None else "type[Exception]")
-        parameters = [
-            f"{parameter}: {annotation}" if typed else parameter
-            for parameter, annotation in zip((*first.names, result), types, strict=True)
-        ]
-    while name in used:
-        name += "_again"
-    used.add(name)
-    returns = " -> None" if typed else ""
-    body = _documented(task, example, _body(task, example, lines, returns), documented)
-    return f"{decorator}def {name}({', '.join(parameters)}){returns}:\n{indent(body)}"
-
-
-def _body(task: Task, example: Example, lines: list[str], returns: str) -> str:
-    body = "\n".join(lines)
+def _body(task: Task, row: Row, last: str, form: Form) -> str:
+    example = row.example
+    body = "\n".join([*row.prelude, *map(ast.unparse, split_setup(example)[1]), last])
     returns_nothing = getattr(signature(task).returns, "value", "") is None
     if returns_nothing and example.expected == "None" and _calls_directly(task, example):
-        body += f"  {NO_VALUE}"
+        body += f"  {NO_VALUE}" * form.typed
     if re.search(r"\b(await|async)\b", body) and _awaits(body):
-        return f"async def check(){returns}:\n{indent(body)}\n\nasyncio.run(check())"
-    return body
+        body = f"async def check(){form.returns}:\n{indent(body)}\n\nasyncio.run(check())"
+    kind = "result" if example.raises is None else "error"
+    return f'"""Check the {kind} of `{task.short_name}`."""\n' * form.documented + body
 
 
 def _calls_directly(task: Task, example: Example) -> bool:
@@ -197,7 +216,7 @@ def _calls_directly(task: Task, example: Example) -> bool:
     return call in calls_to(task, call)
 
 
-def _parametrize(rows: list[_Row], result: str) -> str:
+def _parametrize(rows: list[Row], result: str) -> str:
     names = ", ".join(f'"{name}"' for name in (*rows[0].names, result))
     lines = ["@pytest.mark.parametrize(", f"    ({names}),", "    ["]
     for row in rows:
@@ -206,7 +225,7 @@ def _parametrize(rows: list[_Row], result: str) -> str:
     return "\n".join([*lines, "    ],", ")", ""])
 
 
-def _assertion(rows: list[_Row], call: str, wanted: str) -> str:
+def _assertion(rows: list[Row], call: str, wanted: str) -> str:
     if rows[0].example.raises is not None:
         return f"with pytest.raises({wanted}):\n    {ast.unparse(expression(call))}"
     if not wanted:  # it only must not raise
@@ -219,7 +238,7 @@ def _assertion(rows: list[_Row], call: str, wanted: str) -> str:
     return f"assert {ast.unparse(expression(f'({call}) {operator} ({wanted})'))}"
 
 
-def _parts(row: _Row) -> list[object]:
+def _parts(row: Row) -> list[object]:
     try:
         value = ast.literal_eval(row.example.expected or "None")
     except (ValueError, TypeError):
@@ -229,12 +248,12 @@ def _parts(row: _Row) -> list[object]:
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
-def _is_nested(row: _Row) -> bool:
+def _is_nested(row: Row) -> bool:
     """Whether the expected value is beyond what `pytest.approx` takes."""
     return any(isinstance(part, list | tuple | dict | set) for part in _parts(row))
 
 
-def _has_float(row: _Row) -> bool:
+def _has_float(row: Row) -> bool:
     return not _is_nested(row) and any(isinstance(part, float) for part in _parts(row))
 
 
@@ -251,10 +270,10 @@ def _awaits(body: str) -> bool:
     )
 
 
-def _imports(
-    module: str, source: Source, examples: Sequence[Example], tests: str, base: str | None
-) -> str:
-    defined = module_names(source.tree)
+def needs(
+    module: str, source: Source, examples: Sequence[Example], tests: str
+) -> tuple[list[str], list[str]]:
+    """The imports that the text of some tests needs, and the names that it takes from `module`."""
     supplied = top_imports(source.tree)
     needed = set[str]()
     for example in examples:
@@ -262,31 +281,48 @@ def _imports(
         supplied |= {name: text for node in imports for name, text in single_imports(node)}
         needed |= free_names(as_statements(example))
         needed |= {name for node in imports for name, _ in single_imports(node)}
-    tree = ast.parse(tests)
-    mentioned = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    mentioned = {node.id for node in ast.walk(ast.parse(tests)) if isinstance(node, ast.Name)}
     ours = {"pytest": "import pytest", "asyncio": "import asyncio", "Any": "from typing import Any"}
-    if base:
-        parent, statement = unittest_form.BASES[base]
-        ours[parent.partition(".")[0]] = statement
     supplied |= ours
     needed = (needed | ours.keys()) & mentioned
-    statements = {supplied[name] for name in needed if name in supplied}
     own = sorted(name for name in needed if name not in supplied)
-    own += sorted((defined & mentioned & set(dir(builtins))) - supplied.keys())
-    lookups = ""
-    if all(part.isidentifier() and not keyword.iskeyword(part) for part in module.split(".")):
-        statements |= {f"from {module} import {', '.join(own)}"} if own else set()
-    else:
-        statements.add("import importlib")
-        lookups = "\n" + "".join(f"\n{n} = importlib.import_module({module!r}).{n}" for n in own)
-    # Older Pythons would fail on `list[int]` when the test is defined.
-    signatures = (node.args for node in tree.body if isinstance(node, ast.FunctionDef))
-    if any(re.search(r"[\[|]", ast.unparse(args)) for args in signatures):
-        statements.add("from __future__ import annotations")
+    own += sorted((module_names(source.tree) & mentioned & set(dir(builtins))) - supplied.keys())
+    return sorted({supplied[name] for name in needed if name in supplied}), own
+
+
+def is_importable(module: str) -> bool:
+    """Whether an import statement can name it."""
+    return all(part.isidentifier() and not keyword.iskeyword(part) for part in module.split("."))
+
+
+def lookup(module: str, name: str) -> str:
+    return f"{name} = importlib.import_module({module!r}).{name}"
+
+
+def needs_future(tests: str) -> bool:
+    """Older Pythons would fail on `list[int]` when the test is defined."""
+    signatures = (node.args for node in ast.parse(tests).body if isinstance(node, ast.FunctionDef))
+    return any(re.search(r"[\[|]", ast.unparse(args)) for args in signatures)
+
+
+def in_sections(statements: Iterable[str], module: str) -> str:
     sections: dict[int, list[str]] = {}
     for statement in sorted(statements, key=lambda text: (text[0] == "f", text.lower())):
         sections.setdefault(_section(statement, module), []).append(statement)
-    return "\n\n".join("\n".join(sections[index]) for index in sorted(sections)) + lookups
+    return "\n\n".join("\n".join(sections[index]) for index in sorted(sections))
+
+
+def _imports(
+    module: str, source: Source, examples: Sequence[Example], tests: str, base: str | None
+) -> str:
+    statements, own = needs(module, source, examples, tests)
+    statements += [unittest_form.BASES[base][1]] if base else []
+    statements += [FUTURE] * needs_future(tests)
+    if is_importable(module):
+        statements += [f"from {module} import {', '.join(own)}"] * bool(own)
+        return in_sections(set(statements), module)
+    lookups = "".join(f"\n{lookup(module, name)}" for name in own)
+    return f"{in_sections({*statements, 'import importlib'}, module)}\n{lookups}"
 
 
 def _section(statement: str, module: str) -> int:

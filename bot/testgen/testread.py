@@ -1,18 +1,22 @@
-"""Read a test file that Stubwright wrote earlier, and keep what people have added to it."""
+"""Read back the cases that Stubwright wrote earlier, and what people have added to its files."""
 
 import ast
-import copy
 import re
 import textwrap
-from dataclasses import dataclass
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from importlib.util import resolve_name
 
-from bot.change.imports import add_import
+from bot.change.imports import ImportNode, add_import
 from bot.change.names import free_names, module_names, single_imports
-from bot.runs.marks import LABEL, MARKER
+from bot.runs.case_reading import CLOSE, LABEL, as_function, cases_in
+from bot.runs.marks import FORMAT, MARKER, Marked, marked
 from bot.source import Source, SourceError, parse
-from bot.task import Example, Origin
+from bot.task import Example
 from bot.testgen import unittest_form
-from bot.testgen.testfile import FORMAT, NO_VALUE, TEST_DOCSTRING
+from bot.testgen.appending import has_import, imports_of
+from bot.testgen.testfile import is_importable, lookup
 
 
 @dataclass(frozen=True)
@@ -29,9 +33,10 @@ class Earlier:
 
 
 def read(source: Source, module: str) -> Earlier:
+    """A whole file for one function: format 1 or 2."""
     marker = MARKER.search(source.data)
-    if marker and int(marker[1]) > FORMAT:
-        raise SourceError(f"A newer Stubwright wrote {source.path}. Upgrade, then run again.")
+    if marker and int(marker[1]) > 2:
+        raise _too_new(source)
     is_class = bool(marker and int(marker[1]) > 1)
     imports: dict[str, str] = {}
     examples: list[Example] = []
@@ -44,8 +49,8 @@ def read(source: Source, module: str) -> Earlier:
         elif isinstance(node, ast.ClassDef) and members is None and is_class and _is_ours(node):
             cases, members = _members(source, node)
             examples += cases
-        elif cases := _cases(node, text):
-            examples += cases
+        elif found := cases_in(node, text):
+            examples += [case for _, case in found]
         elif index or not isinstance(node, ast.Expr):
             additions.append(text.replace("\r\n", "\n").strip("\n"))
     additions.append("".join(source.lines[done:]).replace("\r\n", "\n").strip("\n"))
@@ -57,6 +62,53 @@ def read(source: Source, module: str) -> Earlier:
         is_class,
         tuple(members or ()),
     )
+
+
+def own_tests(source: Source, key: str) -> list[Marked]:
+    """The tests of one function, among people's, that a later run may replace."""
+    tests = [test for test in marked(source).values() if test.key == key]
+    if any(test.format > FORMAT for test in tests):
+        raise _too_new(source)
+    return [test for test in tests if test.cases]
+
+
+def read_marked(
+    source: Source, key: str, module: str, defined: Collection[str], package: str
+) -> Earlier:
+    """`module` defines the names in `defined`. `package` is that of the test file."""
+    foreign: dict[str, str] = {}
+    for node in imports_of(source.tree):
+        for name, statement in single_imports(_absolute(node, package)):
+            is_own = name in defined and _has_own(source, module, name)
+            foreign |= {} if is_own else {name: statement}
+    cases = (case for test in own_tests(source, key) for _, case in test.cases)
+    return Earlier(tuple(in_module(_with_imports(case, foreign), module) for case in cases))
+
+
+def in_module(case: Example, module: str) -> Example:
+    """Without the lines with which a test fetches the module's names for itself."""
+    names = re.findall(r"\w+", case.setup)
+    own = {f"from {module} import {name}" for name in names} | {lookup(module, n) for n in names}
+    own |= {"import importlib"} if f"importlib.import_module({module!r})" in case.setup else set()
+    return replace(
+        case, setup="\n".join(line for line in case.setup.split("\n") if line not in own)
+    )
+
+
+def _has_own(source: Source, module: str, name: str) -> bool:
+    return is_importable(module) and has_import(source, f"from {module} import {name}")
+
+
+def _absolute(node: ImportNode, package: str) -> ImportNode:
+    if isinstance(node, ast.ImportFrom) and node.level:
+        with suppress(ImportError):
+            name = resolve_name("." * node.level + (node.module or ""), package)
+            return ast.ImportFrom(name, node.names, 0)
+    return node
+
+
+def _too_new(source: Source) -> SourceError:
+    return SourceError(f"A newer Stubwright wrote {source.path}. Upgrade, then run again.")
 
 
 def with_additions(text: str, earlier: Earlier) -> str:
@@ -78,71 +130,13 @@ def _members(source: Source, node: ast.ClassDef) -> tuple[list[Example], list[st
     for member in node.body:
         text, done = "".join(source.lines[done : member.end_lineno]), member.end_lineno or done
         method = member if isinstance(member, ast.FunctionDef) else None
-        if method and method.name == unittest_form.CLOSE:
+        if method and method.name == CLOSE:
             continue
-        if method and (found := _cases(unittest_form.as_function(method), text)):
-            cases += found
+        if method and (found := cases_in(as_function(method), text)):
+            cases += [case for _, case in found]
         elif text.strip() != unittest_form.DOCSTRING:
             others.append(textwrap.dedent(text.replace("\r\n", "\n")).strip("\n"))
     return cases, others
-
-
-def _cases(node: ast.stmt, text: str) -> list[Example]:
-    """The cases of a test in exactly the shape that Stubwright writes, else none."""
-    commented = re.search(r"(?m)(^\s*|  )# ", text.replace(NO_VALUE, ""))
-    if not isinstance(node, ast.FunctionDef) or commented:
-        return []
-    match node.decorator_list:
-        case [] if not node.args.args:
-            rows: list[tuple[str, dict[str, ast.expr]]] = [(node.name, {})]
-        case [
-            ast.Call(ast.Attribute(attr="parametrize"), [_, ast.List(items) | ast.Tuple(items)], [])
-        ]:
-            rows = [_parameters(node, item) for item in items]
-        case _:
-            return []
-    docstring = ast.get_docstring(node)
-    body = node.body[docstring is not None :]
-    if not body or (docstring is not None and not TEST_DOCSTRING.fullmatch(docstring)):
-        return []
-    cases = [_case(body, label, values) for label, values in rows]
-    return [case for case in cases if case] if all(cases) else []
-
-
-def _parameters(test: ast.FunctionDef, row: ast.expr) -> tuple[str, dict[str, ast.expr]]:
-    match row:
-        case ast.Call(_, values, [ast.keyword("id", ast.Constant(str(label)))]):
-            return label, {a.arg: value for a, value in zip(test.args.args, values, strict=False)}
-    return "", {}
-
-
-def _case(body: list[ast.stmt], label: str, values: dict[str, ast.expr]) -> Example | None:
-    class Substitute(ast.NodeTransformer):
-        def visit_Name(self, node: ast.Name) -> ast.expr:
-            return values.get(node.id, node)
-
-    if isinstance(body[0], ast.AsyncFunctionDef) and len(body) == 2:
-        body = body[0].body
-    *setup, last = (Substitute().visit(copy.deepcopy(node)) for node in body)
-    named = LABEL.search(label)
-    if not named or any(isinstance(node, ast.Assert) for node in setup):
-        return None
-    expected = raises = None
-    match last:
-        case ast.Assert(ast.Compare(call, [ast.Eq() | ast.Is()], [value]), None):
-            match value:
-                case ast.Call(ast.Attribute(attr="approx"), [inner], []):
-                    value = inner
-            expected = ast.unparse(value)
-        case ast.With([ast.withitem(ast.Call(_, [error], []), None)], [ast.Expr(call)]):
-            raises = ast.unparse(error)
-        case ast.Expr(call):
-            pass
-        case _:
-            return None
-    origin = Origin(named[2]) if named[2] else Origin.PERSON
-    code = "\n".join(map(ast.unparse, setup))
-    return Example(ast.unparse(call), expected, raises, code, origin, named[1] or "tests")
 
 
 def _with_imports(example: Example, imports: dict[str, str]) -> Example:
