@@ -37,14 +37,14 @@ def last_check(
     own: Collection[str],
     budget: Budget,
 ) -> TestRun:
-    """Each test's latest result. `done` has some already; the files in `own` are the change's.
+    """Each test's latest result. `done` has some already; the tests in `own` are the change's.
 
     Tests that cannot reach the change run while `budget` lasts. The others get what they need.
     """
     now = suite.now
-    known = {t: r for t, r in now.tests.items() if file_part(t) not in own} | done.tests
+    known = {t: r for t, r in now.tests.items() if t not in own} | done.tests
     is_all = now.complete and not now.failed_start and not suite.tree.accepted.files
-    if is_all and all(t in done.tests or file_part(t) in own for t in (*now.tests, *now.unrun)):
+    if is_all and all(t in done.tests or t in own for t in (*now.tests, *now.unrun)):
         return replace(now, tests=known)
     enough, budget = budget.left, budget.part(max(budget.left, suite.total.left / 2))
     seconds = max(budget.seconds / 3, Pace.test)
@@ -126,4 +126,4 @@ def _suspect(
         is_open = record.state == "failed" and not record.blocked_by
         if (was and was.state == "passed") or (is_open and (is_binding or not was or was.is_cut)):
             found[test] = record
-    return {t: r for t, r in found.items() if r.state != "passed" and file_part(t) not in own}
+    return {t: r for t, r in found.items() if r.state != "passed" and t not in own}

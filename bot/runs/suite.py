@@ -13,7 +13,7 @@ from bot.change.cases import stand_in
 from bot.change.scaffold import STUB
 from bot.intake import is_test_path
 from bot.runs.launch import file_of, launch
-from bot.runs.marks import label_in, tested_key
+from bot.runs.marks import is_a_check, label_in
 from bot.runs.pytest_run import EVERYTHING, Pace, TestRun, coverage_of, file_part
 from bot.runs.records import PytestRecord
 from bot.runs.stage import FALLBACKS
@@ -201,7 +201,8 @@ class Suite:
         if select is not None and EVERYTHING in select:
             select = None
         elif select is not None and self._company.is_needed:
-            select, pace = self.with_company(select), pace and replace(pace, spare=())
+            select = self.with_company(select)
+            pace = pace and replace(pace, spare=(), never=list(set(pace.never) - set(select)))
         files = dict.fromkeys(map(file_part, (*self.now.config.tests, *(select or ()))))
         chosen = set(map(file_part, select or ()))
         # Naming a source file, for its doctests, would make pytest import it its own way.
@@ -236,16 +237,12 @@ class Suite:
         return found
 
     def is_a_persons(self, test: str, task: Task) -> bool:
-        label = label_in(test)
-        if label is None:
-            return True
+        path = posixpath.join(self.folder, file_part(test))
         try:
-            data = self.tree.read(posixpath.join(self.folder, file_part(test)))
+            is_marked = b"# stubwright" in (self.tree.read(path) or b"")
+            return not is_marked or is_a_check(self.tree.source(path), test, task.key)
         except SourceError:
             return True
-        owner = tested_key(data or b"")
-        # The function's own file is read as examples, which a newer one may replace.
-        return owner is None or (owner != task.key and label.startswith("example"))
 
     def _aimed(self, pace: Pace, tasks: Sequence[Task]) -> Pace:
         if pace.spare == ():

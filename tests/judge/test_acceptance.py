@@ -6,6 +6,7 @@ import pytest
 
 from bot.budget import Budget
 from bot.judge.acceptance import require_passes, steady
+from bot.judge.filing import Filed
 from bot.judge.last_check import Rejected, require_no_regression
 from bot.runs.pytest_run import TestRun
 from bot.runs.records import PytestRecord
@@ -28,8 +29,9 @@ def run(states, complete=True):
     ],
 )
 def test_every_selected_test_must_run_and_pass(states, complete, why):
+    results = run(states, complete)
     with pytest.raises(Rejected, match=why):
-        require_passes(run(states, complete), ["old.py::a", "new.py"], {"new.py": 2})
+        require_passes(results, ["old.py::a"], [(results.of("new.py"), 2)])
 
 
 def test_only_a_generated_case_is_dropped_for_failing():
@@ -37,10 +39,9 @@ def test_only_a_generated_case_is_dropped_for_failing():
         Example("f(0)", "0"),
         *(Example(f"f({n})", "1", origin=Origin.PREDICTED) for n in (1, 2)),
     ]
-    results = run(
-        {"t[example-docstring-1]": "failed", "t[predicted-1]": "failed", "t[predicted-2]": "passed"}
-    )
-    assert steady(tests, list(results.tests.values())) == (tests[0], tests[2])
+    written = Filed(cases=dict(zip(["a", "t[predicted-1]", "t[predicted-2]"], tests, strict=True)))
+    results = run({"f::a": "failed", "f::t[predicted-1]": "failed", "f::t[predicted-2]": "passed"})
+    assert steady(tests, written, list(results.tests.values())) == (tests[0], tests[2])
 
 
 def recheck(**turns):
