@@ -25,7 +25,7 @@ def test_manage_py_alone_runs_the_new_tests_with_their_database(project, python)
     lay_out(project.root, *STORED, "'B, A'")
     outcome = fill(project, python, "return self.last + ', A'")
     assert (outcome.evidence.examples, outcome.evidence.project_tests) == (1, 1)
-    assert (outcome.test_path, outcome.warnings) == ("books/test_models_author_label.py", ())
+    assert (outcome.test_path, outcome.warnings) == ("books/tests.py", ())
     assert b"Ran 2 tests" in (said := manage_test(python, project.root))
     assert b"\nOK\n" in said
     assert "db.sqlite3" not in project.snapshot()
@@ -38,7 +38,7 @@ def test_pytest_django_is_followed_where_it_is_set_up(project, python):
     project.write("pytest.ini", f"[pytest]\n{options}\n")
     outcome = fill(project, python)
     assert (outcome.evidence.project_tests, outcome.warnings) == (1, ())
-    assert "\ndef test_author_label" in project.read(outcome.test_path)
+    assert "class AuthorLabelTests(SimpleTestCase):" in project.read(outcome.test_path)
 
 
 def test_the_examples_count_where_the_database_is_a_server(project, python):

@@ -23,7 +23,7 @@ def test_a_persons_method_stays_when_a_case_is_added(project):
     project.write("money.py", STUB)
     project.write("tests.py", OLD)
     (outcome,) = project.fill({"shares": ["return [total / parts] * parts"]}).outcomes
-    assert (outcome.test_path, outcome.warnings) == ("test_money_shares.py", ())
+    assert (outcome.test_path, outcome.warnings) == ("tests.py", ())
     text = project.read(outcome.test_path)
     assert "pytest" not in text
     project.write(outcome.test_path, text.replace("import unittest", "import math, unittest") + OWN)
@@ -33,6 +33,6 @@ def test_a_persons_method_stays_when_a_case_is_added(project):
     assert project.fill({}, request=request).verdict is Verdict.VERIFIED
 
     text = project.read(outcome.test_path)
-    assert (OWN in text, text.count("def assert_close"), text.count("class ")) == (True, 1, 1)
+    assert (OWN in text, text.count("def assert_close"), text.count("class ")) == (True, 1, 2)
     said = project.run("-m", "unittest").stderr
     assert ("Ran 5 tests" in said, said.split()[-1]) == (True, "OK")

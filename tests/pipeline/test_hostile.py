@@ -66,7 +66,7 @@ def test_a_stray_file_stays_in_the_sandbox(project):
     litter = f"with open('scratch.txt', 'w') as file:\n    file.write('x')\n{RIGHT}"
     project.fill({"triple": [litter, RIGHT]})
     assert sorted(project.snapshot()) == [
-        *("maths.py", "tests", "tests/__init__.py", "tests/test_maths_triple.py")
+        *("maths.py", "tests", "tests/__init__.py", "tests/test_maths.py")
     ]
 
 

@@ -49,7 +49,7 @@ def test_a_test_with_a_fixture_verifies_a_method(shop):
     assert SUM in shop.read("src/shop/cart.py")
     assert "cart.add(3)" in shop.model.prompts[0]
     assert "assert cart.total() == 7" in shop.model.prompts[0]
-    assert [c.path for c in result.changes] == ["src/shop/cart.py", "tests/test_cart_total.py"]
+    assert [c.path for c in result.changes] == ["src/shop/cart.py", "tests/test_cart.py"]
     assert "2 passed" in shop.pytest("-o", "pythonpath=src").stdout
 
 
@@ -276,7 +276,7 @@ def test_tests_are_found_and_put_where_pytest_is_told_to_look(project):
     project.write("checks/check_all.py", "from m import f\ndef test_f():\n    assert f(2) == 4\n")
     project.write("m.py", 'def f(n):\n    """f(3) -> 9"""\n    raise NotImplementedError\n')
     (outcome,) = project.fill({"f": ["return n * 3", "return n * n"]}).outcomes
-    assert (outcome.evidence.project_tests, outcome.test_path) == (1, "checks/check_m_f.py")
+    assert (outcome.evidence.project_tests, outcome.test_path) == (1, "checks/check_m.py")
     assert "2 passed" in project.pytest().stdout
 
 
