@@ -25,6 +25,7 @@ from bot.task import Request, Result, Verdict
 DONE, OPEN, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 _NOT_FOR_FILL = ("suite",)
+_NOT_FOR_COVER = ("suite", "label", "strategy", "critic-model", "critic-model-key")
 _NOT_FOR_BENCH = ("total-time-limit", "push", "label")
 _FOR_DOCTOR = (
     "model",
@@ -92,6 +93,32 @@ def _fill(arguments: argparse.Namespace) -> int:
         unread = replace(request, report=None, question=result.question)
         terminal.show_request(err if arguments.dry_run else out, unread)
     return _status(result)
+
+
+def _cover(arguments: argparse.Namespace) -> int:
+    from bot import cover
+    from bot.cover import report
+
+    root = _root(arguments.paths)
+    settings, targets = _settings(root, arguments), [_target(root, p) for p in arguments.paths]
+    sites, skipped = intake.finished_sites(root, targets, arguments.since)
+    out, err = Console(), Console(stderr=True)
+    with terminal.TerminalProgress(err) as progress:
+        result = cover.run(root, sites, settings, progress)
+    result = replace(result, skipped=(*skipped, *result.skipped))
+    is_written = not arguments.dry_run and settings.push != "never"
+    if not (arguments.json or is_written):
+        terminal.show_diff(out, result.changes)
+    if is_written:
+        write_changes(root, result.changes)
+    if arguments.json:
+        print(json.dumps(report.document(result), indent=2))
+    else:
+        for text, style in report.lines(result):
+            terminal.say(out if is_written else err, text, style)
+    if result.stopped:
+        raise StubwrightError(result.stopped)
+    return OPEN if result.skipped else DONE
 
 
 def _status(result: Result) -> int:
@@ -232,6 +259,14 @@ def _parser() -> argparse.ArgumentParser:
     )
     _add_settings(fill, without=_NOT_FOR_FILL)
     fill.set_defaults(command=_fill)
+
+    cover = commands.add_parser("cover", help="write tests for functions that have code")
+    cover.add_argument("paths", nargs="*", metavar="PATH", help="a folder, file or file.py::name")
+    cover.add_argument("--since", metavar="REF", help="only functions changed since this commit")
+    cover.add_argument("--dry-run", action="store_true", help="print the diff and write nothing")
+    cover.add_argument("--json", action="store_true", help="print one JSON document")
+    _add_settings(cover, without=_NOT_FOR_COVER)
+    cover.set_defaults(command=_cover)
 
     scan = commands.add_parser("scan", parents=[request], help="show what fill would work on")
     scan.set_defaults(command=_scan)

@@ -4,6 +4,7 @@ from bot.intake.changed import ChangedFunction, changed_functions
 from bot.intake.comments import functions_named, mentions, with_comment
 from bot.intake.examples import examples_in
 from bot.intake.files import is_test_path
+from bot.intake.finished import finished_sites, tasks_in
 from bot.intake.issue import from_issue, from_issue_file
 from bot.intake.scanning import from_diff, function_at, hunks, scan
 from bot.intake.text import clean
@@ -13,6 +14,7 @@ __all__ = [
     "changed_functions",
     "clean",
     "examples_in",
+    "finished_sites",
     "from_diff",
     "from_issue",
     "from_issue_file",
@@ -22,5 +24,6 @@ __all__ = [
     "is_test_path",
     "mentions",
     "scan",
+    "tasks_in",
     "with_comment",
 ]

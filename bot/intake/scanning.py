@@ -47,31 +47,30 @@ def function_at(root: Path, path: str, line: int) -> Task | None:
     return None
 
 
-def _scan_target(project: Project, target: str) -> Iterator[Request]:
-    path, named, name = target.partition("::")
+def named_source(root: Path, target: str) -> Source | None:
+    """The file that a target names; None if it names a folder."""
+    path, named, _ = target.partition("::")
     pure = PurePosixPath(path)
-    path, place = str(pure), project.root / pure
+    path, place = str(pure), root / pure
     inside = not pure.is_absolute() and ".." not in pure.parts
-    linked = any((project.root / part).is_symlink() for part in (pure, *pure.parents) if part.parts)
+    linked = any((root / part).is_symlink() for part in (pure, *pure.parents) if part.parts)
     if inside and not linked and not named and place.is_dir():
-        yield from (_scan_file(project, file) for file in python_files(project.root, path))
-        return
+        return None
     if inside and pure.suffix != ".py" and place.is_file():
         if pure.suffix.lower() == ".py":
             raise StubwrightError(f"Python cannot import {path}. Rename it to end in `.py`.")
         raise StubwrightError(f"{path} is not a Python file. Name a .py file or a folder.")
-    source = read_source(project.root, path)
+    source = read_source(root, path)
     if source is None:
         raise StubwrightError(f"{path} does not exist. Name a file or folder of the repository.")
-    module = Module(project, source)
-    yield _by_name(module, source, name) if named else module.request(source.functions)
+    return source
 
 
-def _by_name(module: Module, source: Source, name: str) -> Request:
-    """One function, or the stubs of one class."""
-    name = name.replace("::", ".").removesuffix("()")
+def named_functions(module: Module, name: str) -> list[Function]:
+    """One function, or the methods of one class."""
+    source, name = module.source, _dotted(name)
     if members := [f for f in source.functions if f.name.startswith(f"{name}.")]:
-        return module.request(members)
+        return members
     found = module.meant_by(name)
     names = list(dict.fromkeys(f.name for f in found))
     if len(names) != 1:
@@ -79,7 +78,24 @@ def _by_name(module: Module, source: Source, name: str) -> Request:
         problem = "several functions" if names else "no function"
         advice = f"Name one of: {known}." if known else "Write its stub first."
         raise StubwrightError(f"{source.path} has {problem} called {name!r}. {advice}")
-    return Request(tuple(map(module.named_task, found)))
+    return found
+
+
+def _dotted(name: str) -> str:
+    return name.replace("::", ".").removesuffix("()")
+
+
+def _scan_target(project: Project, target: str) -> Iterator[Request]:
+    path, named, name = target.partition("::")
+    source = named_source(project.root, target)
+    if source is None:
+        files = python_files(project.root, str(PurePosixPath(path)))
+        yield from (_scan_file(project, file) for file in files)
+        return
+    module = Module(project, source)
+    functions = named_functions(module, name) if named else source.functions
+    is_one = named and not functions[0].name.startswith(f"{_dotted(name)}.")
+    yield Request(tuple(map(module.named_task, functions))) if is_one else module.request(functions)
 
 
 def _scan_file(project: Project, path: str, patch: str | None = None) -> Request:

@@ -8,7 +8,7 @@ from bot.runs.marks import label_in, name_in, tested_key
 from bot.runs.style import Style
 from bot.runs.versions import Version
 from bot.source import Source
-from bot.task import Candidate, Example
+from bot.task import Candidate, Example, Task
 from bot.testgen import appending, testfile
 from bot.testgen.merging import Merger
 from bot.testgen.placement import place_for_module
@@ -68,9 +68,7 @@ def _shared_file(
     tree, task, path = bench.tree, bench.task, bench.placement.path
     file = tree.source(path, code)
     style = Style(tree, path if tree.read(path) else task.path)
-    has_generics = style.oldest_python >= _GENERICS or appending.has_import(file, testfile.FUTURE)
-    is_typed = _is_typed(file, testfile.is_typed(task))
-    form = testfile.Form(is_typed, style.wants_docstrings(path), has_generics)
+    form = form_for(style, file, path, [task])
 
     def tidy(text: str) -> str:
         return style.format(path, style.fix(path, text))
@@ -83,6 +81,12 @@ def _shared_file(
     if new.data != file.data and own_tests(file, task.key):
         new = new.edited(style.tidy_imports(path, file.text, new.text, "F401"))
     return new.data, cases
+
+
+def form_for(style: Style, file: Source, path: str, tasks: Sequence[Task]) -> testfile.Form:
+    has_generics = style.oldest_python >= _GENERICS or appending.has_import(file, testfile.FUTURE)
+    is_typed = _is_typed(file, any(map(testfile.is_typed, tasks)))
+    return testfile.Form(is_typed, style.wants_docstrings(path), has_generics)
 
 
 def _is_typed(file: Source, otherwise: bool) -> bool:

@@ -43,6 +43,7 @@ class TestRun:
     coverage: Mapping[Task, Coverage | None] = field(default_factory=dict)
     config: CollectionRecord = _NOTHING_COLLECTED
     is_late: bool = False  # whether the time ran out
+    report: bytes | None = field(default=None, repr=False)  # coverage.py's
 
     @classmethod
     def read(cls, run: Launched, coverage: Mapping[Task, Coverage | None]) -> "TestRun":
@@ -60,8 +61,8 @@ class TestRun:
             )
         stopped, config = run.finished.stopped, config or _NOTHING_COLLECTED
         complete = last is not None and not stopped
-        seconds = run.finished.seconds
-        return cls(tests, complete, run.ending, seconds, coverage, config, stopped == "time")
+        seconds, is_late = run.finished.seconds, stopped == "time"
+        return cls(tests, complete, run.ending, seconds, coverage, config, is_late, run.coverage)
 
     @property
     def failed_start(self) -> PytestRecord | None:
@@ -103,7 +104,9 @@ def file_part(test: str) -> str:
     return test.partition("::")[0]
 
 
-def coverage_of(report: bytes | None, name: str, source: Source, task: Task) -> Coverage | None:
+def coverage_of(
+    report: bytes | None, name: str, source: Source, task: Task, *, even_if_unrun: bool = False
+) -> Coverage | None:
     """The function's share of coverage.py's report, its nested functions included."""
     function = locate(source, task)
     body = range(function.statements[0].lineno, function.lines[1] + 1)
@@ -119,7 +122,7 @@ def coverage_of(report: bytes | None, name: str, source: Source, task: Task) -> 
         )
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return None
-    if not run:
+    if not (run or even_if_unrun):
         return None
     return Coverage(len(run + missed), tuple(missed), len(taken + untaken), tuple(untaken))
 

@@ -132,7 +132,6 @@ class ProbeRecord(BaseModel, frozen=True):
     imports: tuple[_Text, ...] = Field(max_length=40)
     got: _Text
     raises: Annotated[str, Field(pattern=r"^[\w.]{0,200}$")]
-    message: Annotated[str, Field(pattern=r"^[A-Za-z ,_-]{0,100}$")]
     doubt: _Text  # why it must not be pinned; completes the sentence "It …"
     is_crash: bool
     is_seed: bool
@@ -144,3 +143,20 @@ class ProbeRecord(BaseModel, frozen=True):
 class ExploredRecord(BaseModel, frozen=True):
     calls: int
     doubts: dict[int, _Text]  # why calls were left out, by the line where the callee begins
+
+
+class CalledRecord(BaseModel, frozen=True):
+    """A call that a test made."""
+
+    called: int  # the line where the function begins
+    arguments: dict[_Name, _Text | None]  # None for one that cannot be written down
+    imports: tuple[_Text, ...] = Field(max_length=100)
+
+
+class ArcsRecord(BaseModel, frozen=True):
+    arcs: frozenset[tuple[int, int]]
+
+
+class FaultRecord(BaseModel, frozen=True):
+    fault: int
+    is_caught: bool

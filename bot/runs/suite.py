@@ -196,27 +196,26 @@ class Suite:
         hash_seed: int = 0,
         pace: Pace | None = None,
         bare: Collection[str] = (),
+        measure: Collection[str] = (),
     ) -> TestRun:
-        """The files in `bare` run without the fixtures that the project gives every test."""
+        """The files in `bare` run without the fixtures that the project gives every test.
+
+        Those in `measure` are in the run's coverage report.
+        """
         if select is not None and EVERYTHING in select:
             select = None
         elif select is not None and self._company.is_needed:
             select = self.with_company(select)
             pace = pace and replace(pace, spare=(), never=list(set(pace.never) - set(select)))
-        files = dict.fromkeys(map(file_part, (*self.now.config.tests, *(select or ()))))
         chosen = set(map(file_part, select or ()))
-        # Naming a source file, for its doctests, would make pytest import it its own way.
-        targets = (
-            f if self._is_test_file(f) else posixpath.dirname(f) for f in files if f in chosen
-        )
         known = (t for t in self.now.config.tests if select is None or file_part(t) in chosen)
         job = {
-            "targets": [f"./{target}" for target in dict.fromkeys(targets)],
+            "targets": self.targets(select or ()),
             "select": None if select is None else list(select),
             "known": [test for test in known if "[" in test and not label_in(test)],
             "bare": list(bare),
             "pace": asdict(self._aimed(pace or Pace(), watch)),
-            "cover": [file_of(self.tree, task.path) for task in cover],
+            "cover": [file_of(self.tree, path) for path in (*(t.path for t in cover), *measure)],
         }
         run = launch(
             *(self.tree, version, "reporter", job),
@@ -235,6 +234,14 @@ class Suite:
             if record.message in self._ambient and record.state == "failed" and "::" in test:
                 found.tests[test] = record.model_copy(update={"state": "excused"})
         return found
+
+    def targets(self, tests: Collection[str]) -> list[str]:
+        """What to name on pytest's command line, in the order in which it collects."""
+        chosen = set(map(file_part, tests))
+        files = (f for f in map(file_part, (*self.now.config.tests, *tests)) if f in chosen)
+        # Naming a source file, for its doctests, would make pytest import it its own way.
+        named = (f if self._is_test_file(f) else posixpath.dirname(f) for f in dict.fromkeys(files))
+        return [f"./{target}" for target in dict.fromkeys(named)]
 
     def is_a_persons(self, test: str, task: Task) -> bool:
         path = posixpath.join(self.folder, file_part(test))

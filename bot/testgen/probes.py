@@ -3,7 +3,7 @@
 import ast
 import copy
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.change.cases import expression
 from bot.change.names import free_names
@@ -22,7 +22,6 @@ class Scenario:
     checks: tuple[tuple[str, str], ...]  # expressions and their values; none if it raises
     raising: str = ""  # the statement that raises
     raises: str = ""
-    message: str = ""  # how the exception's text begins
 
     @property
     def code(self) -> str:
@@ -30,20 +29,17 @@ class Scenario:
         return "\n".join([*self.imports, *self.setup, *compared, self.raising, self.raises])
 
     @property
-    def example(self) -> Example | None:
-        """Its first check. None if a statement raises, which an example cannot say."""
-        call, expected = self.checks[0] if self.checks else (self.raising, None)
-        if not isinstance(parse(call).body[0], ast.Expr):
-            return None
-        first = _inlined(Scenario(self.imports, self.setup, ((call, expected or "None"),)))
-        used = {
-            n.id for n in ast.walk(parse(f"{first.code}\n{self.raises}")) if isinstance(n, ast.Name)
-        }
-        imports = [text for text in self.imports if text.split()[-1].partition(".")[0] in used]
-        setup = "\n".join([*imports, *first.setup])
-        return Example(
-            first.checks[0][0], expected, self.raises or None, setup, Origin.RECORDED, "tests"
-        )
+    def example(self) -> Example:
+        """Its first check."""
+        return _example(_inlined(replace(self, checks=self.checks[:1])))
+
+    @property
+    def whole(self) -> Example:
+        """All its checks, as one comparison of tuples if there are several."""
+        if len(self.checks) < 2:
+            return self.example
+        found, expected = (f"({', '.join(side)})" for side in zip(*self.checks, strict=True))
+        return _example(replace(self, checks=((found, expected),)))
 
 
 def scenario_of(
@@ -57,7 +53,8 @@ def scenario_of(
         imports, setup = (tuple(map(_statement, part)) for part in (record.imports, record.setup))
         if record.raises:
             raising = _statement(record.checks[0][0])
-            found = Scenario(imports, setup, (), raising, record.raises, record.message)
+            _as_call(parse(raising).body[0])
+            found = Scenario(imports, setup, (), raising, record.raises)
         else:
             checks = tuple((_expression(one), _expression(other)) for one, other in record.checks)
             found = _inlined(Scenario(imports, setup, checks))
@@ -69,6 +66,38 @@ def scenario_of(
         )
     except (SyntaxError, ValueError, RecursionError):
         return None
+
+
+def _example(scenario: Scenario) -> Example:
+    call, expected = scenario.checks[0] if scenario.checks else (scenario.raising, None)
+    call, extra = _as_call(parse(call).body[0])
+    code = "\n".join([*scenario.setup, call, expected or scenario.raises])
+    used = {node.id for node in ast.walk(parse(code)) if isinstance(node, ast.Name)}
+    imports = (
+        text for text in (*scenario.imports, *extra) if text.split()[-1].partition(".")[0] in used
+    )
+    setup = "\n".join([*imports, *scenario.setup])
+    return Example(call, expected, scenario.raises or None, setup, Origin.RECORDED, "tests")
+
+
+def _as_call(statement: ast.stmt) -> tuple[str, list[str]]:
+    """An expression that does the same, since an example ends in one, and its import."""
+    parts: list[ast.expr]
+    match statement:
+        case ast.Expr(value):
+            return ast.unparse(value), []
+        case ast.Assign([ast.Subscript(owner, key)], value):
+            name, parts = "setitem", [owner, key, value]
+        case ast.Delete([ast.Subscript(owner, key)]):
+            name, parts = "delitem", [owner, key]
+        case ast.Assign([ast.Attribute(owner, member)], value):
+            name, parts = "setattr", [owner, ast.Constant(member), value]
+        case ast.Delete([ast.Attribute(owner, member)]):
+            name, parts = "delattr", [owner, ast.Constant(member)]
+        case _:
+            raise ValueError("no call does the same")
+    call = ast.unparse(ast.Call(ast.Name(name), parts, []))
+    return call, [f"from operator import {name}"] * name.endswith("item")
 
 
 def _statement(text: str) -> str:
@@ -100,7 +129,7 @@ def _inlined(scenario: Scenario) -> Scenario:
                 elif place == len(setup) - index - 1:
                     checks[0] = _replaced(later[place], name, value), checks[0][1]
                     del setup[index]
-    return Scenario(scenario.imports, tuple(setup), tuple(checks))
+    return replace(scenario, setup=tuple(setup), checks=tuple(checks))
 
 
 def _count(name: str, text: str) -> int:

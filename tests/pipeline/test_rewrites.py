@@ -2,10 +2,8 @@
 
 from dataclasses import replace
 
-from bot import intake, pipeline
-from bot.progress import Silent
-from bot.settings import Settings
-from bot.task import Example, Goal, Request, Verdict
+from bot import intake
+from bot.task import Goal, Request, Verdict
 
 RATE = '''
 def rate(kind: str) -> int:

@@ -173,10 +173,7 @@ class Exploration:
                         for v, f in failures.items()
                         if min(f) < 0 or set(f) & set(kept)
                     },
-                    **{
-                        n: getattr(script, n)
-                        for n in ("got", "raises", "message", "doubt", "uses_database")
-                    },
+                    **{n: getattr(script, n) for n in ("got", "raises", "doubt", "uses_database")},
                 )
         doubts = {
             self.callees.line_of(key): found.most_common(1)[0][0]

@@ -23,7 +23,7 @@ _BY_NAME = {
     **dict.fromkeys(("astimezone", "timestamp", "fromtimestamp"), "depends on the time zone"),
     **dict.fromkeys(("open", "input", "getsizeof", "start_new_thread"), _FILES),
     **dict.fromkeys(("urandom", "getrandom"), _CHANCE),
-    **dict.fromkeys(("fspath", "_path_normpath", "_path_splitroot_ex", "strptime", "strftime"), ""),
+    **dict.fromkeys(("fspath", "_path_normpath", "_path_splitroot_ex"), ""),
 }
 _EFFECTS = {"file": "writes a file", "process": "starts a process", "network": "uses the network"}
 # These read the clock or files for reasons that do not bear on a result.

@@ -28,7 +28,6 @@ _CPU_SECONDS = 0.05
 _WAIT_SECONDS = 1.0
 _MAX_LINES = 20_000
 _MAX_CHECKS = 10
-_MAX_MESSAGE = 50
 # With these exceptions, these methods say that something is not there.
 _PROTOCOL = re.compile(
     r"(KeyError|IndexError) .*\.(__(get|del|set)item__|__missing__|pop\w*|remove|peek\w*)"
@@ -52,7 +51,7 @@ class Script(NamedTuple):
     checks: tuple[Check, ...]  # with `raises`, the one statement that does
     got: str
     raises: str = ""
-    message: str = ""  # how the exception's text begins
+    message: str = ""  # of an exception that the code raises on purpose
     doubt: str = ""  # why it must not be pinned
     uses_database: bool = False
     imports: tuple[str, ...] = ()
@@ -141,7 +140,7 @@ class Bench:
             with self._limited():
                 exec(_compiled("\n".join(script.setup), "exec"), scope)
                 if script.raises:
-                    return self._unraised(script, scope)
+                    return self._unraised(script, scope, exactly)
                 for index, check in enumerate(script.checks):
                     value = eval(_compiled(check.expression, "eval"), scope)
                     expected = eval(_compiled(check.expected, "eval"), scope)
@@ -160,13 +159,14 @@ class Bench:
             failed[index] = f"raised {describe(error)}"
         return failed
 
-    def _unraised(self, script: Script, scope: dict[str, Any]) -> dict[int, str]:
+    def _unraised(self, script: Script, scope: dict[str, Any], exactly: bool) -> dict[int, str]:
         statement, wanted = script.checks[0].expression, eval(script.raises, scope)
         try:
             is_expression = script.checks[0].expected == "eval"
             value = eval(_compiled(statement, "eval" if is_expression else "exec"), scope)
         except wanted as error:
-            return {} if script.message in str(error) else {0: f"raised {describe(error)}"}
+            is_alike = not exactly or values.plain(script.message) in values.plain(str(error))
+            return {} if is_alike else {0: f"raised {describe(error)}"}
         return {0: f"returned {values.show(value)}"}
 
     def _observed(self, case: Case, ending: Ending) -> Script:
@@ -217,9 +217,7 @@ class Bench:
         try:
             eval(_compiled(call, mode), scope)
         except Exception as error:
-            # Python's own wording changes from one version to the next.
-            words = re.match(r"[A-Za-z][A-Za-z ,_-]+[A-Za-z]", str(error)[:_MAX_MESSAGE])
-            message = words[0] if words and self._is_on_purpose(error) else ""
+            message = str(error) * self._is_on_purpose(error)
             kind = self._names.refer(type(error))
             return Script(
                 tuple(setup), (Check(call, mode, True),), f"raised {describe(error)}", kind, message
