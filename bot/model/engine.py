@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 
 from bot.errors import PromptTooLongError
 from bot.model.grammar import Grammar, Grammars
-from bot.model.llama import MAX_SEQUENCES, Context, Input
+from bot.model.llama import Context, Input
+from bot.model.prefix import PROMPT, Prefix
 from bot.model.prompt import Prompt, Prompter, Seam
 from bot.model.sampling import Draft
 from bot.model.stepping import step
 from bot.model.vocabulary import Vocabulary
 from bot.model.wire import Complete
-from bot.task import Completion
+from bot.task import Completion, Message
 
-PROMPT = 0  # the sequence that holds the prompt, and keeps it for the next call
 STRIDE = 32  # prompt tokens between two looks at the clock
 MAX_CHARACTERS_PER_TOKEN = 32
 GRAMMAR_CROSSINGS = 64  # only the likeliest are tried against a grammar
@@ -45,7 +45,7 @@ class Engine:
         self._vocabulary = vocabulary
         self._prompter = Prompter(vocabulary)
         self._context = context
-        self._cached: list[int] = []
+        self._prefix = Prefix(context)
 
     def complete(self, request: Complete) -> Completion:
         drafts = [Draft(request, index, self._vocabulary) for index in range(request.n)]
@@ -63,19 +63,20 @@ class Engine:
         deadline = time.monotonic() + (math.inf if request.seconds is None else request.seconds)
         prompt = self._prompt(request)
         grammar = None if request.grammar is None else self._grammars.parse(request.grammar)
-        for sequence in range(PROMPT + 1, MAX_SEQUENCES):  # a stream may have been left midway
+        for sequence in _sequences(self._context.width):  # a stream may have been left midway
             self._context.truncate(sequence, 0)
 
-        # From the last token that all seams share, we need the model's predictions as well.
-        stems = [prompt.tokens, *(seam.stem for seam in prompt.seams)]
-        plain = max(0, min(_shared(stem, prompt.tokens) for stem in stems) - 1)
-        reused = min(_shared(self._cached, prompt.tokens), plain)
-        self._context.truncate(PROMPT, reused)
-        del self._cached[reused:]
-        while len(self._cached) < plain and time.monotonic() < deadline:
-            self._read(prompt.tokens[:plain][len(self._cached) :][:STRIDE], predict=False)
+        prefix, plain = self._prefix, prompt.tokens[: _plain(prompt)]
+        shared = _shared(prefix.tokens, plain)
+        prefix.rewind(shared)
+        reused = len(prefix.tokens)
+        for end in self._marks(request.messages, plain, shared):
+            while len(prefix.tokens) < end and time.monotonic() < deadline:
+                prefix.read(plain[len(prefix.tokens) : end][:STRIDE], predict=False)
+            if len(prefix.tokens) == end:
+                prefix.mark()
         openings = self._openings(prompt) if time.monotonic() < deadline else None
-        yield Completion((), len(self._cached) - reused)
+        yield Completion((), len(prefix.tokens) - reused)
         if openings:
             if grammar:
                 openings = self._within(grammar, openings)
@@ -99,29 +100,37 @@ class Engine:
 
     def _width(self, prompt: Prompt, request: Complete) -> int:
         """How many samples the cache has room for at a time."""
-        own = [len(seam.stem) - _shared(seam.stem, prompt.tokens) for seam in prompt.seams]
+        plain = _plain(prompt)
+        own = max((len(seam.stem) - plain for seam in prompt.seams), default=0)
         room = self._context.size - len(prompt.tokens)
-        return min(room // (request.max_tokens + max(own, default=0)), MAX_SEQUENCES - 1)
+        return min(room // (request.max_tokens + own), self._context.width)
 
-    def _read(self, tokens: Sequence[int], *, predict: bool) -> list[NDArray[np.float32]]:
-        inputs = [Input(t, i, PROMPT, predict) for i, t in enumerate(tokens, len(self._cached))]
-        rows = self._context.read(inputs)
-        self._cached += tokens
-        return rows
+    def _marks(self, messages: Sequence[Message], plain: list[int], shared: int) -> list[int]:
+        """Where later prompts are likely to part from this one, if that must be known now.
+
+        That is where this one parts from the one before, at its end, and at its last paragraph:
+        the agents put their own instruction there, after the specification that they share.
+        """
+        if not self._context.recurrent:
+            return [len(plain)]
+        *earlier, last = messages
+        other = replace(last, content=last.content.rpartition("\n\n")[0] + "\n\n?")
+        paragraph = _shared(self._prompter.build([*earlier, other], "").tokens, plain)
+        return sorted({shared, paragraph, len(plain)})
 
     def _openings(self, prompt: Prompt) -> Openings:
         """Evaluate the rest of the prompt, and weigh every way to go on from it."""
-        start = len(self._cached)
-        rows = self._read(prompt.tokens[start:], predict=True)
+        start = len(self._prefix.tokens)
+        rows = self._prefix.read(prompt.tokens[start:], predict=True)
 
         def weigh(stem: list[int]) -> tuple[float, NDArray[np.float32]]:
             shared = _shared(stem, prompt.tokens)
             path = rows[: shared - start]
             if shared < len(stem):
                 spare = PROMPT + 1
-                self._context.share(PROMPT, spare, shared)
+                held = self._prefix.branch(spare, shared)
                 path += self._context.read(
-                    [Input(t, i, spare, True) for i, t in enumerate(stem[shared:], shared)]
+                    [Input(t, i, spare, i >= shared) for i, t in enumerate(stem[held:], held)]
                 )
                 self._context.truncate(spare, 0)
             steps = zip(path, stem[start + 1 :], strict=False)
@@ -155,18 +164,17 @@ class Engine:
     def _decode(
         self, waiting: Iterator[Draft], openings: Openings, width: int, deadline: float
     ) -> Iterator[Completion]:
-        free = list(range(PROMPT + width, PROMPT, -1))
+        free = list(reversed(_sequences(width)))
         running: dict[int, Draft] = {}
         while time.monotonic() < deadline:
             for draft in itertools.islice(waiting, len(free)):
                 sequence = free.pop()
-                self._open(draft, openings)
-                self._context.share(PROMPT, sequence, draft.position)
+                self._open(draft, openings, sequence)
                 running[sequence] = draft
             if not running:
                 return
             active = {sequence: draft for sequence, draft in running.items() if not draft.over}
-            step(self._context, active, self._cached)
+            step(self._context, active, self._prefix.tokens)
             if ended := [sequence for sequence, draft in running.items() if draft.over]:
                 for sequence in ended:
                     self._context.truncate(sequence, 0)
@@ -175,18 +183,29 @@ class Engine:
                 yield Completion(samples, 0, sum(len(draft.tokens) for draft in running.values()))
         yield Completion(tuple(draft.sample() for draft in running.values()), 0)
 
-    def _open(self, draft: Draft, openings: Openings) -> None:
+    def _open(self, draft: Draft, openings: Openings, sequence: int) -> None:
         choice = draft.opening = draft.choose(openings.logprobs)
         if openings.grammars:
             draft.grammar = openings.grammars[choice].copy()
         if choice == len(openings.crossings):
-            draft.position = len(self._cached)
+            draft.position = self._prefix.branch(sequence, len(self._prefix.tokens))
             draft.extend(openings.following)
         else:
             seam, token = openings.crossings[choice]
-            draft.position = _shared(seam.stem, self._cached)
+            draft.position = self._prefix.branch(sequence, _shared(seam.stem, self._prefix.tokens))
             draft.unread = seam.stem[draft.position :]
             draft.add(token, float(openings.logprobs[choice]), seam.overlap)
+
+
+def _sequences(width: int) -> range:
+    """Those of the samples."""
+    return range(PROMPT + 1, PROMPT + 1 + width)
+
+
+def _plain(prompt: Prompt) -> int:
+    """How many tokens need no prediction: all before the last one that every seam shares."""
+    stems = [prompt.tokens, *(seam.stem for seam in prompt.seams)]
+    return max(0, min(_shared(stem, prompt.tokens) for stem in stems) - 1)
 
 
 def _shared(one: Sequence[int], other: Sequence[int]) -> int:

@@ -1,6 +1,7 @@
 """The few parts of llama.cpp's C interface that we use. Only the child process imports this."""
 
 import ctypes
+import math
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,9 +19,11 @@ from bot.model.vocabulary import Vocabulary
 MAX_CONTEXT = 8192  # two cores need minutes to read even this many tokens
 MIN_CONTEXT = 2048
 CACHE_BYTES = 1 << 30  # llama.cpp claims the whole key-value cache at the start
-MAX_SEQUENCES = 17  # the prompt and 16 samples, beyond which a batch gains nothing
+STATE_BYTES = 768 << 20  # and a recurrent state for every sequence
+WIDTHS = (16, 8, 4)  # samples at a time; beyond 16, a batch gains nothing
 BATCH = 64
 
+_STATE_ONLY = api.LLAMA_STATE_SEQ_FLAGS_PARTIAL_ONLY
 _ERROR_LEVEL = 4
 _errors: deque[str] = deque(maxlen=8)
 
@@ -71,11 +74,7 @@ class Weights:
         self.handle = model
         self._vocab: Any = api.llama_model_get_vocab(model)
         self.vocabulary_size = api.llama_vocab_n_tokens(self._vocab)
-        if api.llama_model_is_recurrent(model) or api.llama_model_is_hybrid(model):
-            raise EngineError(
-                f"{path.name} is a recurrent model, which cannot go back to a shared prompt. "
-                "Use a transformer."
-            )
+        self.recurrent = api.llama_model_is_recurrent(model) or api.llama_model_is_hybrid(model)
 
     def vocabulary(self) -> Vocabulary:
         vocab, tokens = self._vocab, range(self.vocabulary_size)
@@ -107,6 +106,18 @@ class Weights:
         affordable = CACHE_BYTES // max(1, 2 * values) // 256 * 256
         return min(api.llama_model_n_ctx_train(model), MAX_CONTEXT, max(affordable, MIN_CONTEXT))
 
+    def width(self) -> int:
+        """How many samples have room beside the prompt, if each layer has a recurrent state."""
+        name = self._setting("general.architecture")
+        sizes = [int(self._setting(f"{name}.ssm.{key}_size") or 0) for key in ("inner", "state")]
+        state = 4 * math.prod(sizes) * api.llama_model_n_layer(self.handle)
+        return next((n for n in WIDTHS if (n + 1) * state <= STATE_BYTES), WIDTHS[-1])
+
+    def _setting(self, key: str) -> str:
+        buffer = ctypes.create_string_buffer(64)
+        api.llama_model_meta_val_str(self.handle, key.encode(), buffer, len(buffer))
+        return buffer.value.decode(errors="replace")
+
     def _tokenise(self, text: str) -> list[int]:
         data = text.encode(errors="replace")
         tokens = (api.llama_token * (3 * len(data) + 8))()
@@ -133,16 +144,30 @@ class Input:
     predict: bool  # whether the odds of the next token are wanted
 
 
+@dataclass(frozen=True)
+class Checkpoint:
+    """A sequence's recurrent state after its first `length` tokens."""
+
+    length: int
+    state: "ctypes.Array[ctypes.c_uint8]"
+
+
 class Context:
-    """The key-value cache, in which sequences share the cells of a common prefix."""
+    """The key-value cache, in which sequences share the cells of a common prefix.
+
+    A `recurrent` model also has one state for each sequence, which stands for all of its tokens.
+    Such a sequence can be shared or emptied only as a whole, or taken back to a checkpoint.
+    """
 
     def __init__(self, weights: Weights) -> None:
         self.size = weights.context_size()
-        self._width = weights.vocabulary_size
+        self.width = weights.width()
+        self.recurrent = weights.recurrent
+        self._vocabulary_size = weights.vocabulary_size
         options = api.llama_context_default_params()
         options.n_ctx = self.size
         options.n_batch = options.n_ubatch = BATCH
-        options.n_seq_max = MAX_SEQUENCES
+        options.n_seq_max = self.width + 1
         options.kv_unified = True
         options.n_threads = options.n_threads_batch = usable_cores()
         handle = api.llama_init_from_model(weights.handle, options)
@@ -170,14 +195,41 @@ class Context:
 
     def share(self, source: int, target: int, length: int, start: int = 0) -> None:
         """Extend `target`, which holds `start` tokens, to the first `length` of `source`."""
+        if self.recurrent and length != self._length(source):  # llama.cpp would copy it whole
+            raise _failure("share a part of a recurrent state", "Try another model")
         api.llama_memory_seq_cp(self._memory, source, target, start, length)
 
     def truncate(self, sequence: int, length: int) -> None:
-        api.llama_memory_seq_rm(self._memory, sequence, length, -1)
+        if not api.llama_memory_seq_rm(self._memory, sequence, length, -1):
+            raise _failure("take tokens back", "Try another model")
+
+    def checkpoint(self, sequence: int) -> Checkpoint:
+        size = api.llama_state_seq_get_size_ext(self._handle, sequence, _STATE_ONLY)
+        state = (ctypes.c_uint8 * size)()
+        if not api.llama_state_seq_get_data_ext(self._handle, state, size, sequence, _STATE_ONLY):
+            raise _failure("save a recurrent state", "Try another model")
+        return Checkpoint(self._length(sequence), state)
+
+    def restore(self, source: int, target: int, checkpoint: Checkpoint) -> int:
+        """Make `target`, which is empty or `source` itself, what `source` was at `checkpoint`.
+
+        Returns its length. The keys and values come from `source`, which must still hold them.
+        """
+        state, length = checkpoint.state, checkpoint.length
+        api.llama_memory_seq_cp(self._memory, source, target, 0, length)
+        if not api.llama_state_seq_set_data_ext(
+            self._handle, state, len(state), target, _STATE_ONLY
+        ):
+            raise _failure("restore a recurrent state", "Try another model")
+        self.truncate(target, length)
+        return length
+
+    def _length(self, sequence: int) -> int:
+        return api.llama_memory_seq_pos_max(self._memory, sequence) + 1
 
     def _odds(self, index: int) -> NDArray[np.float32]:
         pointer: Any = api.llama_get_logits_ith(self._handle, index)
-        logits = np.ctypeslib.as_array(pointer, shape=(self._width,))
+        logits = np.ctypeslib.as_array(pointer, shape=(self._vocabulary_size,))
         shifted: NDArray[np.float32] = logits - logits.max()
         shifted -= np.log(np.exp(shifted).sum())
         if np.isnan(shifted[0]):

@@ -2,6 +2,7 @@
 
 Neither saving changes an answer: samples that are the same so far share a row, and spare rows
 check a guess at the next tokens, which is kept only as far as the sample draws the same ones.
+A recurrent model gets no guesses, as it could not take a wrong one back.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,11 +17,12 @@ MATCH_PER_ROW = 2  # the more rows a guess adds to a step, the longer the match 
 def step(context: Context, running: Mapping[int, Draft], prompt: Sequence[int]) -> None:
     """Add at least one token to each draft. `running` gives each its sequence in the cache."""
     twins: dict[tuple[int, ...], list[int]] = {}
-    for sequence, draft in running.items():
+    # In order: llama.cpp takes a purely recurrent model's sequences together only if they are.
+    for sequence, draft in sorted(running.items()):
         twins.setdefault((draft.opening, *draft.tokens), []).append(sequence)
     groups = list(twins.values())
     leaders = [running[group[0]] for group in groups]
-    guesses = _guesses(leaders, prompt)
+    guesses = [[] for _ in leaders] if context.recurrent else _guesses(leaders, prompt)
 
     inputs = []
     for group, leader, guessed in zip(groups, leaders, guesses, strict=True):

@@ -25,6 +25,8 @@ def odds(tokens, sureness):
 
 
 class Cache:
+    recurrent = False
+
     def __init__(self, sureness):
         self.held = defaultdict(lambda: list(PROMPT))
         self.sureness, self.steps, self.rows = sureness, 0, 0
