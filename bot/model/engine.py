@@ -33,10 +33,15 @@ class Openings:
     rather have written. So each token that crosses a seam competes with the prompt as it stands.
     """
 
-    crossings: list[tuple[Seam, int]]
+    seams: Sequence[Seam]
+    crossings: NDArray[np.intp]  # rows of a seam's number and a token; there can be 50,000
     logprobs: NDArray[np.float32]  # of each crossing, and last of the prompt as it stands
     following: NDArray[np.float32]  # of the token after the prompt as it stands
     grammars: Sequence[Grammar] = ()  # the place that each choice leads to, if there is a grammar
+
+    def crossing(self, index: int) -> tuple[Seam, int]:
+        number, token = self.crossings[index]
+        return self.seams[number], int(token)
 
 
 class Engine:
@@ -136,27 +141,29 @@ class Engine:
             steps = zip(path, stem[start + 1 :], strict=False)
             return sum(float(row[token]) for row, token in steps), path[-1]
 
-        weights = []
-        for seam in prompt.seams:
+        weights, crossings = [], [np.empty((0, 2), np.intp)]
+        for number, seam in enumerate(prompt.seams):
             weight, following = weigh(seam.stem)
-            weights.append(weight + following[seam.tokens])
+            tokens = np.array(seam.tokens, np.intp)
+            weights.append(weight + following[tokens])
+            crossings.append(np.column_stack([np.full_like(tokens, number), tokens]))
         weight, following = weigh(prompt.tokens)
         logprobs = np.concatenate([*weights, [weight]], dtype=np.float32)
-        crossings = [(seam, token) for seam in prompt.seams for token in seam.tokens]
-        return Openings(crossings, logprobs - np.logaddexp.reduce(logprobs), following)
+        logprobs -= np.logaddexp.reduce(logprobs)
+        return Openings(prompt.seams, np.concatenate(crossings), logprobs, following)
 
     def _within(self, grammar: Grammar, openings: Openings) -> Openings:
         """Keep the openings whose text past the prefill can start the grammar."""
         kept, places = [], []
         for index in np.argsort(-openings.logprobs[:-1], kind="stable")[:GRAMMAR_CROSSINGS]:
-            seam, token = openings.crossings[index]
+            seam, token = openings.crossing(index)
             if place := grammar.after(self._vocabulary.pieces[token][seam.overlap :]):
                 kept.append(index)
                 places.append(place)
         logprobs = openings.logprobs[[*kept, -1]]
         if kept:  # the prompt as it stands competes only with what the grammar lets follow it
             logprobs[-1] += np.logaddexp.reduce(grammar.restrict(openings.following))
-        crossings = [openings.crossings[index] for index in kept]
+        crossings = openings.crossings[kept]
         return replace(
             openings, crossings=crossings, logprobs=logprobs, grammars=[*places, grammar]
         )
@@ -191,7 +198,7 @@ class Engine:
             draft.position = self._prefix.branch(sequence, len(self._prefix.tokens))
             draft.extend(openings.following)
         else:
-            seam, token = openings.crossings[choice]
+            seam, token = openings.crossing(choice)
             draft.position = self._prefix.branch(sequence, _shared(seam.stem, self._prefix.tokens))
             draft.unread = seam.stem[draft.position :]
             draft.add(token, float(openings.logprobs[choice]), seam.overlap)

@@ -72,6 +72,7 @@ class Weights:
         if not model:
             raise _failure(f"load {path}", "If it is damaged, delete it and fetch it again")
         self.handle = model
+        self._buffer = ctypes.create_string_buffer(64)  # for a token's text
         self._vocab: Any = api.llama_model_get_vocab(model)
         self.vocabulary_size = api.llama_vocab_n_tokens(self._vocab)
         self.recurrent = api.llama_model_is_recurrent(model) or api.llama_model_is_hybrid(model)
@@ -125,13 +126,12 @@ class Weights:
         return list(tokens[:count])
 
     def _piece(self, token: int, *, special: bool) -> bytes:
-        size = 64
         while True:
-            buffer = ctypes.create_string_buffer(size)
-            length = api.llama_token_to_piece(self._vocab, token, buffer, size, 0, special)
+            buffer = self._buffer
+            length = api.llama_token_to_piece(self._vocab, token, buffer, len(buffer), 0, special)
             if length >= 0:
                 return buffer.raw[:length]
-            size = -length
+            self._buffer = ctypes.create_string_buffer(-length)
 
 
 @dataclass(frozen=True)

@@ -7,29 +7,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from bot.model.nucleus import choose
 from bot.model.vocabulary import Vocabulary
 from bot.model.wire import Complete
 from bot.task import Sample
 
 if TYPE_CHECKING:
     from bot.model.grammar import Grammar
-
-TOP_P = 0.95
-
-
-def choose(logprobs: NDArray[np.float32], temperature: float, random: np.random.Generator) -> int:
-    """Draw an index from the likeliest ones that together hold `TOP_P` of the probability."""
-    if temperature < 1e-4:
-        return int(logprobs.argmax())
-    odds = np.exp((logprobs - logprobs.max()) / temperature)
-    odds /= odds.sum()
-    # All that fall below this cannot add up to the excluded tail, so they need no sorting.
-    likely = np.sort(odds[odds >= (1 - TOP_P) / len(odds)])[::-1]
-    least = likely[min(int(np.searchsorted(likely.cumsum(), TOP_P)), len(likely) - 1)]
-    nucleus = np.flatnonzero(odds >= least)
-    # A race with noise keyed by token: rounding that swaps two near ties changes no other draw.
-    noise = random.standard_exponential(len(odds), dtype=np.float32)[nucleus]
-    return int(nucleus[(noise / odds[nucleus]).argmin()])
 
 
 class Draft:

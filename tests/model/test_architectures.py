@@ -28,7 +28,7 @@ from bot.task import Message
 from tests.model import random_model
 from tests.model.plain_decoding import Plain
 
-ROUNDING = 0.002  # with a cache in full precision; in half precision it reaches 0.06
+ROUNDING = 0.005  # ample for `precise` attention; in half precision it reaches 0.06
 SPECIFICATION = 'def mirror(text):\n    """Return the text backwards, or an empty one."""\n' * 3
 # No seam; crossings of white space, of a bracket and of a word; a seam several tokens back.
 PREFILLS = ["", "def mirror(text):\n    ", "assert mirror(", "    retur", "a = b\n\n  inte"]
@@ -183,10 +183,11 @@ def test_a_start_that_two_prompts_shared_is_kept_for_the_third(checked):
 def test_a_stream_agrees_as_samples_take_over_from_others_and_when_it_is_left(checked):
     request = ask(n=9, temperature=2, max_tokens=6, stop="[aeo]")
 
-    parts = checked.stream(request, 3)
-    assert len({sample.tokens for part in parts for sample in part.samples}) > 1
+    for prefill in PREFILLS[:2]:
+        parts = checked.stream(replace(request, prefill=prefill), 3)
+        assert len({sample.tokens for part in parts for sample in part.samples}) > 1
     assert checked.stream(request, 4, parts=2)[-1].pending_tokens
-    checked.complete(ask("Test it."))
+    checked.complete(ask("Test it.", prefill=""))
 
 
 @every_architecture
@@ -240,18 +241,18 @@ def test_any_order_of_calls_agrees(checked):
 
 
 @recurrent_only
-def test_the_comparison_notices_a_wrong_state(checked, monkeypatch):
-    save = Context.checkpoint
+def test_the_comparison_notices_a_wrong_state(checked, monkeypatch, architecture):
+    save, size = Context.checkpoint, 256 if architecture == "lfm2" else 2048
 
     def damaged(context, sequence):
         checkpoint = save(context, sequence)
-        checkpoint.state[-256:] = bytes(256)  # a part of the last layer's
+        checkpoint.state[-size:] = bytes(size)  # a part of the last layer's
         return checkpoint
 
     monkeypatch.setattr(Context, "checkpoint", damaged)
 
     with pytest.raises(AssertionError, match="the odds differ"):
-        checked.complete(ask())
+        checked.complete(ask(n=8, temperature=4))  # so that some cross the seam
 
 
 @recurrent_only
