@@ -13,7 +13,7 @@ if(KERNELS_ONLY)
 endif()
 
 # Further copies of the kernels. bot/model/kernels.py loads the best that the processor can run.
-if(PROJECT_IS_TOP_LEVEL AND GGML_AVX2 AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
+if(PROJECT_IS_TOP_LEVEL AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
   include(ExternalProject)
   function(add_kernels name)
     set(folder "${CMAKE_BINARY_DIR}/${name}")
@@ -23,11 +23,17 @@ if(PROJECT_IS_TOP_LEVEL AND GGML_AVX2 AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
       CMAKE_ARGS
         -DCMAKE_BUILD_TYPE=Release -DBUILD_SHARED_LIBS=ON -DCMAKE_SKIP_RPATH=ON
         "-DCMAKE_PROJECT_INCLUDE=${CMAKE_PROJECT_INCLUDE}" -DKERNELS_ONLY=ON -DGGML_NATIVE=OFF
-        -DGGML_AVX=ON -DGGML_AVX2=ON -DGGML_FMA=ON -DGGML_F16C=ON -DGGML_BMI2=ON ${ARGN}
+        ${ARGN}
       BUILD_COMMAND "${CMAKE_COMMAND}" --build . --target ggml-cpu
       INSTALL_COMMAND "${CMAKE_COMMAND}" -E copy bin/libggml-cpu.so ${name}.so)
     install(FILES "${folder}/${name}.so" DESTINATION llama_cpp/lib/kernels)
   endfunction()
-  add_kernels(avx512 -DGGML_AVX512=ON)
-  add_kernels(avx512-vnni -DGGML_AVX512=ON -DGGML_AVX512_VBMI=ON -DGGML_AVX512_VNNI=ON)
+  if(GGML_AVX2)
+    set(avx512 -DGGML_AVX=ON -DGGML_AVX2=ON -DGGML_FMA=ON -DGGML_F16C=ON -DGGML_BMI2=ON
+      -DGGML_AVX512=ON)
+    add_kernels(avx512 ${avx512})
+    add_kernels(avx512-vnni ${avx512} -DGGML_AVX512_VBMI=ON -DGGML_AVX512_VNNI=ON)
+  elseif(GGML_CPU_ARM_ARCH)
+    add_kernels(i8mm "-DGGML_CPU_ARM_ARCH=${GGML_CPU_ARM_ARCH}+i8mm")
+  endif()
 endif()

@@ -15,6 +15,7 @@ _AVX512 = ("avx512f", "avx512cd", "avx512vl", "avx512dq", "avx512bw")
 KERNELS = {
     "avx512-vnni": (*_AVX512, "avx512vbmi", "avx512_vnni"),  # Ice Lake, Zen 4 and later
     "avx512": _AVX512,  # Skylake and Cascade Lake Xeons
+    "i8mm": (*ARM_BASELINE, "i8mm"),  # Neoverse N2 and V1, and later
 }
 
 
