@@ -225,7 +225,7 @@ class Context:
         return length
 
     def _length(self, sequence: int) -> int:
-        return api.llama_memory_seq_pos_max(self._memory, sequence) + 1
+        return int(api.llama_memory_seq_pos_max(self._memory, sequence)) + 1
 
     def _odds(self, index: int) -> NDArray[np.float32]:
         pointer: Any = api.llama_get_logits_ith(self._handle, index)

@@ -1,7 +1,5 @@
 """What the engine is compared with: llama.cpp on one sequence, read afresh from its first token."""
 
-from os.path import commonprefix
-
 import llama_cpp as api
 import numpy as np
 
@@ -31,7 +29,7 @@ class Plain:
     def openings(self, prompt):
         """By token and overlap, the stem and the log probability of each crossing of a seam."""
         stems = [prompt.tokens, *(seam.stem for seam in prompt.seams)]
-        first = len(commonprefix(stems)) - 1
+        first = sum(len({tuple(s[: n + 1]) for s in stems}) == 1 for n in range(len(stems[0]))) - 1
 
         def weigh(stem):
             *rows, last = self.rows(stem, first)
