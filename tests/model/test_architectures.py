@@ -181,7 +181,7 @@ def test_a_start_that_two_prompts_shared_is_kept_for_the_third(checked):
 
 @every_architecture
 def test_a_stream_agrees_as_samples_take_over_from_others_and_when_it_is_left(checked):
-    request = ask(n=9, temperature=2, max_tokens=6, stop="[aeo]")
+    request = ask(n=12, temperature=2, max_tokens=4, stop="[ae]")
 
     for prefill in PREFILLS[:2]:
         parts = checked.stream(replace(request, prefill=prefill), 3)
