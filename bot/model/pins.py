@@ -66,7 +66,6 @@ _PINS = (
         "Q4_0",
         1_805_813_664,
     ),
-    # No Qwen model has been run. These pins are from public manifests, not from the files.
     Pin(
         "qwen2.5-coder-1.5b",
         "Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF",
@@ -92,32 +91,6 @@ _PINS = (
         ),
         "Q4_K_M",
         4_683_073_536,
-    ),
-    Pin(
-        "qwen3.5-2b",
-        "unsloth/Qwen3.5-2B-GGUF",
-        "f6d5376be1edb4d416d56da11e5397a961aca8ae",
-        (
-            HubFile(
-                "Qwen3.5-2B-Q4_K_M.gguf",
-                "aaf42c8b7c3cab2bf3d69c355048d4a0ee9973d48f16c731c0520ee914699223",
-            ),
-        ),
-        "Q4_K_M",
-        1_280_835_840,
-    ),
-    Pin(
-        "qwen3.5-4b",
-        "unsloth/Qwen3.5-4B-GGUF",
-        "e87f176479d0855a907a41277aca2f8ee7a09523",
-        (
-            HubFile(
-                "Qwen3.5-4B-Q4_K_M.gguf",
-                "00fe7986ff5f6b463e62455821146049db6f9313603938a70800d1fb69ef11a4",
-            ),
-        ),
-        "Q4_K_M",
-        2_740_937_888,
     ),
     Pin(
         "smollm2-1.7b",
