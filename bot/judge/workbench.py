@@ -137,7 +137,7 @@ class Workbench:
         def is_safe(case: Example) -> bool:
             return is_safe_case(self.task, case, self.runner.names, self._modules.foreign_names)
 
-        return Domain(self.runner, [*self.checks.examples, *self._test_examples], cases, is_safe)
+        return Domain(self.runner, [*self.checks.examples, *self.test_examples], cases, is_safe)
 
     def derived(self, cases: Sequence[Example]) -> list[Example]:
         return self.domain(cases).ordinary()
