@@ -16,7 +16,7 @@ from bot.testgen.wording import Wording
 
 _MAX_SEEDS = 8
 _ORDINARY = 8
-_EXPLORING_SECONDS = 1
+_EXPLORING_SECONDS = (1, 4)  # on a busy machine, the first try can end before it finds anything
 _MAX_SEED_CHARS = 500
 
 
@@ -53,11 +53,14 @@ class Domain:
         return plain[:: max(len(plain) // _ORDINARY, 1)][:_ORDINARY]
 
     def explore(self, candidate: Candidate, rivals: Sequence[Candidate] = ()) -> list[Probe]:
-        seconds = min(_EXPLORING_SECONDS, self._runner.budget.left / 4)
-        hints = self.wording.values
-        return explore(
-            self._runner, candidate, self.seeds, seconds=seconds, rivals=rivals, hints=hints
-        )
+        runner, hints = self._runner, self.wording.values
+        for most in _EXPLORING_SECONDS:
+            seconds = min(most, runner.budget.left / 4)
+            if found := explore(
+                runner, candidate, self.seeds, seconds=seconds, rivals=rivals, hints=hints
+            ):
+                return found
+        return []
 
     def new(self, cases: Iterable[Example]) -> list[Example]:
         """Those that are safe and allowed, and are not people's examples."""
