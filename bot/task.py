@@ -278,6 +278,9 @@ class Limits:
     retype: int = 12  # a longer one is only ever edited
     # Tokens of a body. Longer ones are nearly always loops of text.
     body: int = 256
+    # For a fix: batches at each of the likeliest sites, and the sites that are shown together
+    rounds: tuple[int, ...] = (10, 5, 3)
+    sites: int = 8
     # Samples at a time
     narrow: int = 4  # most of batching's gain, and the first ones end soon
     wide: int = 16  # the most tokens a second, but each sample takes three times as long

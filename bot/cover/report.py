@@ -46,7 +46,7 @@ def lines(result: CoverResult) -> Iterator[tuple[str, str]]:
             if file.tests
             else "nothing to add"
         )
-        yield f"{file.path}: {added}", "bold"
+        yield f"{file.path}: {added}, from {count(file.calls, 'call')}", "bold"
         yield "    lines {}; branches {}; seeded faults caught {}".format(*_figures(file)), ""
     yield from ((text, "yellow") for text in _findings(result))
     yield from ((text, "") for text in (*_gaps(result), *_notes(result)))
@@ -64,6 +64,7 @@ def document(result: CoverResult) -> dict[str, object]:
                 "path": file.path,
                 "test_path": file.test_path,
                 "tests": file.tests,
+                "calls": file.calls,
                 "faults": {
                     "seeded": file.seeded_faults,
                     "caught_before": file.caught_before,

@@ -226,7 +226,14 @@ class _Job:
                 )
         caught = found.caught + len({fault for pin in pins for fault in pin.faults})
         return CoveredFile(
-            path, tuple(functions), part.written.path, len(pins), found.seeded, found.caught, caught
+            path,
+            tuple(functions),
+            part.written.path,
+            len(pins),
+            found.seeded,
+            found.caught,
+            caught,
+            found.calls,
         )
 
     @cached_property

@@ -33,6 +33,8 @@ _MAX_FINDINGS = 2  # of each kind, for one function
 _MAX_DOCUMENTED = 300
 _HASH_SEEDS = 2
 _HASH_SEEDS_FOR_SETS = 8  # the order of two strings then stays the same once in 256 times
+# Code often leaves it to a library to turn a bad value away.
+_REFUSAL = re.compile(r"raised (ValueError(?!.*(empty|unpack))|Overflow|Unicode|JSON|InvalidOper)")
 _USES_SETS = re.compile(r"\b(set|frozenset|hash)\b|\.keys\(\) *[-&|^]")
 
 
@@ -50,6 +52,7 @@ class Found:
     pins: list[Pin] = field(default_factory=list)
     findings: dict[Task, list[Mismatch]] = field(default_factory=dict)
     remarks: dict[Task, str] = field(default_factory=dict)
+    calls: int = 0
     seeded: int = 0
     caught: int = 0  # by the project's own tests
     failure: str | None = None  # completes the sentence "It …"
@@ -117,6 +120,7 @@ class FileSearch:
         )
         explored, numbers = search(self._tree, Version(), self._path, order), list(self._open)
         self._found.failure = None if self._found.pins else explored.failure
+        self._found.calls += explored.calls
         for line, doubt in explored.doubts.items():
             if task := self._task_at([line]):
                 self._found.remarks[task] = doubt
@@ -135,7 +139,8 @@ class FileSearch:
         if scenario is None or task is None:
             return
         if record.is_crash:
-            self._note(task, Mismatch(str(scenario.example.input), record.got))
+            if not _REFUSAL.match(record.got):
+                self._note(task, Mismatch(str(scenario.example.input), record.got))
             return
         pin = Pin(task, scenario.whole, frozenset(lines), faults, record.uses_database)
         self._found.pins.append(pin)

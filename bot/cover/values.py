@@ -24,6 +24,7 @@ class CoveredFile:
     seeded_faults: int = 0
     caught_before: int = 0
     caught_after: int = 0
+    calls: int = 0  # that were tried
 
 
 @dataclass(frozen=True)

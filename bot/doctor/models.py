@@ -52,7 +52,7 @@ def _local(spec: str) -> Stock:
 
 
 def _present(name: str, path: Path, least: int = 0) -> Stock:
-    size = model.pull(str(path), Silent()).stat().st_size  # which checks how the file starts
+    size = store.size_of(model.pull(str(path), Silent()))  # which checks how the file starts
     if size < least:
         raise StubwrightError(
             f"{path} is cut short. Delete it, and run `stubwright model pull {name}`."

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from bot.model.child import Child
 from bot.model.limits import for_file
+from bot.model.store import size_of
 from bot.model.wire import Complete, Load, Next, Stream
 from bot.task import Completion, Message
 
@@ -20,7 +21,7 @@ class LocalModel:
         try:
             self._child.send(Load(path))
             self._child.receive()
-            self.limits = for_file(path.stat().st_size)
+            self.limits = for_file(size_of(path))
         except BaseException:
             self.close()
             raise

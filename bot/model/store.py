@@ -76,6 +76,11 @@ def _pinned(pin: Pin, progress: Progress) -> ModelFile:
     return ModelFile(pin.name, _on_disk(pin) or _install(_cache() / pin.file_name, make, progress))
 
 
+def size_of(path: Path) -> int:
+    """The bytes of a model, with all its shards."""
+    return sum(shard.stat().st_size for shard in shards(path))
+
+
 def shards(path: Path) -> list[Path]:
     """All the files of a model that may be split. llama.cpp takes the first, and finds the rest."""
     match = _SHARD.fullmatch(path.name)

@@ -134,7 +134,6 @@ class ProbeRecord(BaseModel, frozen=True):
     raises: Annotated[str, Field(pattern=r"^[\w.]{0,200}$")]
     doubt: _Text  # why it must not be pinned; completes the sentence "It …"
     is_crash: bool
-    is_seed: bool
     uses_database: bool
     arcs: frozenset[tuple[int, int]]
     caught: dict[int, _Text]  # the variants that do something else, and what

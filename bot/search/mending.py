@@ -14,6 +14,7 @@ from bot.agents.patterns import Kind
 from bot.errors import EngineError, StubwrightError
 from bot.judge.verdict import Judged
 from bot.locate.scene import Scene
+from bot.model import Model, limits_of
 from bot.reproduce import Finding
 from bot.runs.suite import Suite
 from bot.search import patch_trial
@@ -23,9 +24,7 @@ from bot.search.work import Studio, Work
 from bot.task import Candidate, Goal, Limits, Mismatch, Outcome, Task
 
 RULE_SITES = 6
-MODEL_SHARE = 0.6  # for each site in turn, of the time that is left
-MODEL_ROUNDS = (10, 5, 3)  # batches
-PATCH_SITES = 8  # that the model is shown together, if they fit
+MODEL_SHARE = 1.8  # for each site in turn: of the time that is left, divided by their number
 PATCH_WINDOWS = 4  # how many windows' worth of lines they may take
 PATCH_ROUNDS = 3
 TIE_ROUNDS = 3
@@ -157,9 +156,11 @@ class Mender:
         return leads
 
     def _by_model(self, share_of_time: float) -> Judged | None:
-        for site, rounds in zip(self._sites, MODEL_ROUNDS, strict=False):
+        plan = limits_of(self._model()).rounds if self._sites else ()
+        for site, rounds in zip(self._sites, plan, strict=False):
             with _unless_unfit():
-                for leads in self._models_leads(site, MODEL_SHARE * share_of_time, rounds):
+                share = MODEL_SHARE / len(plan) * share_of_time
+                for leads in self._models_leads(site, share, rounds):
                     if judged := self._first_accepted(leads):
                         return judged
         return None
@@ -174,7 +175,7 @@ class Mender:
         with _unless_unfit():
             first = self._sites[0]
             talk = self._talk(first, share_of_time)
-            windows = _windows(self._sites, talk.brief.limits.window)
+            windows = _windows(self._sites, talk.brief.limits)
             sites = {site.scene.task: site for site in self._sites}
             batches = (
                 patcher.edits(talk, windows, first.mismatches, BATCH) for _ in range(PATCH_ROUNDS)
@@ -187,12 +188,15 @@ class Mender:
                 tried.add(answer)
         return None
 
+    def _model(self) -> Model:
+        assert self._studio.model
+        left, model = self.budget.left, self._studio.model()
+        self.budget.seconds += left - self.budget.left  # loading is on nobody's clock
+        return model
+
     def _talk(self, site: SiteTrial, share: float) -> Conversation:
         """The failing call and its values say more than the tests do, and are read sooner."""
-        assert self._studio.model
-        left = self.budget.left
-        self._studio.model()
-        self.budget.seconds += left - self.budget.left  # loading is on nobody's clock
+        self._model()
         talk = self._studio.talk(site.work, site.bench)
         talk = talk.about(replace(talk.brief, examples=(), tests=()))
         talk.budget = talk.budget.part(talk.budget.left * share)
@@ -276,13 +280,13 @@ def _judged(lead: _Lead, rival: _Lead | None) -> Judged:
     return site.judged([lead.candidate], lead.doubt or _UNCHECKED * lead.is_shaky, ())
 
 
-def _windows(sites: Sequence[SiteTrial], size: int) -> dict[Task, editor.Window]:
+def _windows(sites: Sequence[SiteTrial], limits: Limits) -> dict[Task, editor.Window]:
     """Of the likeliest sites that fit."""
     windows: dict[Task, editor.Window] = {}
-    room = size * PATCH_WINDOWS
+    room = limits.window * PATCH_WINDOWS
     for scene in (site.scene for site in sites):
-        window = editor.Window.around(Candidate(scene.body), (), scene.lines[0], size)
-        if len(window.span) <= room and len(windows) < PATCH_SITES:
+        window = editor.Window.around(Candidate(scene.body), (), scene.lines[0], limits.window)
+        if len(window.span) <= room and len(windows) < limits.sites:
             windows[scene.task], room = window, room - len(window.span)
     return windows
 

@@ -1,10 +1,6 @@
 """Prompts under four real tokenizers. Three come, without weights, from llama.cpp's source."""
 
-import subprocess
-import sys
-import tarfile
 from dataclasses import replace
-from pathlib import Path
 
 import llama_cpp
 import pytest
@@ -14,7 +10,6 @@ from bot.model.llama import Weights
 from bot.model.prompt import Prompter
 from bot.task import Message
 
-ROOT = Path(__file__).parents[2]
 HELLO = [Message("user", "Hello")]
 FILES = ("ggml-vocab-qwen2.gguf", "ggml-vocab-llama-spm.gguf", "Qwen-Qwen2.5-7B-Instruct.jinja")
 PHI = ("ggml-vocab-phi-3.gguf", "microsoft-Phi-3.5-mini-instruct.jinja")
@@ -28,22 +23,6 @@ ENDINGS = {
     "HuggingFaceTB-SmolLM3-3B.jinja": "assistant\n<think>\n\n</think>\n",
     "Reka-Edge.jinja": "assistant:",
 }
-WANTED = (*FILES, *PHI, *ENDINGS)
-
-
-@pytest.fixture(scope="module")
-def llama_source(pytestconfig, tmp_path_factory):
-    kept = pytestconfig.cache.mkdir("llama-source")
-    if not all((kept / name).exists() for name in WANTED):
-        folder = tmp_path_factory.mktemp("sdist")
-        download = [sys.executable, "-m", "pip", "download", "--no-deps", "--no-build-isolation"]
-        pinned = ["--require-hashes", "--requirement", ROOT / "requirements/llama.txt"]
-        subprocess.run([*download, *pinned, "--dest", folder], check=True)
-        with tarfile.open(next(folder.iterdir())) as archive:
-            for member in archive:
-                if (name := Path(member.name).name) in WANTED:
-                    (kept / name).write_bytes(archive.extractfile(member).read())
-    return kept
 
 
 @pytest.fixture(scope="module")
@@ -52,9 +31,9 @@ def smollm(tiny_file):
 
 
 @pytest.fixture(scope="module")
-def qwen(llama_source):
-    vocabulary = Weights(llama_source / FILES[0], vocabulary_only=True).vocabulary()
-    return replace(vocabulary, template=(llama_source / FILES[2]).read_text())
+def qwen(llama_files):
+    vocabulary = Weights(llama_files / FILES[0], vocabulary_only=True).vocabulary()
+    return replace(vocabulary, template=(llama_files / FILES[2]).read_text())
 
 
 @pytest.fixture(params=["smollm", "qwen"])
@@ -110,8 +89,8 @@ def test_every_split_that_the_tokenizer_makes_across_the_prefills_end_is_offered
 
 @pytest.mark.parametrize("name", ENDINGS)
 @pytest.mark.parametrize("text", ["Hello", "\ufdd1 <think>"])
-def test_the_prefill_lands_in_the_answer_and_not_in_a_thought(llama_source, qwen, name, text):
-    vocabulary = replace(qwen, template=(llama_source / name).read_text())
+def test_the_prefill_lands_in_the_answer_and_not_in_a_thought(llama_files, qwen, name, text):
+    vocabulary = replace(qwen, template=(llama_files / name).read_text())
 
     prompt = Prompter(vocabulary).build([Message("user", text)], "def f():")
 
@@ -126,8 +105,8 @@ def test_a_template_that_cannot_write_a_finished_answer_still_serves(qwen):
     assert spelled(qwen, prompt.tokens) == "Hello:"
 
 
-def test_phi_3_gets_the_tokens_that_llama_cpp_would_give_it(llama_source):
-    file, template = (llama_source / name for name in PHI)
+def test_phi_3_gets_the_tokens_that_llama_cpp_would_give_it(llama_files):
+    file, template = (llama_files / name for name in PHI)
     vocabulary = Weights(file, vocabulary_only=True).vocabulary()
     reference = llama_cpp.Llama(str(file), vocab_only=True, verbose=False)
 
@@ -138,8 +117,8 @@ def test_phi_3_gets_the_tokens_that_llama_cpp_would_give_it(llama_source):
 
 
 @pytest.mark.parametrize("start", ["", "{{ bos_token }}"])
-def test_a_model_that_needs_a_first_token_gets_exactly_one(llama_source, start):
-    vocabulary = Weights(llama_source / FILES[1], vocabulary_only=True).vocabulary()
+def test_a_model_that_needs_a_first_token_gets_exactly_one(llama_files, start):
+    vocabulary = Weights(llama_files / FILES[1], vocabulary_only=True).vocabulary()
     template = start + "[INST] {{ messages[0].content }} [/INST]"
 
     prompt = Prompter(replace(vocabulary, template=template)).build(HELLO, "")

@@ -13,12 +13,13 @@ from types import CodeType
 from typing import Any
 
 from . import clues
-from .kinds import Kind, Kinds, Reader, kinds_of
+from .kinds import Kind, Kinds, Reader, is_definite, kinds_of
 from .spelling import Names, Unwritable, term_of
 from .terms import HOLE, Node, Term, source
 
 SUBJECT = "\1"  # in a method's head: the object
 _P = inspect.Parameter
+_VARIADIC = (_P.VAR_POSITIONAL, _P.VAR_KEYWORD)
 _MAX_KNOWN = 40
 _SIGNS = {
     **{"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=", "add": "+"},
@@ -37,7 +38,7 @@ _SYNTAX = {
     **{"setitem": "@1[@0] = @0;", "delitem": "del @1[@0];", "setattr": "@1.a = @0;"},
     **{"delattr": "del @1.a;", "enter": "with @1:\n    pass;", "hash": "(@1 in {@1})"},
     **{"copy": "copy(@1)", "deepcopy": "deepcopy(@1)"},
-    **dict.fromkeys(("reduce", "reduce_ex", "getstate"), "deepcopy(@1)"),
+    **dict.fromkeys(("reduce", "reduce_ex", "getstate", "setstate"), "deepcopy(@1)"),
 }
 
 
@@ -67,6 +68,7 @@ class Parameter:
     style: Any = _P.POSITIONAL_ONLY
     is_required: bool = True
     declared: Kinds = ()
+    is_a_clock: bool = False  # its default is, so a test has to give another
     guessed: Kinds = ()
     default: Kinds = ()
     known: list[Term] = field(default_factory=list)  # that people have passed
@@ -79,9 +81,18 @@ class Parameter:
         return self.declared or (self.seen and self.seen + self.default)
 
     def learn(self, term: Term) -> None:
-        if len(self.known) < _MAX_KNOWN and source(term) not in map(source, self.known):
+        if len(self.known) < _MAX_KNOWN and not self.knows(term):
             self.known.append(term)
             self.seen = kinds_of(self.known)
+
+    def knows(self, term: Term) -> bool:
+        return source(term) in map(source, self.known)
+
+    def vouches_for(self, term: Term) -> bool:
+        """An option takes only some texts and numbers, though its type allows them all."""
+        is_open = isinstance(term, (str, bytes)) or (type(term) in (int, float) and term < 0)
+        kinds = self.declared if self.style in _VARIADIC else self.kinds
+        return is_definite(kinds) and (self.is_required or self.knows(term) or not is_open)
 
 
 @dataclass
@@ -105,7 +116,8 @@ class Callee:
         styles = (_P.POSITIONAL_ONLY, _P.POSITIONAL_OR_KEYWORD)
         placed: list[Parameter | None] = [p for p in self.parameters if p.style in styles]
         rest = next((p for p in self.parameters if p.style is _P.VAR_POSITIONAL), None)
-        named, count = {p.name: p for p in self.parameters}, len(node.parts) - len(node.keywords)
+        named = {p.name: p for p in self.parameters if p.style not in _VARIADIC}
+        count = len(node.parts) - len(node.keywords)
         return [*(placed + [rest] * count)[:count], *map(named.get, node.keywords)]
 
 
@@ -114,6 +126,7 @@ class Callees:
         self.all: dict[str, Callee] = {}
         self.methods: dict[str, list[Callee]] = {}  # by the key of a class or of an inner function
         self._names, self._reader = names, Reader(names, self._makers)
+        self._tree = tree
         self._file, self._texts = names.module.__file__, clues.working_texts(tree)
         self._classes: dict[type, str] = {}
         functions = (
@@ -131,6 +144,18 @@ class Callees:
                         self._makers(thing)
                 elif callable(thing) and name in defined and self._is_here(thing, name):
                     self._add(name, name, thing, thing)
+
+        self._share_guesses()
+
+    def _share_guesses(self) -> None:
+        """A parameter that is only passed on is likely to be what its namesakes are."""
+        parameters = [
+            p for callee in self.all.values() if callee.is_entry for p in callee.parameters
+        ]
+        by_name = {p.name: p.declared or p.guessed for p in parameters if p.declared or p.guessed}
+        for parameter in parameters:
+            if not parameter.guessed and len(parameter.name) > 5:
+                parameter.guessed = by_name.get(parameter.name, ())
 
     def kind_of(self, value: Any) -> str:
         """The key under which `methods` has what can be done with a value."""
@@ -155,10 +180,8 @@ class Callees:
                 return self.all[head]
             return self.all.get(getattr(thing, "__qualname__", ""))
         ending = f"{SUBJECT}.{head.partition('.')[2]}"
-        found = [callee for callee in self.all.values() if callee.head == ending]
-        return next(
-            (callee for callee in found if callee.owner == kind), found[0] if found else None
-        )
+        found = self.methods[kind] if kind else self.all.values()
+        return next((callee for callee in found if callee.head == ending), None)
 
     def _is_here(self, thing: Any, name: str) -> bool:
         """Also where a decorator hides the function."""
@@ -282,16 +305,22 @@ class Callees:
     def _parameter(
         self, given: inspect.Parameter, node: ast.AST | None, cls: type | None
     ) -> Parameter:
-        is_variadic = given.kind in (_P.VAR_POSITIONAL, _P.VAR_KEYWORD)
+        is_variadic = given.kind in _VARIADIC
         found = Parameter(given.name, given.kind, given.default is _P.empty and not is_variadic)
         found.declared = self._reader.read(given.annotation)
         with contextlib.suppress(Unwritable):
             if given.default is not _P.empty:
                 found.default = kinds_of([term_of(given.default, self._names)])
-        hints = clues.types_from_use(node, given.name) if node and not is_variadic else []
-        if not hints and given.default in (None, _P.empty):
-            hints = clues.types_from_name(given.name)
-        hints += ["Callable"] * (callable(given.default) and given.default is not _P.empty)
+        is_used = node and not is_variadic
+        hints = clues.types_from_use(node, given.name, self._tree) if node and is_used else []
+        if any(hint.startswith("Callable[") for hint in hints):
+            hints = [hint for hint in hints if hint != "Callable"]
+        if not hints and (given.default is None or given.default is _P.empty):
+            is_a_key = given.name == "key" and given.default is None
+            hints = ["Callable[[Any], Any]"] if is_a_key else clues.types_from_name(given.name)
+        found.is_a_clock = getattr(given.default, "__module__", None) == "time"
+        if callable(given.default) and given.default is not _P.empty and not hints:
+            hints = ["Callable[[], Any]" if found.is_a_clock else "Callable"]
         hints += [cls.__name__] if cls and given.name in ("other", "rhs") else []
         found.guessed = tuple(kind for hint in hints for kind in self._reader.read(hint))
         if found.guessed or given.default is not None:

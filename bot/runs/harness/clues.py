@@ -11,6 +11,7 @@ import string
 import sys
 import warnings
 from collections.abc import Iterator
+from functools import lru_cache
 from random import Random
 from types import CodeType
 from typing import Any
@@ -27,7 +28,7 @@ _BY_NAME = (
     (r"(is|has|use|allow|with)_\w+", "bool"),
     (r"(.*_)?date", "date | datetime"),
     (r"(.*_)?delta", "timedelta"),
-    (r"key", "str | int | Callable"),
+    (r"key", "str | int"),
 )
 _BY_MEMBER = {
     **dict.fromkeys(
@@ -47,9 +48,14 @@ _SAMPLES = 8
 _CLASSES = {"DIGIT": "0123456789", "SPACE": " ", "WORD": "abcXY1_"}
 
 
-def types_from_use(function: ast.AST, name: str) -> list[str]:
+def types_from_use(function: ast.AST, name: str, module: ast.AST) -> list[str]:
     """Annotations that a parameter could have, as the way that it is used suggests."""
     found = [hint for node in ast.walk(function) for hint in _hints(node, name) if hint]
+    for node in ast.walk(function):
+        if isinstance(node, ast.Assign) and dotted(node.value) == name:
+            kept = dotted(node.targets[0])
+            uses = _users(module).get(kept, ()) if kept.startswith("self.") else ()
+            found += [hint for use in uses for hint in _hints(use, kept) if hint]
     doc = ast.get_docstring(function) if isinstance(function, ast.FunctionDef) else ""
     for pattern in (
         rf":type {name}: *(.+)",
@@ -58,6 +64,16 @@ def types_from_use(function: ast.AST, name: str) -> list[str]:
     ):
         found += [hint.replace(" or ", "|") for hint in re.findall(pattern, doc or "")]
     return list(dict.fromkeys(found))
+
+
+@lru_cache(maxsize=1)
+def _users(module: ast.AST) -> dict[str, list[ast.AST]]:
+    """For each dotted name, the nodes that have it as a child."""
+    found: dict[str, list[ast.AST]] = {}
+    for node in ast.walk(module):
+        for child in ast.iter_child_nodes(node):
+            found.setdefault(dotted(child), []).append(node)
+    return found
 
 
 def types_from_name(name: str) -> list[str]:
@@ -71,8 +87,14 @@ def _hints(node: ast.AST, name: str) -> Iterator[str]:
         yield "list"
     elif isinstance(node, ast.Call):
         called, first = dotted(node.func), dotted(node.args[0]) if node.args else ""
-        if called == name or (called, first) == ("callable", name):
+        if called == name and not any(isinstance(a, ast.Starred) for a in node.args):
+            yield f"Callable[[{', '.join(['Any'] * len(node.args))}], Any]"
+        elif called == name or (called, first) == ("callable", name):
             yield "Callable"
+        elif (
+            first == name and called in ("map", "filter", "takewhile", "dropwhile", "filterfalse")
+        ) or any(k.arg == "key" and dotted(k.value) == name for k in node.keywords):
+            yield "Callable[[Any], Any]"
         elif first == name and called == "isinstance" and len(node.args) == 2:
             yield from map(dotted, getattr(node.args[1], "elts", node.args[1:]))
         elif first == name:

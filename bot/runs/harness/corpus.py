@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 from .arcs import Arc
 from .callees import Callee, Callees
 from .inventing import Inventor
-from .kinds import fits, is_definite
-from .terms import COLLECTIONS, Case, Node, Step, Term, form_of, source, walk
+from .kinds import fits
+from .terms import COLLECTIONS, Case, Node, Step, Term, form_of, source, walk, with_part
 from .trying import Bench, Ending
 
 ORDINARY, PRIVATE, ODD = 0, 1, 2  # ranks: a case is chosen only for what no better one shows
@@ -87,7 +87,8 @@ class Corpus:
         return Entry(case, self.bench.run(case), self.rank(case))
 
     def rank(self, case: Case) -> int:
-        rank = ORDINARY
+        is_known = any(getattr(term, "callee", "") for term in walk(case.last))
+        rank = ORDINARY if is_known else PRIVATE
         for term in (term for step in case.steps for term in walk(step.term)):
             callee = self.callees.all.get(term.callee) if isinstance(term, Node) else None
             if callee and callee.is_entry:
@@ -100,10 +101,22 @@ class Corpus:
         return rank
 
     def looks_valid(self, case: Case) -> bool:
-        """Whether each argument has a type that an annotation or a person's call vouches for."""
+        """Whether an annotation or a person's call vouches for each argument."""
         calls = [t for step in case.steps for t in walk(step.term) if getattr(t, "callee", "")]
-        given = (p for call in calls for p in self.callees.all[call.callee].parameters_of(call))
-        return self.rank(case) == ORDINARY and all(p and is_definite(p.kinds) for p in given)
+        pairs = (
+            pair
+            for call in calls
+            for pair in zip(self.callees.all[call.callee].parameters_of(call), call.parts)
+        )
+        return self.rank(case) == ORDINARY and all(p and p.vouches_for(part) for p, part in pairs)
+
+    def plainer(self, case: Case) -> Iterator[Case]:
+        """The case with a value that a person has passed, in place of one of ours."""
+        callee = self.callees.all.get(getattr(case.last, "callee", ""))
+        for index, parameter in enumerate(callee.parameters_of(case.last) if callee else ()):
+            if parameter and not parameter.knows(case.last.parts[index]):
+                for term in sorted(parameter.known, key=lambda term: len(source(term)))[:4]:
+                    yield case.with_term(-1, with_part(case.last, index, term))
 
     def tried(self, case: Case, is_seed: bool = False) -> Iterator[Entry]:
         """Yields the case if it is worth keeping."""

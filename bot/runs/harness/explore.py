@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+from .arcs import Arc
 from .callees import Callees
 from .corpus import ORDINARY, Corpus, Entry
 from .inventing import Inventor
@@ -60,9 +61,15 @@ class Exploration:
         share = 0.45 if spec["variants"] else 0.75
         self._work(self._round, self._take, spec["calls"] // _ROUND, share, self._has_stalled)
         picker = Picker(corpus, self._variant, set(map(tuple, spec["covered"])), spec["rivals"])
-        plan: list[Any] = []
-        self._work(lambda _: picker.plan(), plan.append, 1, 1)
-        self._work(lambda n: picker.for_branches(*plan[n]), picker.take, len(plan), 0.9)
+        plan: list[tuple[Entry, frozenset[Arc]]] = []
+        self._work(lambda _: picker.plan(), plan.append, 1, 9)
+        late = self._start + spec["seconds"] * 0.75
+
+        def for_branches(number: int) -> Iterator[Pick]:
+            entry, arcs = plan[number]
+            return picker.for_branches(entry, arcs, time.monotonic() > late)
+
+        self._work(for_branches, picker.take, len(plan), 9)
         crashes, count = self._crashes(), len(spec["variants"])
         self._work(lambda n: picker.for_crash(crashes[n]), picker.take, len(crashes), 0.9)
         for tries, share in ((_FIRST_TRIES, 0.85), (_LATER_TRIES, 0.85)):
@@ -167,7 +174,6 @@ class Exploration:
                     imports=script.imports,
                     arcs=sorted(entry.ending.arcs),
                     is_crash=is_crash,
-                    is_seed=entry.is_seed,
                     caught={
                         v: f[min(f)]
                         for v, f in failures.items()

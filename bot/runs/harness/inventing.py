@@ -23,14 +23,24 @@ _ORDINARY: dict[str, Sequence[Any]] = {
         *("hello world", "Hello, World!", " a ", "a_b", "aB", "a-b", "a.b", "a,b", "a\nb", "é"),
     ),
     "bytes": (b"", b"a", b"abc", b"a b\n", b"\xff"),
-    "function": tuple(
-        text(code)
-        for code in (
-            *("(lambda x: x)", "(lambda x: x % 2)", "(lambda x: x > 1)", "(lambda x: x * 2)"),
-            *("(lambda x, y: x + y)", "(lambda x, y: x < y)", "(lambda x, y: (x, y))"),
-            *("(lambda: 1)", "(lambda *args: args)", "(lambda *args: False)", "str", "int", "len"),
-            *("list", "(lambda *args: True)", "(lambda x: 1 / x)"),
-        )
+}
+# By the number of their arguments
+_FUNCTIONS = {
+    "0": (
+        "(lambda: 1)",
+        "(lambda: 0)",
+        "list",
+        "int",
+        "(lambda ticks=iter(range(999)): next(ticks))",
+    ),
+    "1": (
+        *("(lambda x: x)", "(lambda x: x % 2)", "(lambda x: x > 1)", "(lambda x: x * 2)"),
+        *("(lambda x: -x)", "(lambda x: 1 / x)", "(lambda x: 2)", "str", "int", "len", "bool"),
+    ),
+    "2": ("(lambda x, y: x + y)", "(lambda x, y: x < y)", "(lambda x, y: (x, y))", "max"),
+    "": (
+        *("(lambda *args: args)", "(lambda *args: False)", "(lambda *args: True)"),
+        *("(lambda *args: args[-1])", "(lambda *args: args[-1] + 2)"),
     ),
 }
 _INTS, _STRINGS = (Kind("int"),), (Kind("str"),)
@@ -75,7 +85,7 @@ class Inventor:
         eagerness = self.rng.choice((0, 0.2, 0.5)) if callee.is_entry else 0.5
         for parameter in callee.parameters:
             is_rest = parameter.style is _P.VAR_POSITIONAL
-            wanted = parameter.is_required or self.maybe(eagerness)
+            wanted = parameter.is_required or parameter.is_a_clock or self.maybe(eagerness)
             for _ in range(self.rng.choice((0, 1, 1, 2, 2, 3)) if is_rest else wanted):
                 node = self._with_argument(node, callee, parameter, depth)
         return node
@@ -147,6 +157,9 @@ class Inventor:
     def _of_kind(self, kind: Kind, depth: int) -> Term:
         if kind.form == "choice":
             return self.rng.choice(kind.terms)
+        if kind.form == "function":
+            arity = kind.key or self.rng.choice(("0", "1", "1", "1", "2", ""))
+            return text(self.rng.choice(_FUNCTIONS.get(arity) or _FUNCTIONS[""]))
         if kind.form == "call":
             return self.call(self._callees.all[kind.key], depth=depth)
         if kind.form == "record":

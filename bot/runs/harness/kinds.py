@@ -7,6 +7,7 @@ import contextlib
 import enum
 import importlib
 import inspect
+import re
 import sys
 from typing import Any, Callable, NamedTuple, Tuple
 
@@ -16,7 +17,8 @@ from .terms import COLLECTIONS, Node, Term, form_of, source, text
 
 class Kind(NamedTuple):
     # A scalar's type or one of COLLECTIONS; a "record", which is a tuple with a part for each
-    # place; a "choice" among the terms; a "function"; or a "call" of the callee that `key` names.
+    # place; a "choice" among the terms; a "function" of `key` arguments; or a "call" of the
+    # callee that `key` names.
     form: str
     parts: tuple[Kinds, ...] = ()
     terms: tuple[Term, ...] = ()
@@ -95,6 +97,8 @@ class Reader:
             return self._node(inner[0], depth)
         thing = self._look_up(path)
         is_own = isinstance(thing, type) and thing.__module__ == self._names.module.__name__
+        if name == "Callable" and inner and isinstance(inner[0], ast.List):
+            return (Kind("function", key=str(len(inner[0].elts))),)
         if name in _PLAIN and not is_own:
             return (Kind(_PLAIN[name]),)
         if name.lower() in _CONTAINERS and not is_own:
@@ -187,7 +191,7 @@ def _is_of(term: Term, kind: Kind) -> bool:
     if kind.form == "choice":
         return any(_is_like(term, choice) for choice in kind.terms)
     if kind.form == "function":
-        return form == "expression"
+        return form == "expression" and bool(re.fullmatch(r"\(?lambda.*|[\w.]+", term.head))
     if kind.form == "call":
         return form == "call" and term.callee == kind.key
     if kind.form == "record":

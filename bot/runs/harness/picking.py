@@ -15,7 +15,7 @@ from .trying import LOOPS, Script
 
 _MAX_KNOWN_TRIES = 60  # cases of the corpus, for one variant
 _MAX_CATCHERS = 8
-_MAX_FOR_FAULTS = 14  # cases of one callee that add no branch
+_MAX_FOR_FAULTS = 8  # cases of one callee that add no branch
 
 
 class Pick(NamedTuple):
@@ -66,7 +66,9 @@ class Picker:
                     taken |= arcs
         return plan
 
-    def for_branches(self, entry: Entry, arcs: frozenset[Arc]) -> Iterator[Pick]:
+    def for_branches(self, entry: Entry, arcs: frozenset[Arc], is_late: bool) -> Iterator[Pick]:
+        """When it is late, a long case is better than none."""
+        entry = entry._replace(is_seed=True) if is_late else entry
         yield from self._shrunk(entry, lambda other: arcs <= other.ending.arcs)
 
     def for_crash(self, entry: Entry) -> Iterator[Pick]:
@@ -160,7 +162,7 @@ class Picker:
                     yield from [(entry, script)] if script else []
 
     def _shrunk(self, entry: Entry, holds: Callable[[Entry], bool]) -> Iterator[Pick]:
-        """What a person wrote stays as it is."""
+        """The values that a person wrote stay as they are."""
 
         def still_holds(case: Case) -> bool:
             if self._corpus.rank(case) > entry.rank:
@@ -168,7 +170,12 @@ class Picker:
             other = self._corpus.entry(case)
             return other.ending.how == entry.ending.how and holds(other)
 
-        simplest = entry if entry.is_seed else self._corpus.entry(shrink(entry.case, still_holds))
+        case = shrink(entry.case, still_holds, keep_values=entry.is_seed)
+        while not entry.is_seed and (
+            other := next(filter(still_holds, self._corpus.plainer(case)), None)
+        ):
+            case = other
+        simplest = entry if case is entry.case else self._corpus.entry(case)
         for found in (simplest, entry):
             script = self._bench.script(found.case, found.ending)
             if script and (self._is_exact or not script.doubt):

@@ -4,18 +4,31 @@ from __future__ import annotations
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, Callable
 
-from .terms import COLLECTIONS, Case, Node, Step, Term, with_part, without_part
+from .terms import (
+    COLLECTIONS,
+    Case,
+    Node,
+    Step,
+    Term,
+    form_of,
+    source,
+    walk,
+    with_part,
+    without_part,
+)
 
 _MAX_TRIES = 250
 
 
-def shrink(case: Case, holds: Callable[[Case], bool]) -> Case:
+def shrink(case: Case, holds: Callable[[Case], bool], *, keep_values: bool) -> Case:
     tried = {str(case.lines)}
     while True:
-        for other in _simpler_cases(case):
+        for other in chain(_shorter_cases(case), () if keep_values else _simpler_cases(case)):
             if len(tried) > _MAX_TRIES:
                 return case
             if str(other.lines) not in tried:
@@ -27,16 +40,42 @@ def shrink(case: Case, holds: Callable[[Case], bool]) -> Case:
             return case
 
 
-def _simpler_cases(case: Case) -> Iterator[Case]:
+def _shorter_cases(case: Case) -> Iterator[Case]:
     steps = case.steps
     for count in range(1, len(steps)):
         shorter = (*steps[: count - 1], Step(steps[count - 1].term))
         has_subject = any(step.variable == case.subject for step in shorter)
         yield case._replace(steps=shorter) if has_subject else Case(shorter)
         yield case._replace(steps=steps[: count - 1] + steps[count:])
-    for index, step in enumerate(steps):
+
+
+def _simpler_cases(case: Case) -> Iterator[Case]:
+    yield from _with_plainer_values(case)
+    for index, step in enumerate(case.steps):
         for term in _simpler(step.term):
             yield case.with_term(index, term)
+
+
+def _with_plainer_values(case: Case) -> Iterator[Case]:
+    """A value changes wherever it stands, since it may be a key that two steps share."""
+    inner = [term for step in case.steps for term in list(walk(step.term))[1:]]
+    used = Counter(map(source, inner))
+    fresh = [next((v for v in row if source(v) not in used), row[0]) for row in ((1, 2, 3), "abc")]
+    for code, term in {source(term): term for term in inner}.items():
+        is_odd = form_of(term) in ("bool", "bytes", "float", "call") or code.startswith("(lambda")
+        others = fresh if is_odd or (used[code] > 1 and len(code) > 3) else []
+        for other in [*others, *(_simpler(term) if used[code] > 1 else ())]:
+            steps = (s._replace(term=_replaced(s.term, code, other, True)) for s in case.steps)
+            yield case._replace(steps=tuple(steps))
+
+
+def _replaced(term: Term, old: str, new: Term, is_top: bool = False) -> Term:
+    if not is_top and source(term) == old:
+        return new
+    if not isinstance(term, Node):
+        return term
+    are_pairs = term.form == "dict"
+    return term._replace(parts=tuple(_replaced(part, old, new, are_pairs) for part in term.parts))
 
 
 def _simpler(term: Term) -> Iterator[Term]:
