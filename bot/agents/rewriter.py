@@ -14,8 +14,8 @@ from bot.change.indent import dedent, indent, margin
 from bot.change.rewriting import with_all_comments
 from bot.task import Candidate, Limits, Method, Mismatch
 
-_CHARS_PER_TOKEN = 2.5  # few enough for an answer that is somewhat longer than the old code
-_SPARE_TOKENS = 48
+_CHARS_PER_TOKEN = 2  # few enough for an answer that is longer than the old code
+_SPARE_TOKENS = 96
 _ECHOED = 120  # characters of the remark
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import keyword
 import re
 import tokenize
 from collections import Counter
@@ -76,11 +77,9 @@ def _counterpart(before: list[str], after: list[str], row: int) -> int:
     tag, i, _, k, m = next(block for block in blocks if block[1] <= row < block[2])
     if tag == "equal":
         return k + row - i
-    return max(
-        range(k, m),
-        key=lambda n: difflib.SequenceMatcher(None, old[row], new[n]).ratio(),
-        default=min(k, len(new) - 1),
-    )
+    words = set(re.findall(r"\w+", old[row])) - set(keyword.kwlist)
+    shared = {n: len(words.intersection(re.findall(r"\w+", new[n]))) for n in range(k, m)}
+    return max(shared, key=shared.__getitem__, default=min(k, len(new) - 1))
 
 
 def _may_end_in_a_comment(lines: list[str], row: int) -> bool:

@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -16,6 +16,7 @@ class Construct:
     words: str  # a pattern for what people call it
     test: Test
     replaces: Test | None = None  # finds the code that it usually stands in for
+    _: KW_ONLY
     opening: str = ""  # how an answer that uses it may start
 
     def count(self, tree: ast.AST) -> int:
@@ -79,7 +80,8 @@ _CONSTRUCTS = (
     Construct("a generator", "generators?(?: expressions?)?|genexpr?", _GENERATOR, _LOOP),
     Construct(
         *("a dict", "dict(?:s|ionary|ionaries)?|mapping|(?:lookup|dispatch) table|hash ?map"),
-        *(_DICT, _IF, "table = {"),
+        *(_DICT, _IF),
+        opening="table = {",
     ),
     Construct("a set", "sets?", _SET),
     Construct("a tuple", "tuples?", _either(_kind(ast.Tuple), _calls("tuple"))),
@@ -91,7 +93,8 @@ _CONSTRUCTS = (
     ),
     Construct(
         *("a `match` statement", "match[ /-](?:statement|case)|pattern matching"),
-        *(_kind(ast.Match), _IF, "match "),
+        *(_kind(ast.Match), _IF),
+        opening="match",
     ),
     Construct("`:=`", "walrus|assignment expression|:=", _kind(ast.NamedExpr), _IF),
     Construct("a lambda", "lambdas?", _kind(ast.Lambda)),

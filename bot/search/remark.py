@@ -31,10 +31,12 @@ _FUNCTIONS = (
     r"|divmod|isinstance|startswith|endswith|reduce|groupby|(?<=use )(?:any|all|map|get|next)"
 )
 _CODE = rf"`[^`]+`|(?<![\w.])(?:[\w.]*\w\([^()]*\)?|\w*\.[a-z]\w+|\w+_\w+|(?:{_FUNCTIONS})\b)"
+_NAME, _NEW = r"`?(\w+)`?", r"`?(\w+)\b`?(?! (?!and\b|please|here|instead|for\b|so\b)\w)"
 _RENAMES = (
-    r"\b(?:rename|call|name|change) (?:the )?(?:\w+ )??(\w+) (?:variable )?(?:(?:to|as|->) )?(\w+)",
-    r"\b(\w+) (?:should|could) be (?:called|named|renamed(?: to)?) (\w+)",
-    r"\b(\w+) ?(?:->|→) ?(\w+)",
+    rf"(?:\brename|\bchange|,|\band) (?:the )?(?:\w+ )??{_NAME} (?:variable )?(?:to|as) {_NEW}",
+    rf"\b{_NAME} (?:should|could) be (?:called|named|renamed(?: to)?) {_NEW}",
+    rf"\b{_NAME} ?(?:->|→) ?{_NEW}",
+    r"\b(?:call|name) `(\w+)` `(\w+)`",
 )
 _OUTSIDE = re.compile(
     r"(?i)\b(?:add|write|update|fix|remove|drop|delete|needs?|missing)(?: \w+){0,2}? "
@@ -59,6 +61,8 @@ class Remark:
         self._locals = _bound(self._tree)
         self._fixed = {a.arg for a in ast.walk(signature(task).args) if isinstance(a, ast.arg)}
         self._fixed.add(task.short_name)
+        self._known = all_constructs(task.short_name)
+        self._words = "|".join(construct.words for construct in self._known)
         self.renames = dict(self._renames())
         mentions = [] if self.renames else list(self._mentions())
         self.wanted = [construct for construct, is_wanted in mentions if is_wanted]
@@ -109,7 +113,7 @@ class Remark:
         for construct in self.shunned:
             yield Demand(f"does not take out {construct.name}", partial(self._moves, construct, -1))
         if not self.renames and self._says(r"renam|names?\b|naming"):
-            meant = self._locals & set(re.findall(r"`(\w+)`|$", self.text)) or self._locals
+            meant = self._locals & set(re.findall(r"`(\w+)`", self.text)) or self._locals
             yield Demand("changes no name", lambda body: bool(meant - _bound(syntax_of(body))))
         if self._says(r"(?:one|single)[ -](?:line|expression)"):
             yield Demand("is no shorter", self._is_shorter)
@@ -135,45 +139,36 @@ class Remark:
         return _nesting(syntax_of(body).body) < _nesting(self._tree.body)
 
     def _renames(self) -> Iterator[tuple[str, str]]:
-        text = self.text.replace("`", "")
-        for pattern in _RENAMES:
-            for found in re.finditer(pattern, text, re.I):
-                old, new = found.groups()
-                is_name = new.isidentifier() and not keyword.iskeyword(new)
-                is_prose = re.match(
-                    r" (?!and\b|please|here|instead|for\b|so\b)\w", text[found.end() :]
-                )
-                if old in self._locals | self._fixed and is_name and not is_prose and new != "to":
-                    yield old, new
-        if self.text.lower().startswith("rename"):
-            for old, new in re.findall(r"(?:,|and) (\w+) to ([^\W\d]\w*)", text):
-                yield from [(old, new)] * (old in self._locals | self._fixed)
+        for old, new in (pair for p in _RENAMES for pair in re.findall(p, self.text, re.I)):
+            is_name = new.isidentifier() and not keyword.iskeyword(new)
+            is_construct = re.fullmatch(self._words, new) and not self._says("renam|called|named")
+            if old in self._locals | self._fixed and is_name and not is_construct:
+                yield old, new
 
     def _mentions(self) -> Iterator[tuple[Construct, bool]]:
-        """Each construct that the remark wants or shuns. "This loop" only points at one."""
-        known = all_constructs(self._task.short_name)
-        words = "|".join(construct.words for construct in known)
+        """Each construct that the remark names, and whether it is wanted or shunned."""
         pattern = (
-            rf"(?<!\w)(?:(?P<words>(?:{words})(?![\w(]))|(?P<wants>{_WANTS})\b|(?P<shuns>{_SHUNS})\b)"
-            rf"|(?P<code>{_CODE})|[.;,!?]"
+            rf"(?<!\w)(?:(?P<words>(?:{self._words})(?![\w(]))|(?P<wants>{_WANTS})\b"
+            rf"|(?P<shuns>{_SHUNS})\b)|(?P<code>{_CODE})|[.;,!?]"
         )
         role: bool | None = True  # a remark may be no more than "f-string, please"
         since, reach = 0, 0
         for found in re.finditer(pattern, self.text, re.I):
-            between = self.text[since : found.start()].split()
-            if found.lastgroup in ("words", "code"):
-                construct = _construct(found[0], known)
-                if _NEEDLESS.match(self.text, found.end()):
-                    role = False
-                elif len([w for w in between if w.lower() not in ("a", "an", "and")]) > reach:
-                    role = None
-                if construct and role is not None and construct.words != self._task.short_name:
-                    yield construct, role
-                role = role if self.text.startswith(" and ", found.end()) else None
-                reach = 0
-            else:
+            between, since = self.text[since : found.start()].lower().split(), found.end()
+            if found.lastgroup not in ("words", "code"):
                 role, reach = {"wants": True, "shuns": False}.get(found.lastgroup or ""), _REACH
-            since = found.end()
+                continue
+            construct = _construct(found[0], self._known)
+            is_there = construct and construct.count(self._tree)
+            is_pointed_at = not found.start() or {"the", "this", "that"} & set(between[-1:])
+            is_far = sum(word not in ("a", "an", "and") for word in between) > reach
+            if _NEEDLESS.match(self.text, since):
+                role = False
+            elif is_far or (role and is_there and is_pointed_at):
+                role = None
+            if construct and role is not None and construct.words != self._task.short_name:
+                yield construct, role
+            role, reach = role if self.text.startswith(" and ", since) else None, 0
 
 
 def _construct(text: str, known: Sequence[Construct]) -> Construct | None:

@@ -8,6 +8,7 @@ from enum import IntEnum
 
 from bot.agents import rewriter
 from bot.agents.programmer import code_with
+from bot.agents.refactorings import refactored
 from bot.budget import Budget
 from bot.change.body import body_of
 from bot.change.edit import locate
@@ -104,19 +105,20 @@ class RewriteSearch:
             yield from self._by_model()
 
     def _by_rule(self) -> Iterator[Candidate]:
-        remark, old, task = self._remark, self._old.body, self._bench.task
-        if remark.renames:
-            yield Candidate(renamed(old, remark.renames), method=Method.TWEAK)
-        elif remark.demands:  # a rule cannot know what else was meant
-            source, ruff = (
-                self._bench.tree.source(task.path),
-                Refactoring(self._bench.tree, task.path),
-            )
-            for rules in RULES:
-                fixed = Source(task.path, source.encode(ruff.fixed(source.text, rules)))
-                body = with_all_comments(old, body_of(fixed, locate(fixed, task)))
-                if not remark.lack(body):
-                    yield Candidate(body, method=Method.TWEAK)
+        remark, old = self._remark, self._old.body
+        bodies = [renamed(old, remark.renames)] if remark.renames else []
+        if remark.demands and not bodies:  # a rule cannot know what else was meant
+            bodies = [*refactored(old), *self._by_ruff()]
+        for body in (with_all_comments(old, body) for body in bodies):
+            if not remark.lack(body):
+                yield Candidate(body, method=Method.TWEAK)
+
+    def _by_ruff(self) -> Iterator[str]:
+        tree, task = self._bench.tree, self._task
+        source, ruff = tree.source(task.path), Refactoring(tree, task.path)
+        for rules in RULES:
+            fixed = Source(task.path, source.encode(ruff.fixed(source.text, rules)))
+            yield body_of(fixed, locate(fixed, task))
 
     def _by_model(self) -> Iterator[list[Candidate]]:
         self._load_model()
@@ -171,8 +173,8 @@ class RewriteSearch:
 
     def _order(self, candidate: Candidate) -> tuple[int, ...]:
         """The simplest where that is the wish, and else the smallest change."""
-        remark, lines = self._remark, (c.body.split("\n") for c in (self._old, candidate))
-        changed = sum(line[0] in "+-" for line in difflib.ndiff(*map(list, lines)))
+        remark, old, new = self._remark, self._old.body.split("\n"), candidate.body.split("\n")
+        changed = sum(line[0] in "+-" for line in difflib.ndiff(old, new))
         size = remark.size(candidate.body)
         return (*size, changed) if remark.wants_less or remark.wants_shorter else (changed, *size)
 
