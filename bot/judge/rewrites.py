@@ -3,7 +3,6 @@
 import ast
 import difflib
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -38,15 +37,13 @@ def met_today(bench: Workbench) -> Checks:
     return replace(checks, examples=examples, impossible=next(asked, None))
 
 
-def loss(bench: Workbench, new: Candidate, remark: str) -> str | None:
+def loss(bench: Workbench, new: Candidate) -> str | None:
     """What a rewrite drops or adds that no result would show. It completes "The rewrite …"."""
     old = bench.before
     if lost_comments(old.body, new.body):
         return "loses a comment"
-    was, now = _messages(old), _messages(new)
-    for name in (was - now) + (now - was):
-        if name.partition(".")[0][:3].lower() not in remark.lower():
-            return f"changes how often `{name}` is called"
+    for name in sorted(_messages(old) ^ _messages(new)):  # a project's test seldom listens
+        return f"adds or drops a call of `{name}`"
     return bench.objection(new)
 
 
@@ -68,7 +65,7 @@ def judge_rewrite(bench: Workbench, sameness: Sameness, candidate: Candidate) ->
             project_tests=len(trial.tests),
             other_tests=len(passed - set(trial.tests)),
         ),
-        cautions=(*about_examples(bench, trial), *_about_inputs(sameness, candidate)),
+        cautions=(*about_examples(bench, trial), *_about_inputs(sameness)),
         coverage=sameness.coverage(candidate),
         lines=locate(bench.tree.source(task.path, version), task).lines,
     )
@@ -87,15 +84,15 @@ def _doubts(bench: Workbench, sameness: Sameness, candidate: Candidate) -> Itera
         yield "It is only suggested, because no example or test by a person checks this function."
 
 
-def _about_inputs(sameness: Sameness, candidate: Candidate) -> Iterator[Caution]:
-    if not sameness.compared(candidate):
+def _about_inputs(sameness: Sameness) -> Iterator[Caution]:
+    if not sameness.has_derived:
         text = "No derived input could be tried, so only people's checks compare the two versions."
         yield Caution(Concern.DOUBT, text)
 
 
-def _messages(candidate: Candidate) -> Counter[str]:
+def _messages(candidate: Candidate) -> set[str]:
     calls = (node for node in ast.walk(syntax_of(candidate.body)) if isinstance(node, ast.Call))
-    return Counter(filter(_SPEAKS.fullmatch, (ast.unparse(call.func) for call in calls)))
+    return set(filter(_SPEAKS.fullmatch, (ast.unparse(call.func) for call in calls)))
 
 
 def _attempt(bench: Workbench, candidate: Candidate) -> Attempt:

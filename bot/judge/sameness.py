@@ -6,33 +6,43 @@ from collections.abc import Iterator, Sequence
 from bot.change.edit import locate
 from bot.judge.workbench import Workbench
 from bot.runs.bodies import run_seconds
+from bot.runs.effects import Effects, effects
 from bot.task import Candidate, Coverage, Example, Mismatch
-from bot.testgen.inputs import derive
+from bot.testgen.exploring import explore
+
+_EXPLORE_SECONDS = 6
+_EXPLORE_SHARE = 0.1  # of the time that is left
 
 
 class Sameness:
-    def __init__(self, bench: Workbench, cases: Sequence[Example]) -> None:
-        """`cases` are the test designer's."""
+    """The explorer finds the inputs. Both bodies then run on each, in a process of its own."""
+
+    def __init__(self, bench: Workbench) -> None:
         self._bench, self._runner, self._old = bench, bench.runner, bench.before
-        known = [*bench.checks.examples, *bench.test_examples, *cases]
-        derived = derive(bench.task, known, self._old.body) if bench.runner.may_explore else []
-        self._inputs = [case.input for case in (*known, *derived)]
+        self._seeds: list[Example] = []
+        self._known: dict[Example, Effects | None] = {}  # the old body's; None if they vary
+        self._effects: dict[Candidate, dict[Example, Effects]] = {}
         self._coverage: dict[Candidate, Coverage | None] = {}
+        self.has_derived = False  # whether an input that nobody wrote is among them
 
-    def differences(self, rewrites: Sequence[Candidate]) -> dict[Candidate, Mismatch]:
-        """For each rewrite that changes a result, one input that shows it."""
-        old = self._runner.answers(self._old, self._inputs)
-        return {
-            new: Mismatch(str(case), f"{now.got}, where the present code {was.got}")
-            for new in rewrites
-            for case, was, now in zip(
-                self._inputs, old, self._runner.answers(new, self._inputs), strict=True
-            )
-            if was.got != now.got
-        }
+    def start(self, cases: Sequence[Example]) -> None:
+        """Derive inputs from people's calls, and from the test designer's `cases`."""
+        bench = self._bench
+        seeds = [*bench.checks.examples, *bench.test_examples, *cases]
+        self._seeds = [seed for seed in seeds if seed.home in ("", bench.task.path)]
+        self._learn(self._seeds)
+        self._explore(self._old, ())
 
-    def compared(self, candidate: Candidate) -> int:
-        return len(self._inputs)
+    def set_against(self, rewrites: Sequence[Candidate]) -> None:
+        """Look for inputs that tell any of these from the old body."""
+        self._explore(self._old, rewrites)
+
+    def difference(self, new: Candidate) -> Mismatch | None:
+        """An input on which it does something else, among those known or in its own branches."""
+        if found := self._known_difference(new):
+            return found
+        self._explore(new, [self._old])
+        return self._known_difference(new)
 
     def is_untried(self) -> bool:
         """Whether nothing at all runs the old body."""
@@ -43,11 +53,8 @@ class Sameness:
         task, reached = self._bench.task, self._reached(candidate)
         source = self._bench.tree.source(task.path, self._runner.version(candidate))
         function = locate(source, task)
-        first = function.lines[0]
         left = [
-            lines.start
-            for lines in _statements(function.statements)
-            if not any(line - first in reached for line in lines)
+            lines.start for lines in _statements(function.statements) if reached.isdisjoint(lines)
         ]
         if left and (tested := self.coverage(candidate)):
             left = [line for line in left if line in tested.missed_lines]
@@ -62,9 +69,41 @@ class Sameness:
             self._coverage[candidate] = run.coverage[bench.task]
         return self._coverage.get(candidate)
 
-    def _reached(self, candidate: Candidate) -> set[int]:
-        records = self._runner.answers(candidate, self._inputs, trace=True)
-        return {line for record in records for _, line in record.arcs}
+    def _explore(self, body: Candidate, rivals: Sequence[Candidate]) -> None:
+        seconds = min(_EXPLORE_SECONDS, self._bench.budget.left * _EXPLORE_SHARE)
+        probes = explore(self._runner, body, self._seeds, seconds=seconds, rivals=rivals)
+        self.has_derived |= self._learn([probe.case for probe in probes])
+
+    def _learn(self, cases: Sequence[Example]) -> bool:
+        """Whether any is of use. One whose result varies by itself, as the time does, is not."""
+        new = [case for case in dict.fromkeys(c.input for c in cases) if case not in self._known]
+        first, again = (effects(self._runner, self._old, new) for _ in range(2))
+        for case in new:
+            found = first.get(case)
+            self._known[case] = (
+                found if found and found.lines and found == again.get(case) else None
+            )
+        return any(self._known[case] for case in new)
+
+    def _on_known(self, body: Candidate) -> dict[Example, Effects]:
+        known = {case: found for case, found in self._known.items() if found}
+        if body == self._old:
+            return known
+        own = self._effects.setdefault(body, {})
+        own |= effects(self._runner, body, [case for case in known if case not in own])
+        return own
+
+    def _known_difference(self, new: Candidate) -> Mismatch | None:
+        own, found = self._on_known(new), []
+        for case, was in self._on_known(self._old).items():
+            if case not in own:
+                return Mismatch(str(case), "did not come to an end in the time")
+            if unlike := own[case].unlike(was):
+                found.append(Mismatch(str(case), "{}, where the present code {}".format(*unlike)))
+        return min(found, key=lambda mismatch: len(mismatch.case), default=None)
+
+    def _reached(self, body: Candidate) -> set[int]:
+        return {line for found in self._on_known(body).values() for line in found.lines}
 
 
 def _statements(block: Sequence[ast.stmt]) -> Iterator[range]:

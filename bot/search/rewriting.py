@@ -74,7 +74,7 @@ class RewriteSearch:
         bench.checks = met_today(bench)
         self._old = bench.before
         self._remark = Remark(work.task, self._old.body)
-        self._sameness = Sameness(bench, work.proposal.cases)
+        self._sameness = Sameness(bench)
         self._seen: set[str] = set()
         self._nearest = _Miss()
 
@@ -82,10 +82,11 @@ class RewriteSearch:
         if obstacle := self._obstacle():
             return self._unsolved(obstacle)
         self._studio.progress.step(f"{self._task.name}: deriving inputs")
+        self._sameness.start(self._work.proposal.cases)
         if self._studio.model and self._sameness.unreached(self._old):
             self._load_model()
             self._studio.design(self._work, self._bench, 2)
-            self._sameness = Sameness(self._bench, self._work.proposal.cases)
+            self._sameness.start(self._work.proposal.cases)
         if self._sameness.is_untried():
             return self._unsolved(_UNTRIED)
         for batch in self._batches():
@@ -148,9 +149,9 @@ class RewriteSearch:
         viable = list(filter(self._passes, map(self._polished, fit)))
         if viable:
             self._studio.progress.step(f"{self._task.name}: comparing it with the present code")
-        differences = self._sameness.differences(viable) if viable else {}
+            self._sameness.set_against(viable)
         for candidate in viable:
-            if found := differences.get(candidate):
+            if found := self._sameness.difference(candidate):
                 self._missed(Stage.CHECKED, f"changes `{found.case}`: it `{found.got}`", found)
                 continue
             try:
@@ -169,7 +170,7 @@ class RewriteSearch:
         return not why
 
     def _lack(self, candidate: Candidate) -> str | None:
-        return loss(self._bench, candidate, self._remark.text) or self._remark.lack(candidate.body)
+        return loss(self._bench, candidate) or self._remark.lack(candidate.body)
 
     def _order(self, candidate: Candidate) -> tuple[int, ...]:
         """The simplest where that is the wish, and else the smallest change."""
