@@ -84,7 +84,7 @@ def _tables(body: _Body) -> Iterator[str]:
             rows = {body.source(k): body.source(v) for *_, keys, v in reversed(arms) for k in keys}
             order = dict.fromkeys(body.source(k) for *_, keys, _ in arms for k in keys)
             table = f"{name} = {{{', '.join(f'{k}: {rows[k]}' for k in order)}}}"
-            end = max(node.end_lineno or 0 for node in (arms[-1][3], *rest))
+            end = (rest[-1].end_lineno if rest else None) or arms[-1][3].lineno
             own = [node for node in block[index:] if node.lineno <= end]
             if (default := _action(rest)) and default[0] == action:
                 yield body.replaced(

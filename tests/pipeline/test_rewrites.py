@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bot import intake
-from bot.task import Goal, Request, Verdict
+from bot.task import Example, Goal, Request, Verdict
 
 RATE = '''
 def rate(kind: str) -> int:

@@ -4,11 +4,17 @@ import textwrap
 
 import pytest
 
+from bot.agents.conversation import Brief, Conversation
 from bot.agents.refactorings import refactored
-from bot.agents.rewriter import spans
+from bot.agents.rewriter import Order, rewrite, spans
+from bot.budget import Budget
 from bot.change.rewriting import renamed, with_all_comments
+from bot.context.relevance import Context
+from bot.progress import Silent
 from bot.search.remark import Remark
-from bot.task import Goal, Limits, Task
+from bot.task import Goal, Task
+from bot.transcript import Transcript
+from tests.scripted import ScriptedModel
 
 OLD = """\
 res = []
@@ -146,7 +152,11 @@ def test_rules_make_tables_guards_and_enumerations(old, new):
 
 
 def test_of_a_long_body_only_the_part_that_is_meant_is_rewritten():
-    steps = "".join(f"limit += {n}\n" for n in range(50))
-    body = f"{steps}{OLD}"
-    (span,) = spans(body, Limits(), remark("use a comprehension").is_about)
-    assert textwrap.dedent("\n".join(body.split("\n")[span.start : span.stop])) == OLD
+    steps = "limit += 1\n" * 50
+    body = f"{steps}if limit:\n{textwrap.indent(steps + OLD, '    ')}\nreturn []"
+    task = Task("big", "a.py", Goal.FIX, "def big(items, limit):")
+    brief, model = Brief(task, Context("", ""), previous=body), ScriptedModel({"big": [SHORT]})
+    talk = Conversation(model, brief, Budget(60), 0, Transcript(None), Silent())
+    (span,) = spans(body, brief.limits, remark("use a comprehension").is_about)
+    (candidate,) = rewrite(talk, Order("use a comprehension", span), 1)
+    assert candidate.body == body.replace(textwrap.indent(OLD, "    "), f"    {SHORT}")

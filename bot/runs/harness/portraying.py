@@ -43,7 +43,7 @@ class _Painter:
         def parts(items: Any) -> list[str]:
             return [self.paint(item, outer) for item in itertools.islice(items, _MAX_ITEMS)]
 
-        kind = type(value)
+        kind: Any = type(value)
         if isinstance(value, Iterator):
             if hasattr(value, "getvalue"):
                 return f"{kind.__name__}({value.getvalue()!r})"
