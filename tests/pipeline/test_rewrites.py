@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
-from bot import intake
+from bot import intake, pipeline
+from bot.progress import Silent
+from bot.settings import Settings
 from bot.task import Example, Goal, Request, Verdict
 
 RATE = '''
