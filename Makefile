@@ -11,7 +11,7 @@ WORKFLOWS := $(wildcard .github/workflows/*.yml) bot/github/templates/workflow.y
 
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo install check test lint test-image bench-engine requirements
+.PHONY: demo install check test lint test-image bench-engine bench-cover requirements
 .NOTPARALLEL:
 
 demo: install
@@ -57,6 +57,12 @@ test-image: .venv/project.done .venv/dev.done
 BATCHED_BENCH := .venv/llama.cpp/build/bin/llama-batched-bench
 bench-engine: install $(BATCHED_BENCH)
 	.venv/bin/python scripts/bench_engine.py "$(MODEL)" $(BATCHED_BENCH)
+
+# The other tools get an environment of their own, since they pin other versions than we do.
+PEERS := pynguin==0.48.0 cosmic-ray==8.9.0 pytest==8.4.2 pytest-random-order==1.2.0 coverage==7.18.1
+bench-cover: install
+	$(PYTHON) -m venv .venv/peers && .venv/peers/bin/python -m pip install --quiet $(PEERS)
+	.venv/peers/bin/python scripts/bench_cover.py $(BIN)/stubwright .venv/cover.jsonl
 
 $(BATCHED_BENCH): requirements/llama.txt | .venv/build.done
 	rm -rf .venv/llama.cpp && scripts/batched-bench.sh .venv/llama.cpp

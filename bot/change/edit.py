@@ -11,7 +11,7 @@ def apply(read: Reader, task: Task, candidate: Candidate) -> Files:
     """Raises SourceError when the result is no Python, or the file's encoding cannot hold it."""
     files = scaffolded(read, task)
     source = Source(task.path, files.get(task.path) or read(task.path) or b"")
-    replace = revise if task.goal is Goal.FIX or task.is_statement else fill
+    replace = revise if task.goal is not Goal.IMPLEMENT or task.is_statement else fill
     source = source.edited(replace(source, locate(source, task), candidate.body))
     for statement in candidate.imports:
         source = source.edited(add_import(source, statement))

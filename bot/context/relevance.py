@@ -84,7 +84,7 @@ class _Search:
             self.names |= used_names(tree)
         self.names |= set(re.findall(r"\w+", task.draft))
         self.names |= {example.raises for example in task.examples if example.raises}
-        if self.function and task.goal is Goal.FIX:
+        if self.function and task.goal is not Goal.IMPLEMENT:
             self.names |= _names_in(self.function.node)
             self.names |= {
                 last_name(n) for n in ast.walk(self.function.node) if isinstance(n, ast.Attribute)

@@ -215,7 +215,7 @@ class _Job:
                 else None
                 for run in (before, after)
             )
-            is_whole = now and not now.missed_lines
+            is_whole = now and not now.missed_lines and task.lines[0] < task.lines[1]
             remark = "" if is_whole else found.remarks.get(task, "")
             findings = tuple(found.findings.get(task, ()))
             if task in part.tasks:

@@ -1,7 +1,7 @@
 """All that a body does on some inputs: its results, and what it changes or says."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import BaseModel, Field
 
@@ -11,7 +11,6 @@ from bot.runs.calls import CASE_SECONDS, as_case
 from bot.runs.launch import file_of, launch
 from bot.task import Candidate, Example
 
-_SCRIPT: Any = "effects"
 _Text = Annotated[str, Field(max_length=300)]
 _NOTHING = ("", "did not")
 
@@ -54,6 +53,6 @@ def effects(
     }
     stage, seconds = tree.stage_for(task.path), run_seconds(runner.budget)
     run = launch(
-        tree, version, _SCRIPT, job, stage=stage, path=task.path, watch=(), seconds=seconds
+        tree, version, "effects", job, stage=stage, path=task.path, watch=(), seconds=seconds
     )
     return {cases[r.index]: r for r in run.records(Effects) if 0 <= r.index < len(cases)}

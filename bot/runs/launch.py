@@ -55,7 +55,7 @@ class Launched:
 def launch(
     tree: Tree,
     version: Version,
-    script: Literal["audit", "cases", "explore", "reporter", "script", "variants"],
+    script: Literal["audit", "cases", "effects", "explore", "reporter", "script", "variants"],
     job: Mapping[str, object],
     *,
     stage: Stage,

@@ -28,7 +28,6 @@ from bot.task import (
     Caution,
     Concern,
     Evidence,
-    Goal,
     Method,
     Mismatch,
     Outcome,
@@ -69,7 +68,7 @@ class RewriteSearch:
     def __init__(self, studio: Studio, work: Work, budget: Budget) -> None:
         self._studio, self._task, self._budget = studio, work.task, budget
         # It is shown, spliced and run as a fix is. Only the judgement differs.
-        self._work = replace(work, task=replace(work.task, goal=Goal.FIX))
+        self._work = work
         self._bench = bench = studio.bench(self._work, budget)
         bench.checks = met_today(bench)
         self._old = bench.before

@@ -1,8 +1,7 @@
 """Derive inputs for one function, and see where its rivals answer otherwise."""
 
-import ast
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from bot.change.cases import expression, input_of
 from bot.change.edit import locate
@@ -63,7 +62,7 @@ def explore(
         if case and any(line in span for _, line in record.arcs):
             differing = {rivals[n]: got for n, got in record.caught.items() if 0 <= n < len(rivals)}
             probe = Probe(
-                _awaited(case),
+                case,
                 record.got,
                 record.is_crash,
                 not record.doubt,
@@ -79,11 +78,3 @@ def _variant(task: Task, function: Function, rival: Candidate) -> Variant:
     lines = range(function.lines[0], function.lines[1] + 1)
     owner = task.owner.rpartition(".")[2]
     return Variant(text, owner, function.lines, list(lines), "\n".join(rival.imports))
-
-
-def _awaited(case: Example) -> Example:
-    match expression(case.call):
-        case ast.Call(ast.Attribute(ast.Name("asyncio"), "run"), [inner]):
-            setup = "\n".join(line for line in case.setup.split("\n") if line != "import asyncio")
-            return replace(case, call=f"await {ast.unparse(inner)}", setup=setup)
-    return case

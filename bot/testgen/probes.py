@@ -102,11 +102,21 @@ def _as_call(statement: ast.stmt) -> tuple[str, list[str]]:
 
 def _statement(text: str) -> str:
     (node,) = parse(text).body
-    return ast.unparse(node)
+    return ast.unparse(_Awaiting().visit(node))
 
 
 def _expression(text: str) -> str:
-    return ast.unparse(expression(text))
+    return ast.unparse(_Awaiting().visit(expression(text)))
+
+
+class _Awaiting(ast.NodeTransformer):
+    """An example says `await`, and leaves the loop to whoever runs it."""
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        match self.generic_visit(node):
+            case ast.Call(ast.Attribute(ast.Name("asyncio"), "run"), [inner], []):
+                return ast.Await(inner)
+        return node
 
 
 def _inlined(scenario: Scenario) -> Scenario:

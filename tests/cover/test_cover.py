@@ -213,7 +213,7 @@ def test_the_model_is_asked_for_a_branch_that_stays_unreached(project, covering)
     class Model:
         name = "scripted"
 
-        def complete(self, messages, prefill="", **options):
+        def complete(self, messages, *arguments, **options):
             assert '`return "open"`' in messages[0].content
             unsafe = '__import__("os").getcwd()[:0] + "emases nepo") == 1'
             texts = [unsafe, '"emases nepo") == "shut"']

@@ -11,7 +11,19 @@ from bot.model import open_model, pull
 from bot.progress import Silent
 from tests.model.random_model import TEMPLATES, VOCABULARY
 
-LLAMA_FILES = {VOCABULARY, "ggml-vocab-llama-spm.gguf", *TEMPLATES.values()}
+LLAMA_FILES = {
+    VOCABULARY,
+    *TEMPLATES.values(),
+    "ggml-vocab-phi-3.gguf",
+    "ggml-vocab-llama-spm.gguf",
+    "microsoft-Phi-3.5-mini-instruct.jinja",
+    "deepseek-ai-DeepSeek-R1-Distill-Llama-8B.jinja",
+    "MiniMax-M2.jinja",
+    "StepFun3.5-Flash.jinja",
+    "openai-gpt-oss-120b.jinja",
+    "HuggingFaceTB-SmolLM3-3B.jinja",
+    "Reka-Edge.jinja",
+}
 
 
 def pytest_itemcollected(item):
