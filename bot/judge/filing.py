@@ -12,6 +12,7 @@ from bot.task import Candidate, Example
 from bot.testgen import appending, testfile
 from bot.testgen.merging import Merger
 from bot.testgen.placement import place_for_module
+from bot.testgen.spelling import spelling
 from bot.testgen.testread import own_tests, with_additions
 
 _GENERICS = (3, 10)  # the Python from which any annotation may stand in a signature
@@ -76,7 +77,8 @@ def _shared_file(
         return style.format(path, style.fix(path, text))
 
     module = tree.workspace.module_name(task.path)
-    merger = Merger(task, module, tree.source(task.path, code), form, base, tidy)
+    names = spelling(tree, code, task.path, file)
+    merger = Merger(task, module, tree.source(task.path, code), form, base, tidy, names)
     new, cases = merger.merged(file, tests)
     if file.text and _imports(new) != _imports(file):
         new = new.edited(style.tidy_imports(path, file.text, new.text, "I001"))

@@ -66,7 +66,7 @@ def has_import(source: Source, statement: str) -> bool:
     new = _import(statement)
     alias = ast.unparse(new.names[0])
     return bound_name(new.names[0]) in module_names(source.tree) and any(
-        alias in map(ast.unparse, old.names) and _leads_to(source, old, new)
+        alias in map(ast.unparse, old.names) and leads_to(source, old, new)
         for old in imports_of(source.tree)
     )
 
@@ -81,7 +81,7 @@ def may_import(source: Source, statement: str) -> bool:
         plain = (a for node in old if isinstance(node, ast.Import) for a in node.names)
         return not new.names[0].asname and any(bound_name(a) == name for a in plain if not a.asname)
     stars = (node for node in old if node.names[0].name == "*")
-    return name not in module_names(source.tree) and any(_leads_to(source, s, new) for s in stars)
+    return name not in module_names(source.tree) and any(leads_to(source, s, new) for s in stars)
 
 
 def _import(statement: str) -> ImportNode:
@@ -99,7 +99,8 @@ def imports_of(block: ast.AST) -> Iterator[ImportNode]:
             yield from imports_of(child)
 
 
-def _leads_to(source: Source, old: ImportNode, new: ImportNode) -> bool:
+def leads_to(source: Source, old: ImportNode, new: ImportNode) -> bool:
+    """Whether the file's import is from the new one's module, or from a package above it."""
     if isinstance(old, ast.Import) or isinstance(new, ast.Import):
         return type(old) is type(new)
     if new.level:

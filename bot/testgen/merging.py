@@ -13,6 +13,7 @@ from bot.runs.marks import Marked, mark
 from bot.source import Source
 from bot.task import Example, Task
 from bot.testgen import appending, testfile, unittest_form
+from bot.testgen.spelling import Spelling
 from bot.testgen.testfile import Form, Row
 from bot.testgen.testnames import free_name, name_for
 from bot.testgen.testread import in_module, own_tests
@@ -28,6 +29,7 @@ class Merger:
     form: Form
     base: str | None  # one of `unittest_form.BASES`; None for pytest functions
     tidy: Callable[[str], str]  # formats the text of a whole file
+    spelling: Spelling
 
     def merged(self, file: Source, examples: Sequence[Example]) -> tuple[Source, Named]:
         """A test stays as it is while its cases do. Raises SourceError as `appended` does."""
@@ -51,14 +53,14 @@ class Merger:
 
     def _kept(self, own: list[Marked], examples: Sequence[Example]) -> tuple[list[Marked], Named]:
         """A table is written anew if a new case might join it."""
-        wanted = {input_of(example): example for example in examples}
+        wanted = {input_of(self.spelling.qualified(example)): example for example in examples}
         kept, named = [], Named()
         for test in sorted(own, key=lambda test: not test.origin):
             found = {
                 test.name if test.origin else f"{test.name}[{label}]": example
                 for label, case in test.cases
                 if (example := wanted.get(input_of(in_module(case, self.module))))
-                and same_result(example, case)
+                and same_result(self.spelling.qualified(example), case)
                 and example.origin is case.origin
             }
             if len(found) == len(test.cases):
@@ -73,7 +75,8 @@ class Merger:
         return kept, named
 
     def _shape(self, example: Example) -> tuple[str, bool]:
-        return testfile.row_of(self.task, example, "").call, example.raises is None
+        row = testfile.row_of(self.task, self.spelling.qualified(example), "")
+        return row.call, example.raises is None
 
     def _fits_beside(self, test: Marked) -> bool:
         if not (test.owner and self.base):
@@ -86,6 +89,7 @@ class Merger:
         self, file: Source, examples: Sequence[Example], owner: ast.ClassDef | None, gone: set[str]
     ) -> tuple[str, Named]:
         """The new tests below their imports."""
+        given, examples = examples, list(map(self.spelling.qualified, examples))
         rows = [
             self._row(file, example, label)
             for example, label in zip(examples, testfile.labels(examples), strict=True)
@@ -105,6 +109,7 @@ class Merger:
             imports.append("import importlib")
         if not (file.text or self.form.has_generics) and testfile.needs_future(tests):
             imports.append(testfile.FUTURE)
+        named = {name: given[examples.index(example)] for name, example in named.items()}
         return f"{testfile.in_sections(imports, self.module)}\n\n\n{tests}\n", named
 
     def _row(self, file: Source, example: Example, label: str) -> Row:

@@ -6,9 +6,10 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
+from bot.change.cases import input_of, runnable
 from bot.change.names import module_names
 from bot.intake import is_test_path
 from bot.runs.imports import INDIRECT
@@ -17,7 +18,8 @@ from bot.runs.pytest_run import file_part
 from bot.runs.suite import Suite
 from bot.runs.versions import Tree
 from bot.source import Source, SourceError
-from bot.task import Task
+from bot.task import Example, Task
+from bot.testgen.spelling import spelling
 from bot.testgen.testfile import stem
 from bot.testgen.testread import Earlier, read, read_marked
 
@@ -36,16 +38,14 @@ class Placement:
 
 def place_tests(suite: Suite, task: Task) -> Placement:
     """Where the function's earlier cases are, and else where its module's tests are."""
-    tree, name_of = suite.tree, suite.tree.workspace.module_name
-    module = name_of(task.path)
+    tree = suite.tree
     for path in _candidates(suite):
         if stem(task) in posixpath.basename(path) and tested_key(_read(tree, path)) == task.key:
-            earlier = read(tree.source(path), module)
+            earlier = read(tree.source(path), tree.workspace.module_name(task.path))
             return Placement(path, earlier, is_class=earlier.is_class)
     for path in (path for path in _candidates(suite) if _has_mark(tree, path, task.key)):
-        source, defined = tree.source(path), module_names(tree.source(task.path).tree)
-        earlier = read_marked(source, task.key, module, defined, name_of(path).rpartition(".")[0])
-        if earlier.examples:
+        source = tree.source(path)
+        if (earlier := _earlier(tree, task, source)).examples:
             return Placement(path, earlier, is_class=_is_for_unittest(suite, source))
     return place_for_module(suite, task.path)
 
@@ -59,6 +59,21 @@ def place_for_module(suite: Suite, path: str, but: str = "") -> Placement:
     if file := _existing(suite, path, but):
         return Placement(file, is_class=_is_for_unittest(suite, suite.tree.source(file)))
     return (_new_unittest_file if _lacks_pytest(suite) else _new_file)(suite, path, _names(path))
+
+
+def _earlier(tree: Tree, task: Task, file: Source) -> Earlier:
+    name_of, defined = tree.workspace.module_name, module_names(tree.source(task.path).tree)
+    plain, given = spelling(tree, None, task.path, file).plain, set()
+    for example in task.examples:
+        with suppress(SyntaxError):
+            given.add(input_of(runnable(task, example, defined)))
+
+    def respell(case: Example) -> Example:
+        """As a person now spells the same call, so that their result can replace this one."""
+        return replace(case, raises=plain(case).raises) if input_of(case) in given else plain(case)
+
+    package = name_of(file.path).rpartition(".")[0]
+    return read_marked(file, task.key, name_of(task.path), defined, package, respell)
 
 
 def _patterns(suite: Suite) -> list[str]:

@@ -3,7 +3,7 @@
 import ast
 import re
 import textwrap
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib.util import resolve_name
@@ -73,7 +73,12 @@ def own_tests(source: Source, key: str) -> list[Marked]:
 
 
 def read_marked(
-    source: Source, key: str, module: str, defined: Collection[str], package: str
+    source: Source,
+    key: str,
+    module: str,
+    defined: Collection[str],
+    package: str,
+    respell: Callable[[Example], Example] = lambda case: case,
 ) -> Earlier:
     """`module` defines the names in `defined`. `package` is that of the test file."""
     foreign: dict[str, str] = {}
@@ -81,7 +86,7 @@ def read_marked(
         for name, statement in single_imports(_absolute(node, package)):
             is_own = name in defined and _has_own(source, module, name)
             foreign |= {} if is_own else {name: statement}
-    cases = (case for test in own_tests(source, key) for _, case in test.cases)
+    cases = (respell(case) for test in own_tests(source, key) for _, case in test.cases)
     return Earlier(tuple(in_module(_with_imports(case, foreign), module) for case in cases))
 
 

@@ -112,3 +112,17 @@ def test_tests_move_out_of_a_file_whose_fixture_changes_their_results(project):
     (outcome,) = project.fill({"cost": ["return n * RATE"]}).outcomes
     assert (outcome.verdict, outcome.test_path) == (Verdict.VERIFIED, "test_prices_2.py")
     assert project.read("test_prices.py") == theirs
+
+
+def test_a_file_that_imports_the_package_calls_through_it(project):
+    project.write("shop/__init__.py", "from .prices import *\n")
+    project.write("shop/prices.py", 'def cost(n):\n    """cost(3) -> 6"""\n    ...\n')
+    theirs = "import shop as sh\n\n\ndef test_it():\n    assert sh\n"
+    project.write("test_prices.py", theirs)
+    project.fill({"cost": ["return n * 2"]}, {"cost": ["cost(0) == 0"]})
+    (task,) = intake.scan(project.root, ["shop/prices.py::cost"]).tasks
+    request = Request((intake.with_comment(task, "cost(0) == 1", "maya"),))
+    (outcome,) = project.fill({"cost": ["return max(n * 2, 1)"]}, request=request).outcomes
+    assert list(map(str, outcome.tests)) == ["cost(3) == 6", "cost(0) == 1"]
+    text = project.read("test_prices.py")
+    assert (text.count("import"), text.count("assert sh.cost(n) == expected")) == (2, 1)

@@ -6,6 +6,7 @@ from bot.runs.marks import is_a_check
 from bot.source import Source, SourceError
 from bot.task import Example, Origin
 from bot.testgen.merging import Merger
+from bot.testgen.spelling import Spelling
 from bot.testgen.testfile import Form
 from bot.testgen.testread import read_marked
 from tests.testgen.test_testfile import CASES, MODULE, TASK
@@ -27,7 +28,7 @@ GUESS = Example("f(8)", "8", origin=Origin.PREDICTED, source="tests")
 
 
 def merge(text, examples, base=None, module="m", encoding="utf-8"):
-    merger = Merger(TASK, module, MODULE, Form(), base, str)
+    merger = Merger(TASK, module, MODULE, Form(), base, str, Spelling({}))
     return merger.merged(Source("test_m.py", text.encode(encoding)), examples)[0].text
 
 
