@@ -16,12 +16,15 @@ from bot.source import Source
 
 FORMAT = 3
 MARKER = re.compile(rb"(?m)^# stubwright-tests (\d+): (.+?)\s*$")
-_MARK = re.compile(r"# stubwright (\d{1,9}): (.+?)(?: \((example-[a-z]+|predicted|recorded)\))?")
+_MARK = re.compile(
+    r"(?m)^# stubwright (\d{1,9})(?: \((example-[a-z]+|predicted|recorded)\))?:(?: |\n# )(.+)\Z"
+)
+_WIDTH = 75  # of a comment that fits any project's lines, also in a class
 
 
 @dataclass(frozen=True)
 class Marked:
-    """A test with our comment on the line above it."""
+    """A test with our comment above it."""
 
     format: int
     key: str  # of the function that it was written for
@@ -34,7 +37,8 @@ class Marked:
 
 def mark(key: str, label: str = "") -> str:
     """The comment for a test of the case with that label, or for a table."""
-    return f"# stubwright {FORMAT}: {key}" + f" ({label.rpartition('-')[0]})" * bool(label)
+    start = f"# stubwright {FORMAT}" + f" ({label.rpartition('-')[0]})" * bool(label)
+    return f"{start}: {key}" if len(f"{start}: {key}") <= _WIDTH else f"{start}:\n# {key}"
 
 
 @lru_cache(maxsize=64)
@@ -78,14 +82,17 @@ def _marked(source: Source) -> Iterator[Marked]:
     theirs = module_names(source.tree) - imported
     for function in source.functions:
         node, (first, last) = function.node, function.lines
-        comment = _MARK.fullmatch(source.lines[first - 2].strip()) if first > 1 else None
+        comment = _MARK.search(
+            "\n".join(map(str.strip, source.lines[max(first - 3, 0) : first - 1]))
+        )
         if not comment or not isinstance(node, ast.FunctionDef):
             continue
         owner = next((p for p in function.parents if isinstance(p, ast.ClassDef)), None)
-        text, origin = "".join(source.lines[first - 1 : last]), comment[3] or ""
+        text, origin = "".join(source.lines[first - 1 : last]), comment[2] or ""
         cases = cases_in(as_function(node) if owner else node, text, f"{origin}-1")
         is_plain = len(function.parents) == bool(owner) and not function.ordinal
         if not is_plain or any(free_names(as_statements(case)) & theirs for _, case in cases):
             cases = []
         name = function.name.replace(".", "::")
-        yield Marked(int(comment[1]), comment[2], origin, name, (first - 1, last), owner, cases)
+        lines = first - 1 - comment[0].count("\n"), last
+        yield Marked(int(comment[1]), comment[3], origin, name, lines, owner, cases)

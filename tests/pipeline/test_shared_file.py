@@ -97,7 +97,7 @@ def test_a_fix_adds_the_one_test_that_shows_it(project):
     assert (outcome.verdict, outcome.warnings) == (Verdict.VERIFIED, ())
     assert project.read("tests/test_prices.py") == (
         '"""Tests for `prices`."""\n\nfrom prices import fee\n\n\n'
-        "# stubwright 3: prices.py::fee (example-comment)\n"
+        "# stubwright 3 (example-comment): prices.py::fee\n"
         "def test_fee_of_18():\n    assert fee(18) == 10\n"
     )
 

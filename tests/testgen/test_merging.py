@@ -1,5 +1,7 @@
 """A function's tests stand among people's, read back, and are replaced alone."""
 
+from dataclasses import replace
+
 import pytest
 
 from bot.runs.marks import is_a_check
@@ -69,7 +71,7 @@ def test_a_new_method_joins_the_class_and_a_persons_stays():
     mine = "\n    def test_mine(self):\n        self.assertTrue(f)\n"
     text = merge(merge(THEIRS, [GUESS], "unittest") + mine, CASES[:1], "unittest")
     assert text.endswith(
-        "class FTests(unittest.TestCase):\n    # stubwright 3: m.py::f (example-docstring)\n"
+        "class FTests(unittest.TestCase):\n    # stubwright 3 (example-docstring): m.py::f\n"
         f"    def test_of_1(self):\n        self.assertEqual(f(1), 2)\n{mine}"
     )
 
@@ -96,7 +98,7 @@ def test_a_test_is_named_for_what_it_shows(example, name):
         ("== 2", "== 2, 'why'"),
         ("def test_f_of_1", "@pytest.mark.slow\ndef test_f_of_1"),
         ("== 2", "== test_f"),
-        ("# stubwright 3: m.py::f (example-docstring)\n", ""),
+        ("# stubwright 3 (example-docstring): m.py::f\n", ""),
     ],
 )
 def test_a_test_that_a_person_reshaped_is_theirs(old, new):
@@ -125,3 +127,13 @@ def test_a_prediction_is_never_a_persons_check(test, for_itself, for_another):
 def test_a_newer_format_is_refused():
     with pytest.raises(SourceError, match="Upgrade"):
         read(merge(THEIRS, CASES).replace("stubwright 3", "stubwright 4"))
+
+
+@pytest.mark.parametrize("base", [None, "unittest"])
+def test_a_long_comment_takes_two_lines(base):
+    task = replace(TASK, path="deep/" * 11 + "m.py")
+    merger = Merger(task, "m", MODULE, Form(), base, str, Spelling({}))
+    file, _ = merger.merged(Source("test_m.py", THEIRS.encode()), CASES[:1])
+    assert max(map(len, file.lines)) < 80
+    assert read_marked(file, task.key, "m", {"f"}, "").examples == (CASES[0],)
+    assert merger.merged(file, [])[0].text == THEIRS
