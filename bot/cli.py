@@ -25,7 +25,17 @@ from bot.task import Request, Result, Verdict
 DONE, OPEN, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 _NOT_FOR_FILL = ("suite",)
+_NOT_FOR_COVER = ("suite", "label", "strategy", "critic-model", "critic-model-key")
 _NOT_FOR_BENCH = ("total-time-limit", "push", "label")
+_FOR_DOCTOR = (
+    "model",
+    "model-key",
+    "strategy",
+    "critic-model",
+    "critic-model-key",
+    "python",
+    "env",
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -85,6 +95,32 @@ def _fill(arguments: argparse.Namespace) -> int:
     return _status(result)
 
 
+def _cover(arguments: argparse.Namespace) -> int:
+    from bot import cover
+    from bot.cover import report
+
+    root = _root(arguments.paths)
+    settings, targets = _settings(root, arguments), [_target(root, p) for p in arguments.paths]
+    sites, skipped = intake.finished_sites(root, targets, arguments.since)
+    out, err = Console(), Console(stderr=True)
+    with terminal.TerminalProgress(err) as progress:
+        result = cover.run(root, sites, settings, progress)
+    result = replace(result, skipped=(*skipped, *result.skipped))
+    is_written = not arguments.dry_run and settings.push != "never"
+    if not (arguments.json or is_written):
+        terminal.show_diff(out, result.changes)
+    if is_written:
+        write_changes(root, result.changes)
+    if arguments.json:
+        print(json.dumps(report.document(result), indent=2))
+    else:
+        for text, style in report.lines(result):
+            terminal.say(out if is_written else err, text, style)
+    if result.stopped:
+        raise StubwrightError(result.stopped)
+    return OPEN if result.skipped else DONE
+
+
 def _status(result: Result) -> int:
     if result.stopped:
         terminal.say(Console(stderr=True), f"stubwright: {result.stopped}", "red")
@@ -138,9 +174,21 @@ def _action(_: argparse.Namespace) -> int:
 def _init(arguments: argparse.Namespace) -> int:
     from bot.github.init import write_templates
 
-    for line in write_templates(_root([]), benchmark=arguments.benchmark):
+    for line in write_templates(_root([]), benchmark=arguments.benchmark, owner=arguments.owner):
         print(line)
     return DONE
+
+
+def _doctor(arguments: argparse.Namespace) -> int:
+    from bot.doctor import Level, examine
+
+    root, console, status = _root(arguments.paths), Console(), DONE
+    targets = [_target(root, path) for path in arguments.paths]
+    colours = {Level.WARNING: "yellow", Level.FAULT: "red"}
+    for finding in examine(root, targets, _settings(root, arguments)):
+        terminal.say(console, str(finding), colours.get(finding.level, ""))
+        status = BAD_INPUT if finding.level is Level.FAULT else status
+    return status
 
 
 def _root(paths: Sequence[str]) -> Path:
@@ -212,6 +260,14 @@ def _parser() -> argparse.ArgumentParser:
     _add_settings(fill, without=_NOT_FOR_FILL)
     fill.set_defaults(command=_fill)
 
+    cover = commands.add_parser("cover", help="write tests for functions that have code")
+    cover.add_argument("paths", nargs="*", metavar="PATH", help="a folder, file or file.py::name")
+    cover.add_argument("--since", metavar="REF", help="only functions changed since this commit")
+    cover.add_argument("--dry-run", action="store_true", help="print the diff and write nothing")
+    cover.add_argument("--json", action="store_true", help="print one JSON document")
+    _add_settings(cover, without=_NOT_FOR_COVER)
+    cover.set_defaults(command=_cover)
+
     scan = commands.add_parser("scan", parents=[request], help="show what fill would work on")
     scan.set_defaults(command=_scan)
 
@@ -224,9 +280,17 @@ def _parser() -> argparse.ArgumentParser:
 
     _add_bench(commands.add_parser("bench", help="measure a model and a strategy on a suite"))
 
+    doctor = commands.add_parser("doctor", help="check this machine, the model and the project")
+    doctor.add_argument("paths", nargs="*", metavar="PATH", help="a folder or file to check")
+    _add_settings(doctor, without=[name for name in NAMES if name not in _FOR_DOCTOR])
+    doctor.set_defaults(command=_doctor)
+
     init = commands.add_parser("init", help="write the workflow and the issue form")
     init.add_argument(
         "--benchmark", action="store_true", help="write the weekly benchmark's workflow instead"
+    )
+    init.add_argument(
+        "--owner", metavar="NAME", help="the GitHub account that hosts your copy of Stubwright"
     )
     init.set_defaults(command=_init)
     commands.add_parser("action", help="handle a GitHub event").set_defaults(command=_action)
