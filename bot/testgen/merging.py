@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from bot.change.cases import as_statements, input_of, same_result
 from bot.change.imports import ImportNode
@@ -29,7 +29,7 @@ class Merger:
     form: Form
     base: str | None  # one of `unittest_form.BASES`; None for pytest functions
     tidy: Callable[[str], str]  # formats the text of a whole file
-    spelling: Spelling
+    spelling: Spelling = field(default_factory=Spelling)
 
     def merged(self, file: Source, examples: Sequence[Example]) -> tuple[Source, Named]:
         """A test stays as it is while its cases do. Raises SourceError as `appended` does."""

@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from bot.change.cases import as_statements, expression
 from bot.change.names import bound_name, free_names, module_names, single_imports
@@ -16,7 +16,7 @@ from bot.testgen.testfile import is_importable
 @dataclass(frozen=True)
 class Spelling:
     # For a name of the module: what the file reaches it through, and the import of that.
-    ways: Mapping[str, tuple[str, str]]
+    ways: Mapping[str, tuple[str, str]] = field(default_factory=dict)
 
     def qualified(self, example: Example) -> Example:
         names = free_names(as_statements(example)) & self.ways.keys()

@@ -8,7 +8,6 @@ from bot.runs.marks import is_a_check
 from bot.source import Source, SourceError
 from bot.task import Example, Origin
 from bot.testgen.merging import Merger
-from bot.testgen.spelling import Spelling
 from bot.testgen.testfile import Form
 from bot.testgen.testread import read_marked
 from tests.testgen.test_testfile import CASES, MODULE, TASK
@@ -30,7 +29,7 @@ GUESS = Example("f(8)", "8", origin=Origin.PREDICTED, source="tests")
 
 
 def merge(text, examples, base=None, module="m", encoding="utf-8"):
-    merger = Merger(TASK, module, MODULE, Form(), base, str, Spelling({}))
+    merger = Merger(TASK, module, MODULE, Form(), base, str)
     return merger.merged(Source("test_m.py", text.encode(encoding)), examples)[0].text
 
 
@@ -132,7 +131,7 @@ def test_a_newer_format_is_refused():
 @pytest.mark.parametrize("base", [None, "unittest"])
 def test_a_long_comment_takes_two_lines(base):
     task = replace(TASK, path="deep/" * 11 + "m.py")
-    merger = Merger(task, "m", MODULE, Form(), base, str, Spelling({}))
+    merger = Merger(task, "m", MODULE, Form(), base, str)
     file, _ = merger.merged(Source("test_m.py", THEIRS.encode()), CASES[:1])
     assert max(map(len, file.lines)) < 80
     assert read_marked(file, task.key, "m", {"f"}, "").examples == (CASES[0],)
