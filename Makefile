@@ -24,7 +24,8 @@ install: .venv/project.done .venv/llama.done
 PYTEST := -m pytest -m "not real_model" --numprocesses logical --maxprocesses 8 --dist worksteal
 SLOW := tests/applications tests/bench tests/environment tests/github tests/sandbox tests/search tests/test_cli.py \
 	tests/pipeline/test_hostile.py tests/pipeline/test_kinds.py tests/pipeline/test_project_tests.py \
-	tests/model/test_prompt.py tests/model/test_architectures.py tests/cover
+	tests/model/test_prompt.py tests/model/test_architectures.py tests/cover \
+	tests/pipeline/test_shared_file.py
 
 check: lint
 	.venv/bin/python $(PYTEST) $(addprefix --ignore=,$(SLOW))

@@ -19,6 +19,7 @@ from bot.task import Example, Task
 from bot.testgen import appending
 from bot.testgen.merging import Merger
 from bot.testgen.placement import Placement, place_for_module
+from bot.testgen.spelling import spelling
 from bot.testgen.testread import read_marked
 
 _NOTE = (
@@ -64,6 +65,7 @@ class _Writer:
             self._tree.workspace.module_name(path),
         )
         self._old = self._tree.source(placement.path, base)
+        self._names = spelling(self._tree, base, path, self._old)
         style = self._style = Style(self._tree, placement.path if self._old.text else path)
         self._tidy = cache(
             lambda text: style.format(placement.path, style.fix(placement.path, text))
@@ -78,7 +80,9 @@ class _Writer:
             own = [pin for pin in pins if pin.task == task]
             # A new file is formatted once, whole.
             tidy = self._tidy if self._old.text else str
-            merger = Merger(task, self._module, self._code, form, self._parent(own), tidy)
+            merger = Merger(
+                task, self._module, self._code, form, self._parent(own), tidy, self._names
+            )
             file, named = merger.merged(file, self._with_earlier(file, task, own))
             cases |= named
         if self._old.text:
@@ -103,7 +107,9 @@ class _Writer:
         if any(test.key == task.key for test in marked(self._old).values()):
             package = self._tree.workspace.module_name(file.path).rpartition(".")[0]
             defined = module_names(self._code.tree)
-            earlier = read_marked(file, task.key, self._module, defined, package).examples
+            earlier = read_marked(
+                file, task.key, self._module, defined, package, self._names.plain
+            ).examples
         taken = set(map(input_of, earlier))
         return [*earlier, *(pin.example for pin in pins if input_of(pin.example) not in taken)]
 

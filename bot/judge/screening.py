@@ -16,15 +16,20 @@ _EFFECTS = {"process": "starts a process", "network": "uses the network", "file"
 
 def screened(tree: Tree, judged: Judged) -> Judged:
     """Without any regression test from an issue that may do more than call the project."""
-    version, outcomes = judged.version, []
+    version, outcomes, undone = judged.version, [], set()
     for outcome in judged.outcomes:
         if version and outcome.test_path and (why := _danger(tree, version, outcome)):
             files = {p: data for p, data in version.files.items() if not _is_for(outcome, p)}
             version = Version(tree.accepted.files | files, version.filled)
             said = f"The regression test {why}, so it is not committed. Read it before you add it."
             cautions = (Caution(Concern.UNSAFE, said), *outcome.cautions)
-            outcome = replace(outcome, tests=(), test_path=None, cautions=cautions)
+            undone.add(outcome.test_path)
+            outcome = replace(outcome, cautions=cautions)
         outcomes.append(outcome)
+    # The other sites' tests in the same file have gone with it.
+    outcomes = [
+        replace(o, tests=(), test_path=None) if o.test_path in undone else o for o in outcomes
+    ]
     return replace(judged, outcomes=outcomes, version=version)
 
 

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from bot.runs.marks import label_in
 from bot.runs.pytest_run import EVERYTHING, TestRun, file_part
 from bot.runs.records import PytestRecord
 from bot.runs.suite import Suite
@@ -35,7 +34,7 @@ def unchecked(suite: Suite, task: Task, run: TestRun) -> list[Mismatch]:
     missing = _CUT_OFF if run.complete or run.is_late else f"was not run: pytest {run.ending}"
     cut = (PytestRecord(id=test, state="excused", cause=missing) for test in run.unrun)
     left = (record for record in (*run.tests.values(), *cut) if record.state != "passed")
-    ranked = [(_distance(suite, task, run, r), r) for r in left if _is_a_check(suite, task, r.id)]
+    ranked = [(_distance(suite, task, run, r), r) for r in left if suite.is_a_persons(r.id, task)]
     found = sorted(((n, r) for n, r in ranked if n is not None), key=lambda pair: pair[0])
     return [Mismatch(record.id, _cause(suite, task, record)) for _, record in found]
 
@@ -54,10 +53,6 @@ def cautions(tests: list[Mismatch]) -> Iterator[Caution]:
         if names == [EVERYTHING]:
             text = f"None of the project's tests checked this code: pytest `{cause}`."
         yield Caution(Concern.UNCHECKED, text)
-
-
-def _is_a_check(suite: Suite, task: Task, test: str) -> bool:
-    return not label_in(test) or suite.is_a_persons(test, task)
 
 
 def _distance(suite: Suite, task: Task, run: TestRun, record: PytestRecord) -> int | None:
