@@ -11,7 +11,7 @@ WORKFLOWS := $(wildcard .github/workflows/*.yml) bot/github/templates/workflow.y
 
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo install check test lint test-image bench-engine requirements
+.PHONY: demo install check test lint test-image bench-engine bench-cover requirements
 .NOTPARALLEL:
 
 demo: install
@@ -24,7 +24,8 @@ install: .venv/project.done .venv/llama.done
 PYTEST := -m pytest -m "not real_model" --numprocesses logical --maxprocesses 8 --dist worksteal
 SLOW := tests/applications tests/bench tests/environment tests/github tests/sandbox tests/search tests/test_cli.py \
 	tests/pipeline/test_hostile.py tests/pipeline/test_kinds.py tests/pipeline/test_project_tests.py \
-	tests/model/test_prompt.py
+	tests/model/test_prompt.py tests/model/test_architectures.py tests/cover \
+	tests/pipeline/test_shared_file.py
 
 check: lint
 	.venv/bin/python $(PYTEST) $(addprefix --ignore=,$(SLOW))
@@ -57,6 +58,12 @@ test-image: .venv/project.done .venv/dev.done
 BATCHED_BENCH := .venv/llama.cpp/build/bin/llama-batched-bench
 bench-engine: install $(BATCHED_BENCH)
 	.venv/bin/python scripts/bench_engine.py "$(MODEL)" $(BATCHED_BENCH)
+
+# The other tools get an environment of their own, since they pin other versions than we do.
+PEERS := pynguin==0.48.0 cosmic-ray==8.9.0 pytest==8.4.2 pytest-random-order==1.2.0 coverage==7.18.1
+bench-cover: install
+	$(PYTHON) -m venv .venv/peers && .venv/peers/bin/python -m pip install --quiet $(PEERS)
+	.venv/peers/bin/python scripts/bench_cover.py $(BIN)/stubwright .venv/cover.jsonl
 
 $(BATCHED_BENCH): requirements/llama.txt | .venv/build.done
 	rm -rf .venv/llama.cpp && scripts/batched-bench.sh .venv/llama.cpp

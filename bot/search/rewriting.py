@@ -8,6 +8,7 @@ from enum import IntEnum
 
 from bot.agents import rewriter
 from bot.agents.programmer import code_with
+from bot.agents.refactorings import refactored
 from bot.budget import Budget
 from bot.change.body import body_of
 from bot.change.edit import locate
@@ -27,7 +28,6 @@ from bot.task import (
     Caution,
     Concern,
     Evidence,
-    Goal,
     Method,
     Mismatch,
     Outcome,
@@ -68,12 +68,12 @@ class RewriteSearch:
     def __init__(self, studio: Studio, work: Work, budget: Budget) -> None:
         self._studio, self._task, self._budget = studio, work.task, budget
         # It is shown, spliced and run as a fix is. Only the judgement differs.
-        self._work = replace(work, task=replace(work.task, goal=Goal.FIX))
+        self._work = work
         self._bench = bench = studio.bench(self._work, budget)
         bench.checks = met_today(bench)
         self._old = bench.before
         self._remark = Remark(work.task, self._old.body)
-        self._sameness = Sameness(bench, work.proposal.cases)
+        self._sameness = Sameness(bench)
         self._seen: set[str] = set()
         self._nearest = _Miss()
 
@@ -81,10 +81,11 @@ class RewriteSearch:
         if obstacle := self._obstacle():
             return self._unsolved(obstacle)
         self._studio.progress.step(f"{self._task.name}: deriving inputs")
+        self._sameness.start(self._work.proposal.cases)
         if self._studio.model and self._sameness.unreached(self._old):
             self._load_model()
             self._studio.design(self._work, self._bench)
-            self._sameness = Sameness(self._bench, self._work.proposal.cases)
+            self._sameness.start(self._work.proposal.cases)
         if self._sameness.is_untried():
             return self._unsolved(_UNTRIED)
         for batch in self._batches():
@@ -104,19 +105,20 @@ class RewriteSearch:
             yield from self._by_model()
 
     def _by_rule(self) -> Iterator[Candidate]:
-        remark, old, task = self._remark, self._old.body, self._bench.task
-        if remark.renames:
-            yield Candidate(renamed(old, remark.renames), method=Method.TWEAK)
-        elif remark.demands:  # a rule cannot know what else was meant
-            source, ruff = (
-                self._bench.tree.source(task.path),
-                Refactoring(self._bench.tree, task.path),
-            )
-            for rules in RULES:
-                fixed = Source(task.path, source.encode(ruff.fixed(source.text, rules)))
-                body = with_all_comments(old, body_of(fixed, locate(fixed, task)))
-                if not remark.lack(body):
-                    yield Candidate(body, method=Method.TWEAK)
+        remark, old = self._remark, self._old.body
+        bodies = [renamed(old, remark.renames)] if remark.renames else []
+        if remark.demands and not bodies:  # a rule cannot know what else was meant
+            bodies = [*refactored(old), *self._by_ruff()]
+        for body in (with_all_comments(old, body) for body in bodies):
+            if not remark.lack(body):
+                yield Candidate(body, method=Method.TWEAK)
+
+    def _by_ruff(self) -> Iterator[str]:
+        tree, task = self._bench.tree, self._task
+        source, ruff = tree.source(task.path), Refactoring(tree, task.path)
+        for rules in RULES:
+            fixed = Source(task.path, source.encode(ruff.fixed(source.text, rules)))
+            yield body_of(fixed, locate(fixed, task))
 
     def _by_model(self) -> Iterator[list[Candidate]]:
         self._load_model()
@@ -146,9 +148,9 @@ class RewriteSearch:
         viable = list(filter(self._passes, map(self._polished, fit)))
         if viable:
             self._studio.progress.step(f"{self._task.name}: comparing it with the present code")
-        differences = self._sameness.differences(viable) if viable else {}
+            self._sameness.set_against(viable)
         for candidate in viable:
-            if found := differences.get(candidate):
+            if found := self._sameness.difference(candidate):
                 self._missed(Stage.CHECKED, f"changes `{found.case}`: it `{found.got}`", found)
                 continue
             try:
@@ -167,12 +169,12 @@ class RewriteSearch:
         return not why
 
     def _lack(self, candidate: Candidate) -> str | None:
-        return loss(self._bench, candidate, self._remark.text) or self._remark.lack(candidate.body)
+        return loss(self._bench, candidate) or self._remark.lack(candidate.body)
 
     def _order(self, candidate: Candidate) -> tuple[int, ...]:
         """The simplest where that is the wish, and else the smallest change."""
-        remark, lines = self._remark, (c.body.split("\n") for c in (self._old, candidate))
-        changed = sum(line[0] in "+-" for line in difflib.ndiff(*map(list, lines)))
+        remark, old, new = self._remark, self._old.body.split("\n"), candidate.body.split("\n")
+        changed = sum(line[0] in "+-" for line in difflib.ndiff(old, new))
         size = remark.size(candidate.body)
         return (*size, changed) if remark.wants_less or remark.wants_shorter else (changed, *size)
 
