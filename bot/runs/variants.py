@@ -73,6 +73,6 @@ def sift(
         {
             variant: found[number][count:]
             for number, variant in enumerate(variants, 1)
-            if [r.state for r in found.get(number, ())[:count]] == ["passed"] * count
+            if number in found and [r.state for r in found[number][:count]] == ["passed"] * count
         },
     )
