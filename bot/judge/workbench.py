@@ -136,7 +136,7 @@ class Workbench:
         def is_safe(case: Example) -> bool:
             return is_safe_case(self.task, case, self.runner.names, self._modules.foreign_names)
 
-        return Domain(self.runner, [*self.checks.examples, *self._test_examples], cases, is_safe)
+        return Domain(self.runner, [*self.checks.examples, *self.test_examples], cases, is_safe)
 
     def sift(self, trial: Trial, variants: Sequence[Candidate]) -> list[Candidate]:
         failed = {failure.case for failure in trial.failures}
