@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from bot import cover as covering
 from bot import model, pipeline
 from bot.errors import Cancelled, StubwrightError
 from bot.github import benchmark, messages
@@ -15,6 +16,7 @@ from bot.github.api import Api
 from bot.github.checkout import Checkout
 from bot.github.client import Client
 from bot.github.commands import may_hold_command
+from bot.github.covering import Cover
 from bot.github.delivery import keep_promise
 from bot.github.events import Event, read_event
 from bot.github.issue import IssueSubject
@@ -40,6 +42,7 @@ def main(
     environ: Mapping[str, str],
     *,
     solve: Solve = pipeline.run,
+    cover: Cover = covering.run,
     sleep: Callable[[float], None] = time.sleep,
 ) -> int:
     """The exit status is 0 for an unsolved function too: a red check would block a merge."""
@@ -53,7 +56,7 @@ def main(
             if (runner.inputs["suite"] or "").strip():
                 regressed = benchmark.run(runner, cancellation, sleep)
             else:
-                _handle(runner, solve, cancellation, sleep)
+                _handle(runner, solve, cover, cancellation, sleep)
         except Cancelled:
             runner.annotate("warning", _CANCELLED)
         except Exception as error:
@@ -66,7 +69,11 @@ def main(
 
 
 def _handle(
-    runner: Runner, solve: Solve, cancellation: Cancellation, sleep: Callable[[float], None]
+    runner: Runner,
+    solve: Solve,
+    cover: Cover,
+    cancellation: Cancellation,
+    sleep: Callable[[float], None],
 ) -> None:
     name = runner.require("GITHUB_EVENT_NAME")
     named = (runner.inputs["model"] or "").strip()
@@ -101,7 +108,7 @@ def _handle(
             subject = PullSubject(job, pull) if pull else IssueSubject(job)
             try:
                 settings = load_settings(pyproject, runner.inputs)
-                Session(job, subject, settings, solve, cancellation).run()
+                Session(job, subject, settings, solve, cover, cancellation).run()
             except (Exception, Cancelled) as error:
                 _give_up(thread, runner, _cause(error))
                 raise

@@ -217,6 +217,11 @@ class Api:
             return None
         return str(answer["base_commit"]["commit"]["message"])
 
+    def merge_base(self, branch: str, commit: str) -> str:
+        """The commit that a pull request's diff starts from."""
+        answer = self._client.get(f"{self._root}/compare/{quote(branch)}...{commit}", per_page=1)
+        return str(answer["merge_base_commit"]["sha"])
+
     def add_blob(self, data: bytes) -> str:
         return self._add("blobs", content=base64.b64encode(data).decode(), encoding="base64")
 

@@ -1,7 +1,7 @@
 """Make the commit, and recognise what earlier ones wrote."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
 from bot.errors import StubwrightError
@@ -10,7 +10,7 @@ from bot.github.checkout import Checkout
 from bot.github.state import PullRequestDraft, digest
 from bot.report.escape import shorten
 from bot.source import Function, Source, read_file
-from bot.task import DefineClass, FileChange, Outcome, Result, Task
+from bot.task import DefineClass, FileChange, Goal, Outcome, Result, Task
 
 _TRAILER = "Stubwright-Wrote"
 _SEAL = "Stubwright-Offers"
@@ -46,22 +46,30 @@ def check_changes(checkout: Checkout, changes: Iterable[FileChange]) -> None:
 
 
 def create_commit(
-    api: Api, checkout: Checkout, result: Result, offer: PullRequestDraft | None
+    api: Api, checkout: Checkout, changes: Sequence[FileChange], message: str
 ) -> tuple[str, str]:
     """Create a commit on top of the checkout, on no branch yet. Returns it and its tree."""
-    modes = checkout.modes([change.path for change in result.changes])
-    files = {c.path: (modes.get(c.path, "100644"), c.after) for c in result.changes}
+    modes = checkout.modes([change.path for change in changes])
+    files = {c.path: (modes.get(c.path, "100644"), c.after) for c in changes}
     tree = api.add_tree(checkout.tree(), files)
-    return api.add_commit(checkout.commit, tree, _message(result, offer)), tree
+    return api.add_commit(checkout.commit, tree, message), tree
 
 
 def title(outcomes: list[Outcome], verb: str | None = None) -> str:
     """Made of identifiers alone, so it can neither mention anyone nor close an issue."""
-    verbs = {verb or _VERBS[outcome.task.kind] for outcome in outcomes}
-    names = list(dict.fromkeys(_subject(outcome.task) for outcome in outcomes))
+    verbs = {verb or _verb(outcome.task) for outcome in outcomes}
+    names = listed(_subject(outcome.task) for outcome in outcomes)
+    return shorten(f"{verbs.pop() if len(verbs) == 1 else 'Implement'} {names}", 120)
+
+
+def listed(every: Iterable[str]) -> str:
+    names = list(dict.fromkeys(every))
     shown = names if len(names) <= 3 else [*names[:2], f"{len(names) - 2} more functions"]
-    listed = " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
-    return shorten(f"{verbs.pop() if len(verbs) == 1 else 'Implement'} {listed}", 120)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def _verb(task: Task) -> str:
+    return "Rewrite" if task.goal is Goal.REWRITE else _VERBS[task.kind]
 
 
 def _subject(task: Task) -> str:
@@ -92,7 +100,7 @@ def _seal(offer: PullRequestDraft) -> str:
     return f"{_SEAL}: {digest(offer.complete, offer.draft)}"
 
 
-def _message(result: Result, offer: PullRequestDraft | None) -> str:
+def message_for(result: Result, offer: PullRequestDraft | None) -> str:
     kept = [outcome for outcome in result.outcomes if outcome.kept]
     verdicts = [f"- {outcome.task.name}: {outcome.verdict}" for outcome in kept]
     trailers = [f"{_TRAILER}: {found}" for o in kept if (found := _rewritten(o, result.changes))]

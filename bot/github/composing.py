@@ -1,4 +1,4 @@
-"""Turn a result into what will be posted and remembered."""
+"""Turn a result into what will be posted."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -9,19 +9,20 @@ from bot.github.commands import Command
 from bot.github.job import Job
 from bot.github.landing import Landing, NotPushed
 from bot.github.payloads import LineComment
-from bot.github.planning import Plan, code_digest
-from bot.github.state import Delivery, Memory, Note, PullRequestDraft, Reply, Shown, digest
+from bot.github.planning import Plan
+from bot.github.remembering import remember
+from bot.github.state import Delivery, Note, PullRequestDraft, Reply, digest
 from bot.report.diff import unified
+from bot.report.escape import prose
 from bot.report.json import result_document
 from bot.report.markdown import function_comment, summary
 from bot.source import Source, split_lines
-from bot.task import Goal, Outcome, Result
+from bot.task import Outcome, Result
 
 # Characters. Together they leave room in a comment for the news and the state.
 _REPORT_LIMIT = 40_000
-_PATCH_LIMIT = 12_000
+PATCH_LIMIT = 12_000
 _PATCH_LIMIT_IN_SUMMARY = 200_000
-_SHOWN_LIMIT = 16_000  # of code in the state, which is compressed
 
 
 def compose(
@@ -37,33 +38,43 @@ def compose(
         outcomes = [outcome for outcome in result.outcomes if outcome.task.key in keys]
         problems = [plan.problems[c.key] for c in commands if c.key in plan.problems]
         in_review = isinstance(commands[0].comment, LineComment)
-        return messages.reply(job, result, landing, outcomes, problems, in_review)
+        bound = (plan.confirmed.get(command.key, {}) for command in commands)
+        confirmed = {key: len(rows) for found in bound for key, rows in found.items()}
+        return messages.reply(job, result, landing, outcomes, problems, in_review, confirmed)
 
     replies = tuple(_replies(job, answer))
     in_threads = {key for r in replies if r.parent for c in r.commands for key in plan.targets[c]}
     commit = landing.commit or plan.commit
+    replied = {key for reply in replies for key in reply.commands}
+    said = [prose(text) for key, text in plan.problems.items() if key not in replied]
+    if result.outcomes or result.question or result.reproduction or not plan.problems:
+        said.append(_account(job, branch, result, landing, PATCH_LIMIT))
     return Delivery(
         key=digest(commit, *((o.task.key, o.verdict, o.attempt) for o in result.outcomes)),
         branch=branch,
         commit=commit,
         is_new=landing.commit is not None,
         verdict=result.verdict or "",
-        report=_account(job, branch, result, landing, _PATCH_LIMIT),
+        report="\n\n".join(said or map(prose, plan.problems.values())),
         notes=tuple(_notes(job, plan, result, landing, in_threads)),
         replies=replies,
         offer=offer,
-        memory=_remember(job, plan, result, landing, offer),
+        memory=remember(job, plan, result, landing, offer),
     )
 
 
-def compose_skip(job: Job, text: str) -> Delivery:
-    replies = tuple(_replies(job, lambda commands: text))
-    answered = dict.fromkeys((command.key for command in job.orders.commands), ())
-    update = {"answered": job.thread.memory.answered | answered}
-    memory = job.thread.memory.model_copy(update=update)
-    job.runner.summarise(text)
+def compose_answer(job: Job, text: str, branch: str = "", commit: str | None = None) -> Delivery:
+    """The same text for every command, with no word on any function's verdict."""
+    memory, replies = job.thread.memory, tuple(_replies(job, lambda commands: text))
+    answered = memory.answered | dict.fromkeys((c.key for c in job.orders.commands), ())
     delivery = Delivery(
-        key="", branch="", commit="", is_new=False, report=text, replies=replies, memory=memory
+        key="",
+        branch=branch,
+        commit=commit or "",
+        is_new=commit is not None,
+        report=text,
+        replies=replies,
+        memory=memory.model_copy(update={"answered": answered, "commit": commit or memory.commit}),
     )
     return as_remark(job, delivery)
 
@@ -71,10 +82,11 @@ def compose_skip(job: Job, text: str) -> Delivery:
 def as_remark(job: Job, delivery: Delivery) -> Delivery:
     """For a run that tried no function: keep the report of the last one that did."""
     memory, orders = job.thread.memory, job.orders
-    if not (job.thread.report and (memory.commit or memory.left)):
-        return delivery
     replied = sum(len(reply.commands) for reply in delivery.replies)
     said = not orders.label and 0 < replied == len(orders.commands)
+    has_verdicts = memory.commit or memory.left or memory.reported
+    if not (job.thread.report and (has_verdicts or (said and job.thread.figures))):
+        return delivery
     return delivery.model_copy(update={"report": "", "remark": "" if said else delivery.report})
 
 
@@ -89,7 +101,7 @@ def keep_for_later_steps(job: Job, branch: str, result: Result, landing: Landing
     if result.changes and (file := runner.temp_file("stubwright.patch")):
         file.write_bytes(unified(result.changes).encode(errors="surrogateescape"))
     runner.summarise(_account(job, branch, result, landing, _PATCH_LIMIT_IN_SUMMARY))
-    return _account(job, branch, result, landing, _PATCH_LIMIT)
+    return _account(job, branch, result, landing, PATCH_LIMIT)
 
 
 def summary_of(job: Job, result: Result) -> str:
@@ -167,48 +179,3 @@ def _suggestion(outcome: Outcome, present: str, shift: int) -> Note | None:
         text=messages.proposal(outcome, text, None),
         suggestion=messages.proposal(outcome, text, "\n".join(new)),
     )
-
-
-def _remember(
-    job: Job, plan: Plan, result: Result, landing: Landing, offer: PullRequestDraft | None
-) -> Memory:
-    memory, orders, topic = job.thread.memory, job.orders, job.event.topic
-    answered = {**memory.answered, **plan.targets}
-    if orders.label and all(outcome.tried for outcome in result.outcomes):
-        answered[orders.label] = ()  # else running the job again goes on with the rest
-    left = dict(memory.left)
-    for outcome in result.outcomes:
-        task = outcome.task
-        left.pop(task.key, None)
-        # The next push tries a stub again that had no time, or whose branch kept moving.
-        unfinished = not outcome.tried or landing.hold is NotPushed.MOVED
-        if not (outcome.kept and landing.hold is None) and (
-            task.goal is Goal.FIX or not unfinished
-        ):
-            left[task.key] = digest(plan.texts[task.key])
-    return Memory(
-        answered=answered,
-        adopted_until=orders.adopted_until,
-        left=left,
-        shown=_shown(memory, result),
-        retries=memory.retries + (orders.retry and bool(result.outcomes)),
-        commit=landing.commit or memory.commit,
-        request=digest(topic.title, topic.body),
-        code=code_digest(plan.request.report) if plan.request.report else memory.code,
-        offer=offer or memory.offer,
-    )
-
-
-def _shown(memory: Memory, result: Result) -> dict[str, Shown]:
-    """The suggestions that still stand, as far as there is room for them, newest first."""
-    tried = {outcome.task.key: outcome for outcome in result.outcomes if outcome.tried}
-    new = {
-        key: Shown(body=outcome.attempt.body, imports=outcome.attempt.imports)
-        for key, outcome in tried.items()
-        if outcome.attempt and not outcome.kept and not outcome.evidence.failures
-    }
-    kept, room = {}, _SHOWN_LIMIT
-    for key, code in (new | {k: v for k, v in memory.shown.items() if k not in tried}).items():
-        if len(code.body) <= room:
-            kept[key], room = code, room - len(code.body)
-    return kept

@@ -45,6 +45,12 @@ def code_lines(text: str) -> set[str]:
     return set(map(str.strip, lines))
 
 
+def code_pieces(text: str) -> list[str]:
+    """What a reader sees in each of its code blocks and spans."""
+    tokens = _flat(_MARKDOWN.parse(text))
+    return [token.content for token in tokens if token.type in ("code_inline", "fence")]
+
+
 def _flat(blocks: list[Token]) -> Iterator[Token]:
     for block in blocks:
         yield from block.children or [block]

@@ -9,10 +9,12 @@ from bot import intake
 from bot.github import messages
 from bot.github.commands import Command
 from bot.github.commits import as_sealed, title
+from bot.github.confirming import Confirmations
 from bot.github.job import Job
 from bot.github.landing import NotPushed
-from bot.github.payloads import Pull
-from bot.github.planning import Scope, code_digest, exemplified
+from bot.github.payloads import Comment, Pull
+from bot.github.planning import code_digest
+from bot.github.scope import Scope, exemplified
 from bot.github.state import PullRequestDraft, digest
 from bot.source import read_source
 from bot.task import BugReport, Goal, Request, Result, Task, Verdict
@@ -64,7 +66,7 @@ class IssueSubject:
         if request.report and self._was_rewritten(request.report):
             return Scope(Request(question=_REWRITTEN), (), lambda command: [])
         is_new = self._job.thread.memory.request != digest(self._issue.title, self._issue.body)
-        if self._earlier and not (is_new or any(c.text for c in self._job.orders.commands)):
+        if self._earlier and not (is_new or any(map(_may_report, self._job.orders.commands))):
             request = replace(request, report=None)  # it has its fix
         own = tuple(filter(self._is_written, request.tasks))
         waiting = tuple(task for task in request.tasks if task not in own)
@@ -82,7 +84,8 @@ class IssueSubject:
             # A branch is without a pull request when Actions were not allowed to open one.
             return self._borne_out(earlier) if earlier and self.branch_exists else None
         kept = [outcome for outcome in result.outcomes if outcome.kept]
-        failed = {outcome.task.name for outcome in result.outcomes if not outcome.kept}
+        unkept = (outcome.task for outcome in result.outcomes if not outcome.kept)
+        failed = {task.name for task in unkept if task.goal is not Goal.REWRITE}
         failed |= {task.name for task in self._request.tasks if task.goal is not Goal.FIX}
         written = {n: e for n, e in earlier.written.items() if n not in failed} if earlier else {}
         written |= {outcome.task.name: _digests(outcome.task) for outcome in kept}
@@ -143,8 +146,10 @@ class IssueSubject:
         involved = (
             c for c in job.thread.comments if c.user == issue.user or job.api.can_write(c.user)
         )
-        said = filter(None, (job.thread.adopted(c, job.orders.adopted_until) for c in involved))
-        request = intake.from_issue(job.checkout.root, issue.title, issue.body, list(said))
+        said = [self._said_in(comment) for comment in involved]
+        request = intake.from_issue(
+            job.checkout.root, issue.title, issue.body, [*filter(None, said)]
+        )
         if request.tasks or (request.report and not all(s.is_later for s in request.report.steps)):
             return request
         report = request.report
@@ -163,11 +168,24 @@ class IssueSubject:
         tasks = [_without_examples_of(task, answers) for task in request.tasks]
         return replace(request, tasks=tuple(tasks), report=request.report and report)
 
+    def _said_in(self, comment: Comment) -> str:
+        """A fix that is held back is confirmed as its report's next comment would do it."""
+        job = self._job
+        is_held_back = job.thread.memory.code and not self._earlier
+        rows = Confirmations(job).as_text(comment) if is_held_back else ""
+        return rows + job.thread.adopted(comment, job.orders.adopted_until)
+
     def _named_by(self, command: Command) -> list[Task]:
-        named = [task for task in self._request.tasks if intake.mentions(task, command.text)]
+        subjects = intake.subjects_of(command.text) if command.is_remark else []
+        named = [task for task in self._request.tasks if task.short_name in subjects]
+        named = named or [t for t in self._request.tasks if intake.mentions(t, command.text)]
         meant = exemplified(named, command.text) or named
         # The first pull request is for the whole issue, whichever function an answer was about.
         return meant if self.branch_exists or not meant else list(self._request.tasks)
+
+
+def _may_report(command: Command) -> bool:
+    return bool(command.text) and not (command.confirm or command.is_remark)
 
 
 def _as_it_stands(root: Path, task: Task) -> Task | None:

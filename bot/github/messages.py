@@ -2,7 +2,7 @@
 
 import base64
 import gzip
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -72,13 +72,19 @@ def news(job: Job, branch: str, result: Result, landing: Landing, patch_limit: i
 
 
 def tested(job: Job, result: Result) -> str:
-    kept, status = [outcome for outcome in result.outcomes if outcome.kept], job.thread.status
+    kept = [outcome for outcome in result.outcomes if outcome.kept]
     return _render(
         "tested",
         files=list(dict.fromkeys(outcome.test_path for outcome in kept if outcome.test_path)),
         theirs=any(o.evidence.project_tests or o.evidence.other_tests for o in kept),
-        with_job_token=status is None or status.user.login == ACTIONS_LOGIN,
+        untested=untested(job),
     )
+
+
+def untested(job: Job) -> str:
+    """A commit that the job's own token made starts no CI by itself."""
+    status = job.thread.status
+    return _render("untested") if status is None or status.user.login == ACTIONS_LOGIN else ""
 
 
 def reply(
@@ -88,6 +94,7 @@ def reply(
     outcomes: list[Outcome],
     problems: list[str],
     in_review: bool,
+    confirmed: Mapping[str, int],
 ) -> str:
     """In a review thread, the reply stands in for the review's comment on a committed function."""
     detailed = [o for o in outcomes if in_review and o.kept and landing.commit]
@@ -99,6 +106,7 @@ def reply(
         brief=[outcome for outcome in outcomes if outcome not in detailed],
         details=[function_comment(outcome) for outcome in detailed],
         problems=problems,
+        confirmed=[(o, confirmed[o.task.key]) for o in outcomes if confirmed.get(o.task.key)],
     )
 
 

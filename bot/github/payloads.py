@@ -124,5 +124,6 @@ class Pull(Topic):
 class File(Payload):
     filename: str
     status: str
+    previous_filename: str | None = None  # of a file that was moved
     changes: int = 0
     patch: str | None = None  # absent for a large change

@@ -1,15 +1,18 @@
 """Decide which functions a run works on, and add what the thread says about them."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 from bot import intake, pipeline
 from bot.errors import StubwrightError
 from bot.github.commands import Command, own_words
-from bot.github.commits import forbidden, function_text
+from bot.github.commits import forbidden
+from bot.github.confirming import Confirmations
 from bot.github.job import Job
-from bot.github.state import MARK, digest
-from bot.source import read_source
+from bot.github.rewriting import as_rewrite, not_found
+from bot.github.scope import Scope, exemplified, site_of, text_at
+from bot.github.state import MARK, Rows, digest
 from bot.task import (
     BugReport,
     Candidate,
@@ -25,21 +28,24 @@ from bot.task import (
 
 
 @dataclass(frozen=True)
-class Scope:
-    """The functions of an issue or a pull request, at one commit."""
-
-    open: Request  # those that wait for a body
-    own: tuple[Task, ...]  # those that we wrote, or were told to change and have not yet
-    named_by: Callable[[Command], list[Task]]  # those that a command singles out
-
-
-@dataclass(frozen=True)
 class Plan:
     commit: str
     request: Request
     texts: Mapping[str, str]  # each task's function as it stands, by key
     targets: Mapping[str, tuple[str, ...]]  # the keys that each command means
     problems: Mapping[str, str]  # why a command could not be followed
+    confirmed: Mapping[str, Rows]  # the rows that each command made examples
+
+    def without_failed_rewrites(self, result: Result) -> tuple["Plan", Result]:
+        """Such a function keeps its code and its verdict, and the remark gets an answer."""
+        failed, problems = not_found(result.outcomes), dict(self.problems)
+        for command, keys in self.targets.items():
+            if answers := [failed[key] for key in keys if key in failed]:
+                problems[command] = " ".join(answers)
+        tasks = tuple(task for task in self.request.tasks if task.key not in failed)
+        outcomes = tuple(o for o in result.outcomes if o.task.key not in failed)
+        plan = replace(self, request=replace(self.request, tasks=tasks), problems=problems)
+        return plan, replace(result, outcomes=outcomes)
 
     def knowing(self, job: Job, result: Result) -> "Plan":
         """With the sites that only running a bug report could name."""
@@ -55,7 +61,7 @@ class Plan:
         tasks, skipped = [], list(earlier.request.skipped)
         for task in earlier.request.tasks:
             same = task.key in now and now[task.key].kind == task.kind
-            if same and task.goal is Goal.FIX:
+            if same and task.goal is not Goal.IMPLEMENT:
                 same = self.texts[task.key] == earlier.texts[task.key]
             if same:
                 tasks.append(now[task.key])
@@ -78,7 +84,7 @@ def _in_whole_changes(
     return Request(tuple(task for task in tasks if task.change not in cut), tuple(skipped))
 
 
-def make_plan(job: Job, scope: Scope) -> Plan:
+def make_plan(job: Job, scope: Scope, confirmations: Confirmations) -> Plan:
     orders, left = job.orders, job.thread.memory.left
     chosen: list[Task] = []
     if orders.label:
@@ -89,14 +95,15 @@ def make_plan(job: Job, scope: Scope) -> Plan:
     targets, problems = {}, {}
     for command in orders.commands:
         try:
-            meant = _meant_by(job, scope, command)
+            follow = confirmations.follow if command.confirm else partial(_meant_by, job)
+            meant = follow(command, scope)
         except StubwrightError as error:
             meant, problems[command.key] = [], str(error)
         targets[command.key] = tuple(dict.fromkeys(task.key for task in meant))
         chosen += meant
 
     tasks: dict[str, Task] = {}
-    for task in chosen:
+    for task in (as_rewrite(job, task, targets) or task for task in chosen):
         for member in Change.of(task, (*scope.open.tasks, *scope.own, task)).tasks:
             tasks.setdefault(member.key, member)
     skipped = [*scope.open.skipped, *_left_alone(scope, tasks, left)]
@@ -106,42 +113,35 @@ def make_plan(job: Job, scope: Scope) -> Plan:
             skipped.append(Skipped(task.name, task.path, reason))
             del tasks[task.key]
 
-    informed = tuple(_with_thread(job, task, targets) for task in tasks.values())
+    informed = tuple(_with_thread(job, task, targets, confirmations) for task in tasks.values())
     question = None if tasks else scope.open.question
     report = scope.open.report and replace(scope.open.report, shown=tuple(_still_shown(job)))
     request = Request(informed, tuple(skipped), question, report if orders.asked else None)
     request = pipeline.within_limit(request)
     texts = {key: text_of(job, task) for key, task in tasks.items()}
-    return Plan(job.checkout.commit, request, texts, targets, problems)
+    return Plan(job.checkout.commit, request, texts, targets, problems, confirmations.bound)
 
 
 def text_of(job: Job, task: Task) -> str:
-    return "" if task.is_new else _text_at(job, task)
-
-
-def _text_at(job: Job, site: Site) -> str:
-    source = read_source(job.checkout.root, site.path)
-    function = source and source.find(site.name, site.ordinal)
-    return function_text(source, function) if source and function else ""
+    return "" if task.is_new else text_at(job.checkout.root, task)
 
 
 def _still_shown(job: Job) -> Iterator[tuple[str, Candidate]]:
     """A fix is a whole body, so one for a function that has changed since would undo that."""
     memory = job.thread.memory
     for key in memory.shown:
-        path, _, rest = key.rpartition("::")
-        name, _, ordinal = rest.partition("#")
-        site = Site(name, path, ordinal=int(ordinal) if ordinal.isdecimal() else 0)
-        if memory.left.get(key) == digest(_text_at(job, site)) and (code := _shown(job, site)):
+        site = site_of(key)
+        is_unchanged = memory.left.get(key) == digest(text_at(job.checkout.root, site))
+        if is_unchanged and (code := _shown(job, site)):
             yield key, code
 
 
-def _shown(job: Job, site: Site) -> Candidate | None:
+def _shown(job: Job, site: Site, is_confirmed: bool = False) -> Candidate | None:
     """The stored code, if the writer who asked could read every line that it would add."""
     shown = job.thread.memory.shown.get(site.key)
-    if shown is None:
+    if shown is None or (shown.is_rewrite and not is_confirmed):
         return None
-    present = map(str.strip, _text_at(job, site).split("\n"))
+    present = map(str.strip, text_at(job.checkout.root, site).split("\n"))
     seen = {"", *present, *job.thread.code_seen(job.orders.adopted_until)}
     lines = "\n".join([*shown.imports, shown.body]).split("\n")
     if not seen.issuperset(map(str.strip, lines)):
@@ -154,14 +154,9 @@ def code_digest(report: BugReport) -> str:
     return digest(*(replace(step, lead="") for step in report.steps if not step.is_later))
 
 
-def exemplified(tasks: Iterable[Task], text: str) -> list[Task]:
-    """The tasks for which the text gives an example."""
-    return [t for t in tasks if intake.with_comment(t, text, "").examples != t.examples]
-
-
-def _meant_by(job: Job, scope: Scope, command: Command) -> list[Task]:
+def _meant_by(job: Job, command: Command, scope: Scope) -> list[Task]:
     only = list(scope.own) if command.text and len(scope.own) == 1 else []
-    return scope.named_by(command) or _waiting(job, scope) or only
+    return scope.named_by(command) or _waiting(job, scope, command.is_remark) or only
 
 
 def _left_alone(scope: Scope, chosen: Collection[str], tried: Collection[str]) -> Iterator[Skipped]:
@@ -173,24 +168,31 @@ def _left_alone(scope: Scope, chosen: Collection[str], tried: Collection[str]) -
             )
 
 
-def _waiting(job: Job, scope: Scope) -> list[Task]:
+def _waiting(job: Job, scope: Scope, is_remark: bool = False) -> list[Task]:
     """What a label, or a command that names nothing, asks for."""
-    left = job.thread.memory.left
+    left, none = job.thread.memory.left, Confirmations(job)
     revisions = [
-        t for t in scope.own if t.key in left or _with_thread(job, t, {}).examples != t.examples
+        task
+        for task in scope.own
+        if task.key in left
+        or (not is_remark and _with_thread(job, task, {}, none).examples != task.examples)
     ]
     return [*scope.open.tasks, *revisions]
 
 
-def _with_thread(job: Job, task: Task, targets: Mapping[str, tuple[str, ...]]) -> Task:
+def _with_thread(
+    job: Job, task: Task, targets: Mapping[str, tuple[str, ...]], confirmations: Confirmations
+) -> Task:
     """Add the code last shown, the guidance that is meant for it, and everybody's examples."""
     topic, meant = job.event.topic, {**job.thread.memory.answered, **targets}
-    if shown := _shown(job, task):
+    is_confirmed = any(task.key in rows for rows in confirmations.bound.values())
+    if task.goal is not Goal.REWRITE and (shown := _shown(job, task, is_confirmed)):
         task = replace(task, suggested=shown)
     if job.event.on_pull and not topic.body.startswith(MARK) and _vouched_for(job):
         task = _with_examples(task, own_words(topic.body), topic.user.login)
     for comment in job.thread.comments:
         text = job.thread.adopted(comment, job.orders.adopted_until)
+        task = replace(task, examples=(*task.examples, *confirmations.examples(comment, task)))
         if task.key in meant.get(comment.key, ()):
             task = intake.with_comment(task, text, comment.user.login) if text else task
         elif not any(_is_namesake(key, task) for key in meant.get(comment.key, ())):

@@ -37,10 +37,12 @@ class Recall:
         if thread.status is None:
             return
         if not self._could_have_run():
-            thread.state, thread.report = State(), ""
+            thread.state, thread.report, thread.figures = State(), "", ""
             return
         if not is_inert(thread.report, self.repository_url):
             thread.report = ""
+        if not is_inert(thread.figures, self.repository_url):
+            thread.figures = ""
         pending = state.pending and self._delivery(state.pending)
         memory = self._memory(state.memory)
         thread.state = State(memory=memory, working=state.working, pending=pending)

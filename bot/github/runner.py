@@ -94,6 +94,9 @@ class Runner:
         """Put text at its top."""
         self.summarise(f"{markdown}\n\n{self._summary}".strip())
 
+    def append_to_summary(self, markdown: str) -> None:
+        self.summarise(f"{self._summary}\n\n{markdown}".strip())
+
     def write_outputs(self) -> None:
         end = secrets.token_hex(16)
         text = "".join(f"{name}<<{end}\n{value}\n{end}\n" for name, value in self.outputs.items())

@@ -1,59 +1,37 @@
 """One run: plan, solve, put the commit on the branch, and say what happened."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Protocol
+from functools import partial
 
 from bot.errors import Cancelled, StubwrightError
-from bot.github import messages
-from bot.github.api import ClashError
-from bot.github.client import RefusedError
-from bot.github.commits import check_changes, create_commit
-from bot.github.composing import as_remark, compose, compose_skip, keep_for_later_steps, summary_of
+from bot.github import measuring, messages
+from bot.github.commits import check_changes, message_for
+from bot.github.composing import (
+    as_remark,
+    compose,
+    compose_answer,
+    keep_for_later_steps,
+    summary_of,
+)
+from bot.github.confirming import Confirmations
+from bot.github.covering import Cover, Covering
 from bot.github.delivery import deliver, promise
 from bot.github.job import Job
 from bot.github.landing import Landing, NotPushed
-from bot.github.planning import Plan, Scope, make_plan
+from bot.github.planning import Plan, make_plan
+from bot.github.pull import PullSubject
+from bot.github.pushing import RETESTS, push, warn_of
 from bot.github.runner import Cancellation
-from bot.github.state import Delivery, PullRequestDraft, State
+from bot.github.state import Delivery, State
+from bot.github.subject import Subject
 from bot.settings import Settings
 from bot.task import Reproduction, Result, Task
 
 Solve = Callable[..., Result]
 
-_RETESTS = 2  # on a branch that keeps moving
 _MOST_TIME = 4  # times the time limit, after several retries
-_WARNINGS = {
-    NotPushed.READ_ONLY: (
-        "The token cannot commit: give the job `contents: write`. See the summary."
-    ),
-    NotPushed.PROTECTED: "The branch's rules refused the commit. The job's summary has the work.",
-}
-
-
-class Subject(Protocol):
-    """What differs between an issue and a pull request."""
-
-    branch: str
-    branch_exists: bool
-
-    def skip_reason(self) -> str | None:
-        """Why no code may run, as Markdown."""
-
-    def start(self) -> str:
-        """Look up the commit to build on."""
-
-    def scope(self) -> Scope:
-        """Read the checkout."""
-
-    def hold(self) -> NotPushed | None:
-        """Why the branch is never committed to."""
-
-    def is_closed(self) -> bool:
-        """Whether the branch's pull request was closed during the run."""
-
-    def offer(self, result: Result, committed: bool) -> PullRequestDraft | None:
-        """The pull request to open."""
 
 
 @dataclass
@@ -62,34 +40,88 @@ class Session:
     subject: Subject
     settings: Settings
     solve: Solve
+    cover: Cover
     cancellation: Cancellation
 
     def run(self) -> None:
-        job = self.job
+        """Code comes first, so that tests that were asked for at the same time cover it."""
+        job, orders, figures = self.job, self.job.orders, self.job.thread.figures
         if skip_reason := self.subject.skip_reason():
-            return self._send(compose_skip(job, skip_reason))
-        plan = self._plan()
+            return self._answer(skip_reason)
+        # On an issue, "add tests" is part of the request: new code comes with tests.
+        tests = tuple(
+            c for c in orders.commands if c.cover or (job.event.on_pull and c.wants_tests)
+        )
+        rest = replace(orders, commands=tuple(c for c in orders.commands if c not in tests))
+        if rest.asked or rest.sweep:
+            replace(self, job=replace(job, orders=rest))._write_code()
+        if tests and not self.cancellation.requested:
+            asked = replace(orders, commands=tests, label=None, sweep=False)
+            replace(self, job=replace(job, orders=asked))._write_tests()
+        if job.thread.figures and job.thread.figures != figures:
+            job.runner.append_to_summary(job.thread.figures)
+        return None
+
+    def _write_code(self) -> None:
+        job, plan = self.job, self._plan()
         request = plan.request
         if request.has_work:
             self._say_working(() if request.report else request.tasks)
             result = self._solve(plan)
-            plan, result, landing = self._land(plan.knowing(job, result), result)
+            plan, result = plan.knowing(job, result).without_failed_rewrites(result)
+            plan, result, landing = self._land(plan, result)
+            self._measure_after(result, landing.commit or plan.commit)
         elif job.orders.asked:
             result = Result(None, self.settings.strategy, (), request.skipped, request.question)
             landing = Landing()
+            self._measure(plan.commit)
         else:
-            return job.runner.step("Nothing to do: this push has no new or changed stub.")
+            return self._follow_push(plan.commit)
         keep_for_later_steps(job, self.subject.branch, result, landing)
         if result.stopped:
             expected = result.out_of_time or self.cancellation.requested
             job.runner.annotate("warning" if expected else "error", result.stopped)
-        if landing.hold in _WARNINGS:
-            job.runner.annotate("warning", _WARNINGS[landing.hold])
-        if landing.clash:
-            job.runner.annotate("warning", landing.clash)
+        warn_of(job, landing)
         delivery = self._compose(plan, result, landing)
         is_news = result.outcomes or (result.reproduction and result.reproduction.reproduced)
+        if plan.problems and not is_news:
+            job.runner.summarise(delivery.report)
         return self._send(delivery if is_news else as_remark(job, delivery))
+
+    def _write_tests(self) -> None:
+        subject = self.subject
+        if not isinstance(subject, PullSubject):
+            return self._answer(messages.skip_reason("cover"))
+        delivery = Covering(self.job, subject, self.settings, self.cover, self.cancellation).run()
+        if delivery.is_new:
+            self._measure_after(Result(None, self.settings.strategy), delivery.commit)
+        return self._send(delivery)
+
+    def _follow_push(self, commit: str) -> None:
+        thread = self.job.thread
+        self.job.runner.step("This push has no new or changed stub.")
+        before, was_working = thread.figures, thread.state.working
+        self._measure(commit)
+        if thread.figures != before or thread.state.working != was_working:
+            thread.show("", State(memory=thread.memory))
+
+    def _measure(self, commit: str, reported: Sequence[str] = ()) -> None:
+        job, subject = self.job, self.subject
+        if isinstance(subject, PullSubject) and measuring.are_due(job, commit):
+            measuring.measure(job, subject, self.settings, self.cancellation, commit, reported)
+
+    def _measure_after(self, result: Result, commit: str) -> None:
+        """Finished work is waiting to be published, so no failure here may end the run."""
+        with suppress(Cancelled):
+            try:
+                if not result.stopped:
+                    self._measure(commit, [outcome.task.key for outcome in result.outcomes])
+            except StubwrightError as error:
+                self.job.runner.annotate("warning", f"The figures were not measured. {error}")
+
+    def _answer(self, text: str) -> None:
+        self.job.runner.add_to_summary(text)
+        self._send(compose_answer(self.job, text))
 
     def _say_working(self, tasks: Sequence[Task]) -> None:
         job = self.job
@@ -105,7 +137,8 @@ class Session:
     def _plan(self) -> Plan:
         with self.cancellation.allowed():
             self.job.checkout.switch(self.subject.start())
-            return make_plan(self.job, self.subject.scope())
+            issue = self.subject.issue if isinstance(self.subject, PullSubject) else None
+            return make_plan(self.job, self.subject.scope(), Confirmations(self.job, issue))
 
     def _solve(self, plan: Plan, earlier: Result | None = None) -> Result:
         job, settings = self.job, self.settings
@@ -130,7 +163,7 @@ class Session:
 
     def _land(self, plan: Plan, result: Result) -> tuple[Plan, Result, Landing]:
         """Commit on the branch. If it has moved, test again on its new head; never force."""
-        for retests_left in range(_RETESTS, -1, -1):
+        for retests_left in range(RETESTS, -1, -1):
             if not result.changes:
                 return plan, result, Landing()
             if hold := NotPushed.SETTING if self.settings.push == "never" else self.subject.hold():
@@ -140,7 +173,9 @@ class Session:
             self.job.thread.report = keep_for_later_steps(
                 self.job, self.subject.branch, result, stranded
             )
-            if landing := self._commit(plan, result):
+            message = message_for(result, self.subject.offer(result, True))
+            composed = partial(self._compose, plan, result)
+            if landing := push(self.job, self.subject, result.changes, message, composed):
                 return plan, result, landing
             if not retests_left:
                 break
@@ -154,50 +189,8 @@ class Session:
                 return plan, result, Landing(hold=NotPushed.MOVED, reason=str(error))
             if judged.stopped and judged.stopped != result.stopped:
                 return plan, result, Landing(hold=NotPushed.MOVED, reason=judged.stopped)
-            plan, result = moved, judged
+            plan, result = moved.without_failed_rewrites(judged)
         return plan, result, Landing(hold=NotPushed.MOVED)
-
-    def _commit(self, plan: Plan, result: Result) -> Landing | None:
-        """None when the branch is no longer where the run began."""
-        api, subject = self.job.api, self.subject
-        expected = plan.commit if subject.branch_exists else None
-        try:
-            commit, tree = create_commit(
-                api, self.job.checkout, result, subject.offer(result, True)
-            )
-        except RefusedError as refusal:
-            if refusal.status not in (403, 404):
-                raise
-            return Landing(hold=NotPushed.READ_ONLY, reason=refusal.reason)
-        promise(self.job, self._compose(plan, result, Landing(commit)))
-        if subject.is_closed():
-            return Landing(hold=NotPushed.CLOSED)
-        # A fast-forward alone would bring back commits that someone has just dropped.
-        if api.head(subject.branch) != expected:
-            return None
-        try:
-            (api.advance if expected else api.add_branch)(subject.branch, commit)
-        except ClashError as clash:
-            return Landing(hold=NotPushed.CLASH, clash=str(clash))
-        except RefusedError as refusal:
-            if api.head(subject.branch) == expected:
-                refused = Landing(hold=NotPushed.PROTECTED, reason=refusal.reason)
-                return self._on_side_branch(refused, commit, tree) if expected else refused
-            if not api.contains(subject.branch, commit):  # else a request that timed out did it
-                return None
-        return Landing(commit)
-
-    def _on_side_branch(self, refused: Landing, commit: str, tree: str) -> Landing:
-        # Named after its content, so that a second run finds it.
-        branch = f"stubwright/{self.job.thread.number}-{tree[:7]}"
-        try:
-            self.job.api.add_branch(branch, commit)
-        except ClashError as clash:
-            return replace(refused, clash=str(clash))
-        except RefusedError:
-            if not self.job.api.head(branch):
-                return refused
-        return replace(refused, side_branch=branch)
 
     def _compose(self, plan: Plan, result: Result, landing: Landing) -> Delivery:
         offer = self.subject.offer(result, landing.commit is not None)

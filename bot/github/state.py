@@ -14,6 +14,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, NonNegativeInt
 
 from bot.errors import StubwrightError
 from bot.github.payloads import Sha
+from bot.task import Example
 
 VERSION = 1
 MARK = "<!-- stubwright:"
@@ -21,6 +22,7 @@ STATUS = f"{MARK}{VERSION} status "
 _STATUS = re.compile(rf"{MARK}(\d{{1,9}}) status (\S*)")
 _REPLY = re.compile(rf"{MARK}{VERSION} reply (\S+) -->")
 _LARGEST_STATE = 5_000_000
+MAX_ROWS = 20  # of one function
 
 
 class Stored(BaseModel):
@@ -60,6 +62,31 @@ class Shown(Stored):
 
     body: str
     imports: tuple[str, ...] = ()
+    is_rewrite: bool = False  # only `confirm` commits it
+
+
+class Row(Stored):
+    """A call, and the result that the code gave."""
+
+    call: str
+    expected: str | None = None
+    raises: Annotated[str, Field(pattern=r"^[\w.]+$")] | None = None
+    setup: str = ""
+    home: str = ""
+
+    @property
+    def example(self) -> Example:
+        return Example(self.call, self.expected, self.raises, self.setup, home=self.home)
+
+
+Rows = dict[str, tuple[Row, ...]]  # by function
+
+
+class Behaviour(Stored):
+    """The rows last shown of a function."""
+
+    text: str  # a digest of how it read on the branch then
+    rows: Annotated[tuple[Row, ...], Field(max_length=MAX_ROWS)]
 
 
 class Memory(Stored):
@@ -70,6 +97,9 @@ class Memory(Stored):
     # Functions that were tried but not committed, with a digest of how they read.
     left: dict[str, str] = {}
     shown: dict[str, Shown] = {}  # of those, the ones that a reply can commit
+    behaviour: dict[str, Behaviour] = {}
+    reported: tuple[str, ...] = ()  # the functions of the last report
+    confirmed: dict[str, Rows] = {}  # by command, until they are in a test file
     retries: NonNegativeInt = 0
     commit: Sha | None = None  # our latest
     # For an issue: a digest of its text, and what its branch offers.

@@ -1,5 +1,6 @@
 """One issue's or pull request's comments, and our status comment among them."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from bot.github.api import Api
@@ -22,6 +23,7 @@ from bot.report.escape import shorten
 
 BODY_LIMIT = 65_000
 _REPORT = "\n\n<!-- report -->\n"
+_FIGURES = "\n\n<!-- figures -->\n"
 
 
 class Thread:
@@ -36,6 +38,7 @@ class Thread:
         )
         body = self.status.body.replace("\r\n", "\n") if self.status else ""
         self.state = read_state(body)
+        body, _, self.figures = body.partition(_FIGURES)
         self.report = body.partition(_REPORT)[2]
         self.refusal: RefusedError | None = None  # why this token cannot comment
 
@@ -48,15 +51,18 @@ class Thread:
         written = self.status.updated_at if self.status else None
         return bool(time and written and time <= written)
 
-    def code_seen(self, until: datetime | None) -> set[str]:
-        """The lines of code that our comments showed when a writer asked for a run."""
-        return {
-            line
-            for comment in self.comments
+    def own_texts(self, until: datetime | None, others: Iterable[Comment] = ()) -> list[str]:
+        """Our comments that read at that time as they do now."""
+        return [
+            comment.body
+            for comment in (*self.comments, *others)
             if comment.body.startswith(MARK) and self._api.is_self(comment.user)
             if until and (comment.updated_at or comment.created_at or until) <= until
-            for line in code_lines(comment.body)
-        }
+        ]
+
+    def code_seen(self, until: datetime | None) -> set[str]:
+        """The lines of code that our comments showed when a writer asked for a run."""
+        return {line for text in self.own_texts(until) for line in code_lines(text)}
 
     def unanswered(self) -> list[Command]:
         """Writers' commands that no run has handled, oldest first."""
@@ -92,7 +98,7 @@ class Thread:
         return next((c for c in others if c.id == comment.in_reply_to_id), comment)
 
     def show(self, headline: str, state: State) -> None:
-        """Write the status comment: the state, the headline, and then `report`."""
+        """Write the status comment: the state, the headline, `report` and `figures`."""
         self.state = state
         if self.refusal:
             return
@@ -101,6 +107,8 @@ class Thread:
             text += _REPORT + report
         elif report:
             text += f"\n\nThe report is in [the run's summary]({self._runner.run_url})."
+        if self.figures and len(text) + len(_FIGURES + self.figures) < BODY_LIMIT:
+            text += _FIGURES + self.figures
         try:
             self.status = self._write(shorten(text, BODY_LIMIT))
         except RefusedError as refusal:

@@ -5,11 +5,14 @@ from bot.intake.comments import functions_named, mentions, with_comment
 from bot.intake.examples import examples_in
 from bot.intake.files import is_test_path
 from bot.intake.issue import from_issue, from_issue_file
+from bot.intake.remarks import asks_for_rewrite, asks_for_tests, subjects_of
 from bot.intake.scanning import from_diff, function_at, hunks, scan
 from bot.intake.text import clean
 
 __all__ = [
     "ChangedFunction",
+    "asks_for_rewrite",
+    "asks_for_tests",
     "changed_functions",
     "clean",
     "examples_in",
@@ -22,5 +25,6 @@ __all__ = [
     "is_test_path",
     "mentions",
     "scan",
+    "subjects_of",
     "with_comment",
 ]

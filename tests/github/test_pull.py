@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.github.world import DOUBLE, HEADER, HELPER, LARGEST, RIGHT, run_pytest
+from tests.github.world import DOUBLE, HEADER, LARGEST, RIGHT, run_pytest
 from tests.scripted import ScriptedModel
 
 WRONG = {"double": ["return n + 1"]}
@@ -86,7 +86,7 @@ def test_a_push_without_the_label_or_another_label_starts_nothing(world, hub):
 
 
 def test_a_label_with_no_stub_says_what_counts_as_one(world, hub):
-    number = world.pull(HEADER + HELPER)
+    number = world.pull(HEADER + "RATE = 2\n")
 
     run = world.run(hub.label(number))
 

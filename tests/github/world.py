@@ -7,7 +7,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from bot import pipeline
+from bot import cover, pipeline
 from bot.github import action
 from bot.github.state import STATUS
 from bot.source import Source
@@ -127,10 +127,10 @@ class World:
             )
         return _results[key]
 
-    def run_with(self, solve, event, solved=(), sleeps=None, **inputs):
+    def run_with(self, solve, event, solved=(), sleeps=None, cover=cover.run, **inputs):
         sleeps = [] if sleeps is None else sleeps
         environ = self.hub.environ(event, self.temp, **inputs)
-        status = action.main(environ, solve=solve, sleep=sleeps.append)
+        status = action.main(environ, solve=solve, cover=cover, sleep=sleeps.append)
         return self.ended(status, "".join(self.capsys.readouterr()), solved, sleeps)
 
     def start(self, event, command=COMMAND, **inputs):

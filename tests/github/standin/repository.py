@@ -21,6 +21,7 @@ class Repository:
     def __init__(self, path):
         self.path = path
         self.commits_made = 0
+        self.moved = {}  # where each renamed file of a diff came from
         self.diff = cache(self._diff)
         path.mkdir(parents=True)
         self.git("init", "--bare", "--template=", "--initial-branch=main")
@@ -99,7 +100,9 @@ class Repository:
         fields, files = iter(raw.split("\0")), []
         for patch in re.split(r"(?m)^diff --git ", patches)[1:]:
             status, path = next(fields).split()[-1][0], next(fields)
-            path = next(fields) if status == "R" else path
+            if status == "R":
+                old, path = path, next(fields)
+                self.moved[path] = old
             hunks = re.search(r"(?ms)^@@ .*", patch)
             files.append((STATUS[status], path, hunks and hunks[0].removesuffix("\n")))
         return files

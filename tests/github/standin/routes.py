@@ -189,8 +189,8 @@ class Routes:
 
     @route("GET", r"pulls/(\d+)/files")
     def files(self, number):
-        files = self.hub.files(self.topic(number))[: self.hub.file_limit]
-        return self.page(files, lambda file: self.shapes.file(*file))
+        files, moved = self.hub.files(self.topic(number))[: self.hub.file_limit], self.git.moved
+        return self.page(files, lambda file: self.shapes.file(*file, moved.get(file[1])))
 
     @route("GET", r"pulls/(\d+)/commits")
     def commits(self, number):
@@ -249,9 +249,9 @@ class Routes:
         except subprocess.CalledProcessError:
             raise RefusalError(404, "Not Found") from None
         behind, ahead = map(int, counts.split())
-        return self.shapes.comparison(
-            base, self.git.text("log", "-1", "--format=%B", base), ahead, behind
-        )
+        sha, _, message = self.git.text("log", "-1", "--format=%H %B", base).partition(" ")
+        fork = self.git.text("merge-base", base, head)
+        return self.shapes.comparison(sha, message, fork, ahead, behind)
 
     @route("GET", "git/ref/(.+)")
     def ref(self, name):

@@ -162,9 +162,10 @@ class Shapes:
             fields |= _each("start_line original_start_line", post.start_line)
         return fields | ({"in_reply_to_id": post.reply_to} if post.reply_to else {})
 
-    def file(self, status, path, patch):
+    def file(self, status, path, patch, previous=None):
         fields = {"filename": path, "status": status, "sha": "0" * 40}
         fields |= _each("additions deletions changes", 0) | _links(self.api, "blob raw contents")
+        fields |= {"previous_filename": previous} if status == "renamed" else {}
         return fields | ({"patch": patch} if patch else {})
 
     def content(self, path, encoded, size):
@@ -198,11 +199,12 @@ class Shapes:
         fields = {"node_id": "N", "commit": inner, "parents": [], "author": None, "committer": None}
         return self.object(sha) | fields | _links(self.api, "html comments")
 
-    def comparison(self, base, message, ahead, behind):
+    def comparison(self, base, message, fork, ahead, behind):
         status = [["identical", "behind"], ["ahead", "diverged"]][bool(ahead)][bool(behind)]
         return (
             {"status": status, "ahead_by": ahead, "behind_by": behind, "total_commits": ahead}
             | {"url": self.api, "commits": []}
-            | _each("base_commit merge_base_commit", self.commit(base, message))
+            | {"base_commit": self.commit(base, message)}
+            | {"merge_base_commit": self.commit(fork, message)}
             | _links(self.api, "html permalink diff patch")
         )
