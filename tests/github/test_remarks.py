@@ -68,7 +68,9 @@ def test_a_remark_on_a_line_gives_a_commit_with_the_figures_before_and_after(wor
 def test_with_no_check_a_rewrite_is_suggested_and_confirming_commits_it(world, hub):
     number = world.pull(HEADER + LOOP.replace("(items)", "(items: list[int])"))
 
-    run = world.run(hub.comment(number, "/stubwright simplify squares"), COMPREHENSION)
+    cases = {"squares": ["squares([1, 2]) == [1, 4]", "squares([3]) == [9]"]}
+
+    run = world.run(hub.comment(number, "/stubwright simplify squares"), COMPREHENSION, cases)
 
     assert (run.outputs["verdict"], world.commits()) == ("plausible", []), run.summary
     assert "```suggestion\n" in hub.line_comments(number)[0].body
