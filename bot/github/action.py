@@ -101,7 +101,7 @@ def _handle(
         Recall(api, thread, event, pull, label, runner.repository_url).vet()
         if api.can_write(event.sender) or thread.unanswered():
             keep_promise(api, runner, thread)
-        orders = read_orders(event, api, thread, label)
+        orders = read_orders(event, api, thread, label, bool(pull and pull.from_fork))
         if orders.asked or orders.sweep:
             root = Path(folder, event.repository.full_name.rpartition("/")[2])
             job = Job(event, api, runner, Checkout(root, url, token, sleep), thread, orders)

@@ -7,6 +7,7 @@ from bot.github.api import Api
 from bot.github.checkout import Checkout
 from bot.github.commands import Command
 from bot.github.events import Event
+from bot.github.labelling import displaced_label, own_label
 from bot.github.runner import Runner
 from bot.github.state import digest
 from bot.github.thread import Thread
@@ -17,7 +18,7 @@ class Orders:
     """What writers have asked for and no run has handled yet."""
 
     commands: tuple[Command, ...]
-    label: str | None  # identifies the event, if it is a new labelling
+    label: str | None  # identifies a labelling that has no answer yet
     sweep: bool  # whether to fill a labelled pull request's new stubs unasked
     adopted_until: datetime | None
 
@@ -40,7 +41,7 @@ class Job:
     orders: Orders
 
 
-def read_orders(event: Event, api: Api, thread: Thread, label: str) -> Orders:
+def read_orders(event: Event, api: Api, thread: Thread, label: str, from_fork: bool) -> Orders:
     """Commands come from the thread, since without `queue: max` only one run can wait."""
     memory, topic = thread.memory, event.topic
     by_writer = api.can_write(event.sender)
@@ -51,17 +52,17 @@ def read_orders(event: Event, api: Api, thread: Thread, label: str) -> Orders:
         if not (text == memory.request and asked and api.is_unedited(topic.number, asked)):
             commands = ()  # no writer is known to have seen the issue as it reads in this event
 
-    labelling = None
-    if by_writer and event.label is not None and event.label.casefold() == label.casefold():
-        key = f"label-{digest(topic.updated_at, text)}"
-        is_answered = key in memory.answered and thread.was_written_since(topic.updated_at)
-        labelling = None if is_answered else key
+    labelling = own_label(event, api, thread, label)
+    # Nothing tells which of a fork's commits the writer saw.
+    if not (labelling or from_fork):
+        labelling = displaced_label(event, api, thread, label)
 
     labelled = label.casefold() in (each.name.casefold() for each in topic.labels)
     is_push = event.label is None and event.comment is None
     own_push = is_push and event.head == memory.commit
     sweep = by_writer and event.on_pull and labelled and not own_push and (is_push or commands)
 
-    times = [memory.adopted_until, topic.updated_at if labelling else None]
+    times = [memory.adopted_until, labelling.time if labelling else None]
     times += [command.comment.created_at for command in commands]
-    return Orders(commands, labelling, bool(sweep), max(filter(None, times), default=None))
+    key = labelling.key if labelling else None
+    return Orders(commands, key, bool(sweep), max(filter(None, times), default=None))

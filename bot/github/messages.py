@@ -12,6 +12,7 @@ from bot.github.client import RefusedError
 from bot.github.job import Job
 from bot.github.landing import Landing
 from bot.github.payloads import Pull
+from bot.github.rewriting import is_only_suggested
 from bot.github.runner import Runner
 from bot.github.state import Delivery, Note, PullRequestDraft
 from bot.github.thread import BODY_LIMIT
@@ -97,12 +98,15 @@ def reply(
     confirmed: Mapping[str, int],
 ) -> str:
     """In a review thread, the reply stands in for the review's comment on a committed function."""
-    detailed = [o for o in outcomes if in_review and o.kept and landing.commit]
+    detailed = [
+        o for o in outcomes if (in_review and o.kept and landing.commit) or is_only_suggested(o)
+    ]
     return _render(
         "reply",
         job=job,
         result=result,
         landing=landing,
+        is_done=landing.commit and any(outcome.kept for outcome in outcomes),
         brief=[outcome for outcome in outcomes if outcome not in detailed],
         details=[function_comment(outcome) for outcome in detailed],
         problems=problems,

@@ -136,10 +136,10 @@ def _still_shown(job: Job) -> Iterator[tuple[str, Candidate]]:
             yield key, code
 
 
-def _shown(job: Job, site: Site, is_confirmed: bool = False) -> Candidate | None:
+def _shown(job: Job, site: Site) -> Candidate | None:
     """The stored code, if the writer who asked could read every line that it would add."""
     shown = job.thread.memory.shown.get(site.key)
-    if shown is None or (shown.is_rewrite and not is_confirmed):
+    if shown is None:
         return None
     present = map(str.strip, text_at(job.checkout.root, site).split("\n"))
     seen = {"", *present, *job.thread.code_seen(job.orders.adopted_until)}
@@ -185,8 +185,7 @@ def _with_thread(
 ) -> Task:
     """Add the code last shown, the guidance that is meant for it, and everybody's examples."""
     topic, meant = job.event.topic, {**job.thread.memory.answered, **targets}
-    is_confirmed = any(task.key in rows for rows in confirmations.bound.values())
-    if task.goal is not Goal.REWRITE and (shown := _shown(job, task, is_confirmed)):
+    if task.goal is not Goal.REWRITE and (shown := _shown(job, task)):
         task = replace(task, suggested=shown)
     if job.event.on_pull and not topic.body.startswith(MARK) and _vouched_for(job):
         task = _with_examples(task, own_words(topic.body), topic.user.login)

@@ -1,11 +1,14 @@
 """What a run leaves in the status comment for the next one."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import filterfalse
 
 from bot.github.commits import function_text
 from bot.github.job import Job
 from bot.github.landing import Landing, NotPushed
 from bot.github.planning import Plan, code_digest
+from bot.github.rewriting import is_only_suggested
 from bot.github.state import MAX_ROWS, Behaviour, Memory, PullRequestDraft, Row, Rows, Shown, digest
 from bot.source import Source
 from bot.task import Goal, Outcome, Result
@@ -19,6 +22,7 @@ def remember(
     job: Job, plan: Plan, result: Result, landing: Landing, offer: PullRequestDraft | None
 ) -> Memory:
     memory, orders, topic = job.thread.memory, job.orders, job.event.topic
+    result = replace(result, outcomes=tuple(filterfalse(is_only_suggested, result.outcomes)))
     answered = {**memory.answered, **plan.targets}
     if orders.label and all(outcome.tried for outcome in result.outcomes):
         answered[orders.label] = ()  # else running the job again goes on with the rest
@@ -26,13 +30,10 @@ def remember(
     for outcome in result.outcomes:
         task = outcome.task
         left.pop(task.key, None)
-        if task.goal is Goal.REWRITE:
-            continue  # nothing waits for it: the code works as it is
         # The next push tries a stub again that had no time, or whose branch kept moving.
         unfinished = not outcome.tried or landing.hold is NotPushed.MOVED
-        if not (outcome.kept and landing.hold is None) and (
-            task.goal is Goal.FIX or not unfinished
-        ):
+        is_waiting = task.goal is Goal.FIX or (task.goal is Goal.IMPLEMENT and not unfinished)
+        if is_waiting and not (outcome.kept and landing.hold is None):
             left[task.key] = digest(plan.texts[task.key])
     return Memory(
         answered=answered,
@@ -54,11 +55,7 @@ def _shown(memory: Memory, result: Result) -> dict[str, Shown]:
     """The suggestions that still stand, as far as there is room for them, newest first."""
     tried = {outcome.task.key: outcome for outcome in result.outcomes if outcome.tried}
     new = {
-        key: Shown(
-            body=outcome.attempt.body,
-            imports=outcome.attempt.imports,
-            is_rewrite=outcome.task.goal is Goal.REWRITE,
-        )
+        key: Shown(body=outcome.attempt.body, imports=outcome.attempt.imports)
         for key, outcome in tried.items()
         if outcome.attempt and not outcome.kept and not outcome.evidence.failures
     }

@@ -32,6 +32,11 @@ def not_found(outcomes: Iterable[Outcome]) -> dict[str, str]:
     }
 
 
+def is_only_suggested(outcome: Outcome) -> bool:
+    """Such a rewrite says nothing about the code on the branch, whose report stays."""
+    return outcome.task.goal is Goal.REWRITE and not outcome.kept
+
+
 def _news(job: Job) -> str:
     """The comments that no run has read."""
     thread, since = job.thread, job.thread.memory.adopted_until

@@ -23,6 +23,7 @@ from bot.github.landing import Landing, NotPushed
 from bot.github.planning import Plan, make_plan
 from bot.github.pull import PullSubject
 from bot.github.pushing import RETESTS, push, warn_of
+from bot.github.rewriting import is_only_suggested
 from bot.github.runner import Cancellation
 from bot.github.state import Delivery, State
 from bot.github.subject import Subject
@@ -83,7 +84,8 @@ class Session:
             job.runner.annotate("warning" if expected else "error", result.stopped)
         warn_of(job, landing)
         delivery = self._compose(plan, result, landing)
-        is_news = result.outcomes or (result.reproduction and result.reproduction.reproduced)
+        is_news = not all(map(is_only_suggested, result.outcomes))
+        is_news |= bool(result.reproduction and result.reproduction.reproduced)
         if plan.problems and not is_news:
             job.runner.summarise(delivery.report)
         return self._send(delivery if is_news else as_remark(job, delivery))

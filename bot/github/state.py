@@ -62,7 +62,6 @@ class Shown(Stored):
 
     body: str
     imports: tuple[str, ...] = ()
-    is_rewrite: bool = False  # only `confirm` commits it
 
 
 class Row(Stored):

@@ -3,6 +3,7 @@
 import pytest
 
 from bot import intake
+from bot.github.state import read_state
 from bot.task import Goal
 from tests.github.world import HEADER, HELPER, ISSUE, LARGEST
 
@@ -65,7 +66,7 @@ def test_a_remark_on_a_line_gives_a_commit_with_the_figures_before_and_after(wor
     assert "(before: complexity 2" in world.replies(number)[0].body
 
 
-def test_with_no_check_a_rewrite_is_suggested_and_confirming_commits_it(world, hub):
+def test_with_no_check_a_rewrite_is_only_suggested(world, hub):
     number = world.pull(HEADER + LOOP.replace("(items)", "(items: list[int])"))
 
     cases = {"squares": ["squares([1, 2]) == [1, 4]", "squares([3]) == [9]"]}
@@ -74,10 +75,8 @@ def test_with_no_check_a_rewrite_is_suggested_and_confirming_commits_it(world, h
 
     assert (run.outputs["verdict"], world.commits()) == ("plausible", []), run.summary
     assert "```suggestion\n" in hub.line_comments(number)[0].body
-
-    world.run(hub.comment(number, "/stubwright confirm"), {})
-
-    assert "append" not in hub.read("feature", "prices.py")
+    memory = read_state(world.statuses(number)[0].body).memory
+    assert (memory.left, memory.shown) == ({}, {})
 
 
 @pytest.mark.parametrize("place", ["pull request", "issue"])
