@@ -12,6 +12,7 @@ _HEAD = (
     "| Function | Changed lines run | Branches taken | Missed | Complexity | Maintainability |\n"
     "|---|---|---|---|---|---|"
 )
+_UNDEFINED = "not defined"
 _LISTED = 5
 _RANGES = 8
 
@@ -82,7 +83,8 @@ def _row(function: FunctionFigures, files: str) -> str:
     sides = [side for side in (function.before, function.after) if side and function.after]
     new = " (new)" * (len(sides) == 1)
     cells += [" → ".join(str(side.complexity) for side in sides) + new]
-    cells += [" → ".join(map(_index, sides))]
+    indexes = list(map(_index, sides))
+    cells += [_UNDEFINED if set(indexes) == {_UNDEFINED} else " → ".join(indexes)]
     return f"| {' | '.join(cells)} |"
 
 
@@ -91,7 +93,7 @@ def _share(total: int, missed: int) -> str:
 
 
 def _index(metrics: Metrics) -> str:
-    return "not defined" if metrics.maintainability is None else f"{metrics.maintainability:.0f}"
+    return _UNDEFINED if metrics.maintainability is None else f"{metrics.maintainability:.0f}"
 
 
 def _missed(coverage: Coverage) -> str:

@@ -22,7 +22,7 @@ from bot.task import Outcome, Result
 # Characters. Together they leave room in a comment for the news and the state.
 _REPORT_LIMIT = 40_000
 PATCH_LIMIT = 12_000
-_PATCH_LIMIT_IN_SUMMARY = 200_000
+PATCH_LIMIT_IN_SUMMARY = 200_000
 
 
 def compose(
@@ -100,7 +100,7 @@ def keep_for_later_steps(job: Job, branch: str, result: Result, landing: Landing
     runner.outputs["report"] = json.dumps(result_document(result))
     if result.changes and (file := runner.temp_file("stubwright.patch")):
         file.write_bytes(unified(result.changes).encode(errors="surrogateescape"))
-    runner.summarise(_account(job, branch, result, landing, _PATCH_LIMIT_IN_SUMMARY))
+    runner.summarise(_account(job, branch, result, landing, PATCH_LIMIT_IN_SUMMARY))
     return _account(job, branch, result, landing, PATCH_LIMIT)
 
 

@@ -46,12 +46,11 @@ class Confirmations:
     def follow(self, command: Command, scope: Scope) -> list[Task]:
         """Bind a command's rows, and return the functions that it means."""
         named, known = scope.named_by(command), {t.key: t for t in (*scope.open.tasks, *scope.own)}
-        corrected = exemplified(named, command.text)
-        is_narrow = isinstance(command.comment, LineComment) or (named and command.text)
-        narrowed = [task.key for task in named] if is_narrow else None
-        if corrected and not isinstance(command.comment, LineComment):
-            narrowed = [*self._latest, *(task.key for task in corrected)]
-        keys = [key for key in narrowed or self._latest * (not is_narrow) if key in self._stored]
+        corrected, keys = exemplified(named, command.text), [task.key for task in named]
+        # A name alone singles a function out. A correction does not.
+        if not isinstance(command.comment, LineComment) and (corrected or not named):
+            keys = [*self._latest, *keys]
+        keys = [key for key in keys if key in self._stored]
         tasks, bound = {task.key: task for task in corrected}, {}
         for key, rows in self._standing(keys, command).items():
             if task := known.get(key) or task_at(self._job.checkout.root, site_of(key)):
@@ -147,7 +146,10 @@ class Confirmations:
 
 def _uncorrected(rows: tuple[Row, ...], task: Task, command: Command) -> tuple[Row, ...]:
     given = intake.with_comment(replace(task, examples=()), command.text, "").examples
-    calls = set(map(input_of, given))
+    calls = set()
+    for example in given:
+        with suppress(SyntaxError):  # the run reports it as unreadable
+            calls.add(input_of(example))
     return tuple(row for row in rows if input_of(row.example) not in calls)
 
 

@@ -1,7 +1,7 @@
 """`/stubwright cover`: one commit of tests for functions that already have their code."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from bot import intake
@@ -11,7 +11,12 @@ from bot.errors import StubwrightError
 from bot.github import messages
 from bot.github.commands import Command
 from bot.github.commits import check_changes, listed
-from bot.github.composing import PATCH_LIMIT, compose_answer, keep_for_later_steps
+from bot.github.composing import (
+    PATCH_LIMIT,
+    PATCH_LIMIT_IN_SUMMARY,
+    compose_answer,
+    keep_for_later_steps,
+)
 from bot.github.job import Job
 from bot.github.landing import Landing, NotPushed
 from bot.github.payloads import LineComment
@@ -26,6 +31,7 @@ from bot.task import Goal, Result, Site
 Cover = Callable[..., CoverResult]
 
 _REPORT_LIMIT = 30_000
+_NOTHING = "**No test was added.**"
 
 
 @dataclass
@@ -114,23 +120,27 @@ class Covering:
         return landing or (Landing(hold=NotPushed.MOVED) if is_over else None)
 
     def _keep(self, result: CoverResult, landing: Landing) -> None:
+        """In the summary and the outputs, unless those are about new code of the same run."""
         job = self.job
-        if not job.runner.outputs["verdict"]:  # else the outputs are about the run's new code
+        account = self._account(result, landing, in_full=True)
+        if not job.runner.outputs["verdict"]:
             keep_for_later_steps(job, self.subject.branch, self._as_result(result), landing)
-            job.runner.summarise("")
-        job.runner.add_to_summary(self._account(result, landing))
+            job.runner.summarise(account)
+        elif landing.hold is not NotPushed.INTERRUPTED:
+            job.runner.append_to_summary(account)
 
-    def _account(self, result: CoverResult, landing: Landing) -> str:
-        job = self.job
+    def _account(self, result: CoverResult, landing: Landing, in_full: bool = False) -> str:
+        job, branch = self.job, self.subject.branch
         if not (result.files or result.skipped or result.stopped):
-            return "\n\n".join(["**No test was added.**", *map(prose, result.notices)])
-        news = messages.news(
-            job, self.subject.branch, self._as_result(result), landing, PATCH_LIMIT
-        )
+            return "\n\n".join([_NOTHING, *map(prose, result.notices)])
+        limit = PATCH_LIMIT_IN_SUMMARY if in_full else PATCH_LIMIT
+        news = messages.news(job, branch, self._as_result(result), landing, limit)
         report = markdown(result)
-        parts = [news if result.changes else "**No test was added.**"]
-        parts += [report if len(report) <= _REPORT_LIMIT else messages.see_summary(job.runner)]
-        parts += [messages.untested(job)] if landing.commit else []
+        parts = [
+            news if result.changes else _NOTHING,
+            report if in_full or len(report) <= _REPORT_LIMIT else messages.see_summary(job.runner),
+            messages.untested(job) if landing.commit else "",
+        ]
         return "\n\n".join(filter(None, parts))
 
     def _as_result(self, result: CoverResult) -> Result:
@@ -146,9 +156,7 @@ class Covering:
 
 
 def _message(result: CoverResult) -> str:
-    tested: Sequence[str] = [
+    tested = [
         function.site.name for file in result.files if file.test_path for function in file.functions
     ]
-    return (
-        f"Test {listed(tested)}\n\nThe tests pin today's behaviour. They do not show it is right."
-    )
+    return f"Test {listed(tested)}\n\nThe tests pin today's behaviour. They are no verdict on it."
