@@ -13,7 +13,7 @@ from bot.change.cases import stand_in
 from bot.change.scaffold import STUB
 from bot.intake import is_test_path
 from bot.runs.launch import file_of, launch
-from bot.runs.marks import label_in, tested_key
+from bot.runs.marks import is_a_check, label_in
 from bot.runs.pytest_run import EVERYTHING, Pace, TestRun, coverage_of, file_part
 from bot.runs.records import PytestRecord
 from bot.runs.stage import FALLBACKS
@@ -196,26 +196,26 @@ class Suite:
         hash_seed: int = 0,
         pace: Pace | None = None,
         bare: Collection[str] = (),
+        measure: Collection[str] = (),
     ) -> TestRun:
-        """The files in `bare` run without the fixtures that the project gives every test."""
+        """The files in `bare` run without the fixtures that the project gives every test.
+
+        Those in `measure` are in the run's coverage report.
+        """
         if select is not None and EVERYTHING in select:
             select = None
         elif select is not None and self._company.is_needed:
-            select, pace = self.with_company(select), pace and replace(pace, spare=())
-        files = dict.fromkeys(map(file_part, (*self.now.config.tests, *(select or ()))))
+            select = self.with_company(select)
+            pace = pace and replace(pace, spare=(), never=list(set(pace.never) - set(select)))
         chosen = set(map(file_part, select or ()))
-        # Naming a source file, for its doctests, would make pytest import it its own way.
-        targets = (
-            f if self._is_test_file(f) else posixpath.dirname(f) for f in files if f in chosen
-        )
         known = (t for t in self.now.config.tests if select is None or file_part(t) in chosen)
         job = {
-            "targets": [f"./{target}" for target in dict.fromkeys(targets)],
+            "targets": self.targets(select or ()),
             "select": None if select is None else list(select),
             "known": [test for test in known if "[" in test and not label_in(test)],
             "bare": list(bare),
             "pace": asdict(self._aimed(pace or Pace(), watch)),
-            "cover": [file_of(self.tree, task.path) for task in cover],
+            "cover": [file_of(self.tree, path) for path in (*(t.path for t in cover), *measure)],
         }
         run = launch(
             *(self.tree, version, "reporter", job),
@@ -235,17 +235,21 @@ class Suite:
                 found.tests[test] = record.model_copy(update={"state": "excused"})
         return found
 
+    def targets(self, tests: Collection[str]) -> list[str]:
+        """What to name on pytest's command line, in the order in which it collects."""
+        chosen = set(map(file_part, tests))
+        files = (f for f in map(file_part, (*self.now.config.tests, *tests)) if f in chosen)
+        # Naming a source file, for its doctests, would make pytest import it its own way.
+        named = (f if self._is_test_file(f) else posixpath.dirname(f) for f in dict.fromkeys(files))
+        return [f"./{target}" for target in dict.fromkeys(named)]
+
     def is_a_persons(self, test: str, task: Task) -> bool:
-        label = label_in(test)
-        if label is None:
-            return True
+        path = posixpath.join(self.folder, file_part(test))
         try:
-            data = self.tree.read(posixpath.join(self.folder, file_part(test)))
+            is_marked = b"# stubwright" in (self.tree.read(path) or b"")
+            return not is_marked or is_a_check(self.tree.source(path), test, task.key)
         except SourceError:
             return True
-        owner = tested_key(data or b"")
-        # The function's own file is read as examples, which a newer one may replace.
-        return owner is None or (owner != task.key and label.startswith("example"))
 
     def _aimed(self, pace: Pace, tasks: Sequence[Task]) -> Pace:
         if pace.spare == ():
