@@ -138,6 +138,7 @@ class Covering:
         report = markdown(result)
         parts = [
             news if result.changes else _NOTHING,
+            f"**Stopped early.** {prose(result.stopped)}" if result.stopped else "",
             report if in_full or len(report) <= _REPORT_LIMIT else messages.see_summary(job.runner),
             messages.untested(job) if landing.commit else "",
         ]

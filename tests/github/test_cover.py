@@ -1,11 +1,16 @@
 """`/stubwright cover`. Most cases give the action a fixed result, and look at what it does."""
 
+from functools import partial
+
 import pytest
 
+from bot import cover as covering
 from bot.cover.values import CoveredFile, CoveredFunction, CoverResult
+from bot.github.inert import is_inert
 from bot.task import FileChange
 from tests.github.test_conversation import command
-from tests.github.world import DOUBLE, HEADER, HELPER, ISSUE
+from tests.github.world import DOUBLE, HEADER, HELPER, ISSUE, run_pytest
+from tests.scripted import ScriptedModel
 
 ADD = "\n\ndef add(a, b):\n    return a + b\n"
 TEST = FileChange("tests/test_halve.py", None, b"def test_it():\n    assert 3 // 2 == 1\n")
@@ -31,6 +36,21 @@ TEST = FileChange("tests/test_halve.py", None, b"def test_it():\n    assert 3 //
 )
 def test_which_commands_ask_for_tests(text, wanted):
     assert command(f"/stubwright {text}").wants_tests == wanted
+
+
+def test_add_tests_commits_tests_that_pass_and_notice_a_change(world, hub, tmp_path):
+    code = f"{HEADER}\n\ndef fee(days: int) -> int:\n    return 18 if days > 9 else days * 2\n"
+    event = hub.comment(world.pull(code), "/stubwright add tests for this")
+
+    world.run_with(None, event, cover=partial(covering.run, open_model=ScriptedModel().open))
+
+    assert hub.git.text("diff", "--name-only", "feature^", "feature") == "tests/test_prices.py"
+    assert "pin what the code does today" in world.status(1)
+    assert is_inert(world.status(1).partition("<!-- report -->")[2], f"{hub.url}/acme/shop")
+    folder = hub.export("feature", tmp_path / "after")
+    assert run_pytest(folder).returncode == 0
+    (folder / "prices.py").write_text(code.replace("18", "19"))
+    assert run_pytest(folder).returncode == 1
 
 
 @pytest.fixture
