@@ -27,6 +27,8 @@ def own_label(event: Event, api: Api, thread: Thread, label: str) -> Labelling |
 def displaced_label(event: Event, api: Api, thread: Thread, label: str) -> Labelling | None:
     """A label whose job never ran, because this one took its place in the queue."""
     topic, since = event.topic, thread.memory.adopted_until
+    if thread.state.pending:
+        return None  # a new run would lose what the last one has yet to publish
     if not any(each.name.casefold() == label.casefold() for each in topic.labels):
         return None
     last = next((h for h in reversed(api.history(topic.number)) if h.adds(label)), None)

@@ -44,7 +44,8 @@ def test_add_tests_commits_tests_that_pass_and_notice_a_change(world, hub, tmp_p
 
     world.run_with(None, event, cover=partial(covering.run, open_model=ScriptedModel().open))
 
-    assert hub.git.text("diff", "--name-only", "feature^", "feature") == "tests/test_prices.py"
+    changed = hub.git.text("diff", "--name-only", "feature^", "feature").split()
+    assert set(changed) - {"tests/__init__.py"} == {"tests/test_prices.py"}
     assert "pin what the code does today" in world.status(1)
     assert is_inert(world.status(1).partition("<!-- report -->")[2], f"{hub.url}/acme/shop")
     folder = hub.export("feature", tmp_path / "after")

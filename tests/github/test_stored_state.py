@@ -218,7 +218,7 @@ def test_an_issue_is_not_read_against_a_forks_commit_or_closed_with_a_function_m
     hub.push(BRANCH, {"README.md": "Begun.\n"})
     fork = hub.topics[hub.open_fork_pull("patch", {"prices.py": f"{HEADER}\n{DOUBLE}"})]
     forged = offer(hub.pull_head(fork), written={"largest": ()})
-    echo(hub, 1, State(memory=Memory(offer=forged)))
+    echo(hub, 1, State(memory=Memory(offer=forged, adopted_until=hub.topics[1].updated_at)))
 
     run = world.run(hub.comment(1, "/stubwright double(3) == 6"))
 
