@@ -84,7 +84,7 @@ class RewriteSearch:
         self._sameness.start(self._work.proposal.cases)
         if self._studio.model and self._sameness.unreached(self._old):
             self._load_model()
-            self._studio.design(self._work, self._bench, 2)
+            self._studio.design(self._work, self._bench)
             self._sameness.start(self._work.proposal.cases)
         if self._sameness.is_untried():
             return self._unsolved(_UNTRIED)
