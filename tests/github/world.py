@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bot import cover, pipeline
+from bot.change.names import module_names
 from bot.github import action
 from bot.github.state import STATUS
+from bot.runs.marks import marked
 from bot.source import Source
 from bot.testgen import testread
 from tests.scripted import ScriptedModel
@@ -177,8 +179,12 @@ class World:
         """The cases in the branch's test files, each as `call == value`."""
         paths = self.hub.git.text("ls-tree", "-r", "--name-only", branch, "tests").split()
         sources = [Source(path, self.hub.git.read(branch, path)) for path in paths]
+        defined = module_names(Source("prices.py", self.hub.git.read(branch, "prices.py")).tree)
         return [
-            str(case) for source in sources for case in testread.read(source, "prices").examples
+            str(case)
+            for source in sources
+            for key in dict.fromkeys(test.key for test in marked(source).values())
+            for case in testread.read_marked(source, key, "prices", defined, "tests").examples
         ]
 
     def line_of(self, text, path="prices.py"):
