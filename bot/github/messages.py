@@ -2,7 +2,7 @@
 
 import base64
 import gzip
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -12,6 +12,7 @@ from bot.github.client import RefusedError
 from bot.github.job import Job
 from bot.github.landing import Landing
 from bot.github.payloads import Pull
+from bot.github.rewriting import is_only_suggested
 from bot.github.runner import Runner
 from bot.github.state import Delivery, Note, PullRequestDraft
 from bot.github.thread import BODY_LIMIT
@@ -72,13 +73,19 @@ def news(job: Job, branch: str, result: Result, landing: Landing, patch_limit: i
 
 
 def tested(job: Job, result: Result) -> str:
-    kept, status = [outcome for outcome in result.outcomes if outcome.kept], job.thread.status
+    kept = [outcome for outcome in result.outcomes if outcome.kept]
     return _render(
         "tested",
         files=list(dict.fromkeys(outcome.test_path for outcome in kept if outcome.test_path)),
         theirs=any(o.evidence.project_tests or o.evidence.other_tests for o in kept),
-        with_job_token=status is None or status.user.login == ACTIONS_LOGIN,
+        untested=untested(job),
     )
+
+
+def untested(job: Job) -> str:
+    """A commit that the job's own token made starts no CI by itself."""
+    status = job.thread.status
+    return _render("untested") if status is None or status.user.login == ACTIONS_LOGIN else ""
 
 
 def reply(
@@ -88,17 +95,22 @@ def reply(
     outcomes: list[Outcome],
     problems: list[str],
     in_review: bool,
+    confirmed: Mapping[str, int],
 ) -> str:
     """In a review thread, the reply stands in for the review's comment on a committed function."""
-    detailed = [o for o in outcomes if in_review and o.kept and landing.commit]
+    detailed = [
+        o for o in outcomes if (in_review and o.kept and landing.commit) or is_only_suggested(o)
+    ]
     return _render(
         "reply",
         job=job,
         result=result,
         landing=landing,
+        is_done=landing.commit and any(outcome.kept for outcome in outcomes),
         brief=[outcome for outcome in outcomes if outcome not in detailed],
         details=[function_comment(outcome) for outcome in detailed],
         problems=problems,
+        confirmed=[(o, confirmed[o.task.key]) for o in outcomes if confirmed.get(o.task.key)],
     )
 
 

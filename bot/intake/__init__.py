@@ -6,11 +6,14 @@ from bot.intake.examples import examples_in
 from bot.intake.files import is_test_path
 from bot.intake.finished import finished_sites, tasks_in
 from bot.intake.issue import from_issue, from_issue_file
+from bot.intake.remarks import asks_for_rewrite, asks_for_tests, subjects_of
 from bot.intake.scanning import from_diff, function_at, hunks, scan
 from bot.intake.text import clean
 
 __all__ = [
     "ChangedFunction",
+    "asks_for_rewrite",
+    "asks_for_tests",
     "changed_functions",
     "clean",
     "examples_in",
@@ -24,6 +27,7 @@ __all__ = [
     "is_test_path",
     "mentions",
     "scan",
+    "subjects_of",
     "tasks_in",
     "with_comment",
 ]
