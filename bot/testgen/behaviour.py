@@ -24,6 +24,7 @@ MAX_ROWS = 5
 MAX_ROW_CHARS = 100  # beyond the function's name, or the length of people's shortest example
 MAX_RIVALS = 4
 _NEAR = 40
+_MIXED = 20
 _RUN_SECONDS = (3, 15)  # the least and the most for each of its few runs
 _CASE_SECONDS = 0.05
 _MAX_DIGITS = 6  # nobody checks a longer result by eye
@@ -53,7 +54,7 @@ def options(
     named = domain.wording.cases() if runner.may_explore else ()
     probes = domain.explore(candidate, rivals)
     explored = (probe.case.input for probe in probes if probe.is_steady)
-    inputs = domain.new([*domain.cases, *named, *domain.near(_NEAR), *explored])
+    inputs = domain.new([*domain.cases, *named, *domain.near(_NEAR), *domain.mixed(_MIXED), *explored])
     room = len(runner.task.name) + max(
         MAX_ROW_CHARS, min((len(str(e)) for e in domain.examples), default=0)
     )

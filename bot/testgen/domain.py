@@ -10,7 +10,7 @@ from bot.runs.bodies import BodyRunner
 from bot.task import Candidate, Example
 from bot.testgen.arguments import arguments_of
 from bot.testgen.exploring import Probe, explore
-from bot.testgen.neighbours import neighbours
+from bot.testgen.neighbours import mixtures, neighbours
 from bot.testgen.traits import DOUBTFUL, traits_of
 from bot.testgen.wording import Wording
 
@@ -46,6 +46,11 @@ class Domain:
         """Inputs that look like the seeds. None may be tried without the sandbox."""
         seeds = self.seeds if self._runner.may_explore else ()
         return self.new(neighbours(seeds, count, self.wording.allows))
+
+    def mixed(self, count: int) -> list[Example]:
+        """Inputs that are unlike the seeds in several ways."""
+        seeds = self.seeds if self._runner.may_explore else ()
+        return self.new(mixtures(seeds, count, self.wording.allows))
 
     def ordinary(self) -> list[Example]:
         """A few on which right candidates should agree."""

@@ -4,6 +4,7 @@ import itertools
 import random
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from bot.task import Example
@@ -12,6 +13,8 @@ from bot.testgen.traits import traits_of
 
 _MAX_ITEMS = 6  # a longer list is cut, so that its neighbours can be judged by eye
 _STEPS = (2, 2, 3)
+_MIXED_STEPS = 5
+_CHOICES = 4  # at each of those steps
 _PIECE = re.compile(r"[^\W_]+|.", re.DOTALL)
 _WORDS = ("a", "level", "apple", "sky", "Noon", "banana", "Zoo", "it", "idea", "queue")
 
@@ -24,13 +27,7 @@ def neighbours(
     """Up to `count` that are one step from a seed, and half as many that are a few steps away."""
     chance = random.Random(0)
     known = [(seed, given) for seed in seeds if (given := arguments_of(seed))]
-
-    def steps(given: Arguments, slot: Slot) -> Iterator[Arguments]:
-        alike = [other[slot] for _, other in known if slot in other]
-        values = [*_near(given[slot], alike, chance), *_of_its_type(given[slot], given.values())]
-        chance.shuffle(values)
-        return filter(is_allowed, (_with_value(given, slot, value) for value in values))
-
+    steps = partial(_steps, known, chance, is_allowed)
     found = [(seed, step) for seed, given in known for slot in given for step in steps(given, slot)]
     found = _varied(found, count, chance)
     for seed, given in itertools.islice(itertools.cycle(known), count // 2):
@@ -38,6 +35,40 @@ def neighbours(
             given = dict(next(steps(given, slot), given))
         found.append((seed, given))
     return list(dict.fromkeys(with_arguments(seed, given) for seed, given in found))
+
+
+def mixtures(
+    seeds: Sequence[Example], count: int, is_allowed: Callable[[Arguments], bool]
+) -> list[Example]:
+    """Inputs with many traits at once that the seeds lack. A mistake in any may show."""
+    chance = random.Random(0)
+    known = [(seed, given) for seed in seeds if (given := arguments_of(seed))]
+    shown = {trait for _, given in known for trait in traits_of(given)}
+
+    def worth(given: Arguments) -> float:
+        traits = traits_of(given)
+        return len(traits - shown) + len(traits) / 2
+
+    found = []
+    for seed, given in itertools.islice(itertools.cycle(known), count):
+        for slot in chance.choices(list(given), k=_MIXED_STEPS):
+            steps = itertools.islice(_steps(known, chance, is_allowed, given, slot), _CHOICES)
+            given = dict(max([*steps, given], key=worth))
+        found.append(with_arguments(seed, given))
+    return list(dict.fromkeys(found))
+
+
+def _steps(
+    known: Sequence[_Step],
+    chance: random.Random,
+    is_allowed: Callable[[Arguments], bool],
+    given: Arguments,
+    slot: Slot,
+) -> Iterator[Arguments]:
+    alike = [other[slot] for _, other in known if slot in other]
+    values = [*_near(given[slot], alike, chance), *_of_its_type(given[slot], given.values())]
+    chance.shuffle(values)
+    return filter(is_allowed, (_with_value(given, slot, value) for value in values))
 
 
 def _varied(steps: list[_Step], count: int, chance: random.Random) -> list[_Step]:

@@ -35,6 +35,7 @@ _WEIGHTS = {
     Sign.TRAIT: 0.2,
     Sign.RESULT: 1.5,
 }
+_NARROW = (Sign.VALUE, Sign.CRASH)  # a second row of such a kind shows little more
 _AGAIN = 0.25  # what is left of a sign's weight each time that a chosen row has it
 _DOUBT = 0.6  # what is left of a row's worth for each way in which its input may be out of bounds
 _DOUBT_AGAIN = 2  # a second row with the same doubt counts it this many times more
@@ -56,7 +57,7 @@ def most_surprising(options: Sequence[Option]) -> Iterator[Example]:
     def worth(option: Option) -> float:
         kinds: dict[Sign, float] = defaultdict(float)
         for sign in option.signs:
-            kinds[sign[0]] += _AGAIN ** shown[sign]
+            kinds[sign[0]] += _AGAIN ** (shown[sign] + shown[sign[0]] * (sign[0] in _NARROW))
         # One input often takes several new branches, or has several traits, for one reason.
         total = sum(_WEIGHTS[kind] * min(count, count**0.5) for kind, count in kinds.items())
         brevity = _HALF_WORTH / (_HALF_WORTH + len(str(option.row)))
@@ -66,5 +67,5 @@ def most_surprising(options: Sequence[Option]) -> Iterator[Example]:
     while left:
         best = max(left, key=worth)
         left.remove(best)
-        shown.update([*best.signs, *best.doubts])
+        shown.update([*best.signs, *{kind for kind, _ in best.signs}, *best.doubts])
         yield best.row
