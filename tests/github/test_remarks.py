@@ -71,7 +71,9 @@ def test_with_no_check_a_rewrite_is_only_suggested(world, hub):
 
     cases = {"squares": ["squares([1, 2]) == [1, 4]", "squares([3]) == [9]"]}
 
-    run = world.run(hub.comment(number, "/stubwright simplify squares"), COMPREHENSION, cases)
+    event = hub.comment(number, "/stubwright rewrite squares as a comprehension")
+
+    run = world.run(event, COMPREHENSION, cases)
 
     assert (run.outputs["verdict"], world.commits()) == ("plausible", []), run.summary
     assert "```suggestion\n" in hub.line_comments(number)[0].body
