@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from bot.change.cases import input_of, same_result
+from bot.change.edit import locate
 from bot.intake import examples_in
 from bot.runs.bodies import BodyRunner
 from bot.runs.records import CaseRecord
@@ -13,6 +14,7 @@ from bot.runs.variants import sift
 from bot.task import Candidate, Example
 from bot.testgen.arguments import arguments_of
 from bot.testgen.domain import Domain
+from bot.testgen.exploring import Probe
 from bot.testgen.mutants import mutants
 from bot.testgen.selection import as_example
 from bot.testgen.surprise import Option, Sign, most_surprising
@@ -22,7 +24,7 @@ MAX_ROWS = 5
 MAX_ROW_CHARS = 100  # beyond the function's name, or the length of people's shortest example
 MAX_RIVALS = 4
 _NEAR = 40
-_SECONDS = 3  # for each of its few runs
+_RUN_SECONDS = (3, 15)  # the least and the most for each of its few runs
 _CASE_SECONDS = 0.05
 _MAX_DIGITS = 6  # nobody checks a longer result by eye
 
@@ -36,8 +38,8 @@ def behaviour(
     rows = list(itertools.islice(readable, MAX_ROWS * 2))
     if not rows:
         return ()
-    again = runner.run(candidate, rows, _SECONDS, hash_seed=7).records
-    without = runner.run(runner.sentinel, rows, _SECONDS).records
+    again = runner.run(candidate, rows, _seconds(runner), hash_seed=7).records
+    without = runner.run(runner.sentinel, rows, _seconds(runner)).records
     return tuple(
         row
         for row, own, other in zip(rows, again, without, strict=True)
@@ -50,10 +52,8 @@ def options(
 ) -> list[Option]:
     named = domain.wording.cases() if runner.may_explore else ()
     probes = domain.explore(candidate, rivals)
-    inputs = [*domain.cases, *named, *domain.near(_NEAR)]
-    if not all(probe.is_steady for probe in probes):  # and of other inputs, nobody knows
-        inputs = []
-    inputs = domain.new([*inputs, *(probe.case.input for probe in probes if probe.is_steady)])
+    explored = (probe.case.input for probe in probes if probe.is_steady)
+    inputs = domain.new([*domain.cases, *named, *domain.near(_NEAR), *explored])
     room = len(runner.task.name) + max(
         MAX_ROW_CHARS, min((len(str(e)) for e in domain.examples), default=0)
     )
@@ -62,16 +62,37 @@ def options(
         return []
     differing = _differing(runner, candidate, rivals, domain.examples, inputs)
     inputs = list(differing)
-    traced = runner.run(candidate, [*domain.examples, *inputs], _SECONDS, trace=True).records
+    traced = runner.run(
+        candidate, [*domain.examples, *inputs], _seconds(runner), trace=True
+    ).records
     known = frozenset().union(*(record.arcs for record in traced[: len(domain.examples)]))
-    found = []
+    unsteady, found = _unsteady_lines(runner, candidate, probes), []
     for case, record in zip(inputs, traced[len(domain.examples) :], strict=True):
-        row = as_example(case, record) if runner.task.key in record.reached else None
-        if row and not record.blocked_by and len(str(row)) <= room and _is_legible(row):
+        is_sound = runner.task.key in record.reached and not record.blocked_by
+        is_steady = unsteady.isdisjoint(line for _, line in record.arcs)
+        row = as_example(case, record) if is_sound and is_steady else None
+        if row and len(str(row)) <= room and _is_legible(row):
             signs = {*differing[case], *_signs(case, record, candidate, domain)}
             signs |= {(Sign.BRANCH, arc) for arc in record.arcs - known}
             found.append(Option(row, frozenset(signs), domain.doubts(case)))
     return found
+
+
+def _seconds(runner: BodyRunner) -> float:
+    least, most = _RUN_SECONDS
+    return min(max(runner.budget.left / 4, least), most)
+
+
+def _unsteady_lines(runner: BodyRunner, candidate: Candidate, probes: Sequence[Probe]) -> set[int]:
+    """Those that no steady probe reaches but another does, as offsets from the first."""
+    source = runner.tree.source(runner.task.path, runner.version(candidate))
+    first = locate(source, runner.task).lines[0]
+
+    def lines(is_steady: bool) -> set[int]:
+        own = (probe for probe in probes if probe.is_steady is is_steady)
+        return {line - first for probe in own for _, line in probe.arcs if line >= first}
+
+    return lines(False) - lines(True)
 
 
 def _differing(
@@ -85,7 +106,9 @@ def _differing(
     faults = [replace(candidate, body=body) for body in mutants(candidate.body)]
     variants = [*rivals, *faults * runner.may_explore]
     cases = [*examples, *inputs]
-    sifted = sift(runner, candidate, variants, (), cases, seconds=_SECONDS, each=_CASE_SECONDS)
+    sifted = sift(
+        runner, candidate, variants, (), cases, seconds=_seconds(runner), each=_CASE_SECONDS
+    )
     found: dict[Example, set[tuple[Sign, object]]] = {
         case: set()
         for case, record in zip(cases, sifted.old, strict=False)
@@ -111,9 +134,7 @@ def _signs(
         yield Sign.TRAIT if trait in domain.traits else Sign.NEW, trait
         if trait[1] in wording.traits and trait not in domain.traits:
             yield Sign.NAMED, trait
-    passed = set(map(repr, arguments.values()))
-    shown = {repr(value) for e in domain.examples for value in arguments_of(e).values()}
-    for value in passed & set(map(repr, wording.values)) - shown:
+    for value in domain.unshown.intersection(map(repr, arguments.values())):
         yield Sign.VALUE, value
     if case.has_result and record.state != "passed":
         yield Sign.DISPUTE, None
