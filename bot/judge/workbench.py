@@ -60,7 +60,7 @@ class Workbench:
     @cached_property
     def rules(self) -> Rules:
         from_tests = self.test_examples
-        if self.task.goal is Goal.FIX:
+        if self.task.goal is not Goal.IMPLEMENT:
             return Fixing(self.runner, self.checks.examples, from_tests, self.check)
         return Implementing([*self.checks.examples, *from_tests])
 
