@@ -355,7 +355,7 @@ def test_the_codes_own_result_becomes_a_test_once_it_is_confirmed(world, hub):
     number = world.pull(HEADER + LARGEST)
     world.run(hub.label(number), {"largest": ["if not items:\n    return 0\nreturn max(items)"]})
     assert world.tests() == ["largest([1, 3, 2]) == 3"]
-    assert "/stubwright largest([]) == 0" in world.status(number)
+    assert "\nlargest([]) == 0\n" in world.status(number)
 
     world.run(hub.comment(number, "/stubwright largest([]) == 0"), {})
 
