@@ -24,7 +24,7 @@ class Variant:
 @dataclass(frozen=True)
 class Search:
     spans: Sequence[tuple[int, int]]  # the lines whose branches are wanted
-    seconds: float
+    seconds: float  # of CPU time
     calls: int  # at most
     patience: int  # it stops after this many calls more than twice those up to its last gain
     seeds: Sequence[object] = ()
@@ -35,6 +35,7 @@ class Search:
     rivals: bool = False  # report a spread of inputs, and on each the variants that differ
     strict: bool = False  # keep to the types that are known
     seed: int = 0
+    waiting: float = 1  # on a busy machine, it may take this many times its seconds
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Explored:
 def search(tree: Tree, version: Version, path: str, order: Search) -> Explored:
     job = {"module": tree.workspace.module_name(path), "file": file_of(tree, path), **asdict(order)}
     job["covered"] = sorted(order.covered)
-    seconds = order.seconds * 1.2 + _START_SECONDS
+    seconds = order.seconds * order.waiting * 1.2 + _START_SECONDS
     stage = tree.stage_for(path)
     run = launch(tree, version, "explore", job, stage=stage, path=path, watch=(), seconds=seconds)
     if broken := next(run.records(ImportRecord), None):

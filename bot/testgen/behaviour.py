@@ -54,7 +54,9 @@ def options(
     named = domain.wording.cases() if runner.may_explore else ()
     probes = domain.explore(candidate, rivals)
     explored = (probe.case.input for probe in probes if probe.is_steady)
-    inputs = domain.new([*domain.cases, *named, *domain.near(_NEAR), *domain.mixed(_MIXED), *explored])
+    inputs = domain.new(
+        [*domain.cases, *named, *domain.near(_NEAR), *domain.mixed(_MIXED), *explored]
+    )
     room = len(runner.task.name) + max(
         MAX_ROW_CHARS, min((len(str(e)) for e in domain.examples), default=0)
     )

@@ -16,7 +16,7 @@ from bot.testgen.wording import Wording
 
 _MAX_SEEDS = 8
 _ORDINARY = 8
-_EXPLORING_SECONDS = (1, 4)  # on a busy machine, the first try can end before it finds anything
+_EXPLORING_SECONDS = 1
 _MAX_SEED_CHARS = 500
 
 
@@ -59,13 +59,8 @@ class Domain:
 
     def explore(self, candidate: Candidate, rivals: Sequence[Candidate] = ()) -> list[Probe]:
         runner, hints = self._runner, self.wording.values
-        for most in _EXPLORING_SECONDS:
-            seconds = min(most, runner.budget.left / 4)
-            if found := explore(
-                runner, candidate, self.seeds, seconds=seconds, rivals=rivals, hints=hints
-            ):
-                return found
-        return []
+        seconds = min(_EXPLORING_SECONDS, runner.budget.left / 4)
+        return explore(runner, candidate, self.seeds, seconds=seconds, rivals=rivals, hints=hints)
 
     def new(self, cases: Iterable[Example]) -> list[Example]:
         """Those that are safe and allowed, and are not people's examples."""

@@ -15,6 +15,7 @@ from bot.testgen.seeds import as_seeds, term
 
 _CALLS = 2000
 _PATIENCE = 1000
+_WAITING = 4
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ def explore(
         variants=[_variant(task, function, rival) for rival in rivals],
         rivals=True,
         strict=strict,
+        waiting=_WAITING,
     )
     package = tree.workspace.module_name(task.path).partition(".")[0]
     span, probes = range(function.lines[0], function.lines[1] + 1), dict[str, Probe]()

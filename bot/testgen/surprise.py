@@ -31,15 +31,15 @@ _WEIGHTS = {
     Sign.CRASH: 3.0,
     Sign.NAMED: 2.0,
     Sign.FAULT: 2.0,
-    Sign.NEW: 1.0,
+    Sign.NEW: 2.0,
     Sign.TRAIT: 0.2,
     Sign.RESULT: 1.5,
 }
 _NARROW = (Sign.VALUE, Sign.CRASH)  # a second row of such a kind shows little more
 _AGAIN = 0.25  # what is left of a sign's weight each time that a chosen row has it
-_DOUBT = 0.6  # what is left of a row's worth for each way in which its input may be out of bounds
+_DOUBT = 0.8  # what is left of a row's worth for each way in which its input may be out of bounds
 _DOUBT_AGAIN = 2  # a second row with the same doubt counts it this many times more
-_HALF_WORTH = 120  # characters
+_HALF_WORTH = 400  # characters
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from .observing import written
 from .spelling import Names
 from .staging import forked
 from .starting import run_pytest
-from .surviving import surviving
+from .surviving import Timer, surviving
 from .swapping import Variant, living
 
 _MAX_CALLS = 12  # of one function
@@ -58,7 +58,7 @@ class Recorder(Arcs):
 
 class Audit:
     def __init__(self, job: Job) -> None:
-        self._job, self._start = job, time.monotonic()
+        self._job, self._timer = job, Timer(job.spec["seconds"], 1)
         self._passed: list[tuple[float, int, set[int]]] = []  # seconds, place, lines
 
     @pytest.hookimpl(tryfirst=True)
@@ -69,12 +69,11 @@ class Audit:
         module = importlib.import_module(spec["module"])
         functions, recorder = living(module), Recorder(self._job, Names(module))
         variant = lru_cache(None)(lambda number: Variant(spec["faults"][number], functions))
-        end = self._start + spec["seconds"]
-        surviving(partial(self._trace, items, recorder), self._passed.append, len(items), end)
-        self._job.report(traced=len(self._passed))
+        is_late = partial(self._timer.is_past, 1)
+        surviving(partial(self._trace, items, recorder), self._passed.append, len(items), is_late)
         self._passed.sort(key=lambda found: found[:2])
         for number in range(len(spec["faults"])):
-            if time.monotonic() < end:
+            if not is_late():
                 with contextlib.suppress(Exception):
                     self._judge(items, number, variant(number))
         return True

@@ -10,9 +10,9 @@ import re
 import sys
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import Any
+from typing import Any, Callable
 
 from .arcs import Arc
 from .callees import Callees
@@ -23,7 +23,7 @@ from .picking import Pick, Picker
 from .spelling import Names
 from .staging import staged
 from .steadiness import Refused
-from .surviving import surviving
+from .surviving import Timer, surviving
 from .swapping import Variant, living
 from .terms import Case, Node, Step, Term, from_json, walk
 from .trying import Bench
@@ -36,7 +36,6 @@ _MAX_ORDINARY = 150
 class Exploration:
     def __init__(self, job: Job) -> None:
         self.job, spec = job, job.spec
-        self._start = time.monotonic()
         module = importlib.import_module(spec["module"])
         if os.path.realpath(module.__file__ or "") != spec["file"]:
             raise ImportError(f"another module is already called {module.__name__}")
@@ -54,6 +53,7 @@ class Exploration:
         self.inventor = Inventor(self.callees, list(map(from_json, spec["hints"])), spec["strict"])
         self.bench = Bench(self.names, self.callees, spec["file"])
         self.corpus = Corpus(self.bench, self.callees, self.inventor, spec["spans"])
+        self._timer = Timer(spec["seconds"], spec["waiting"])
 
     def run(self) -> None:
         spec, corpus = self.job.spec, self.corpus
@@ -63,11 +63,10 @@ class Exploration:
         picker = Picker(corpus, self._variant, set(map(tuple, spec["covered"])), spec["rivals"])
         plan: list[tuple[Entry, frozenset[Arc]]] = []
         self._work(lambda _: picker.plan(), plan.append, 1, 9)
-        late = self._start + spec["seconds"] * 0.75
 
         def for_branches(number: int) -> Iterator[Pick]:
             entry, arcs = plan[number]
-            return picker.for_branches(entry, arcs, time.monotonic() > late)
+            return picker.for_branches(entry, arcs, self._timer.is_past(0.75))
 
         self._work(for_branches, picker.take, len(plan), 9)
         crashes, count = self._crashes(), len(spec["variants"])
@@ -80,12 +79,21 @@ class Exploration:
         self._work(picker.caught, picker.take, count, 1.1)
         self._report(picker)
 
-    def _work(self, work: Any, take: Any, count: int, share: float, *is_done: Any) -> None:
-        def seeded(number: int) -> Any:
+    def _work(
+        self,
+        work: Callable[[int], Iterable[Any]],
+        take: Callable[[Any], None],
+        count: int,
+        share: float,
+        is_done: Callable[[], bool] = bool,
+    ) -> None:
+        """It ends when that share of the time has passed."""
+
+        def seeded(number: int) -> Iterable[Any]:
             self.inventor.rng.seed(f"{self.job.spec['seed']} {share} {number}")
             return work(number)
 
-        surviving(seeded, take, count, self._start + self.job.spec["seconds"] * share, *is_done)
+        surviving(seeded, take, count, lambda: is_done() or self._timer.is_past(share))
 
     def _round(self, _: int) -> Iterator[Any]:
         end = time.process_time() + 1
