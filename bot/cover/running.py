@@ -9,7 +9,7 @@ from pathlib import Path
 from bot import intake
 from bot import model as models
 from bot.budget import Budget
-from bot.cover.searching import FileSearch, Found
+from bot.cover.searching import File, FileSearch, Found
 from bot.cover.values import CoveredFile, CoveredFunction, CoverResult
 from bot.cover.writing import Written, written
 from bot.environment.workspace import Workspace
@@ -20,7 +20,7 @@ from bot.runs.suite import Suite
 from bot.runs.versions import Tree, Version
 from bot.settings import Settings
 from bot.source import SourceError
-from bot.task import Coverage, Site, Skipped, Task
+from bot.task import Coverage, FileChange, Site, Skipped, Task
 
 MAX_FILES = 50
 _LEAST_SECONDS = 20  # for a file
@@ -77,7 +77,7 @@ def run(
         notices = tuple(dict.fromkeys([*workspace.notices, *job.notices]))
         return CoverResult(
             tuple(job.files),
-            tree.changes(),
+            job.changes,
             tuple(skipped),
             notices,
             job.model_name,
@@ -107,44 +107,26 @@ class _Job:
     files: list[CoveredFile] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     model_name: str | None = None
+    changes: tuple[FileChange, ...] = ()  # with which the whole suite has run
 
     def cover(self, suite: Suite, sites: Sequence[Site]) -> None:
         """The files of one project. Its tests run before the first and after the last."""
-        tree, keys = self.tree, {site.key for site in sites}
-        read = {
-            p: intake.tasks_in(tree.workspace.root, tree.source(p))
-            for p in dict.fromkeys(s.path for s in sites)
-        }
-        wanted = {
-            path: [t for t in tasks if t.key in keys and t.key not in tree.stubs]
-            for path, (tasks, _) in read.items()
-        }
-        every = [task for tasks in wanted.values() for task in tasks]
-        if not every:
+        tree, keys = self.tree, {site.key for site in sites} - self.tree.stubs.keys()
+        paths = dict.fromkeys(site.path for site in sites)
+        files = [file for path in paths if (file := File.read(tree, path, keys)).wanted]
+        if not files:
             return
-        self._survey(suite, every)
-        start, parts, reserve = tree.accepted, [], suite.before.seconds * 3
-        todo = [path for path in wanted if wanted[path]]
-        for place, path in enumerate(todo):
-            left = self.total.left - reserve
+        self._survey(suite, [task for file in files for task in file.wanted])
+        start, parts = tree.accepted, []
+        for place, file in enumerate(files):
+            left = self.total.left - suite.before.seconds * 3  # for the last runs of the suite
+            share = max(left / (len(files) - place), _LEAST_SECONDS)
             if place and left < _LEAST_SECONDS:
-                self.skipped.append(Skipped("", path, _OUT_OF_TIME))
-                continue
-            seconds = min(self.settings.time_limit, max(left / (len(todo) - place), _LEAST_SECONDS))
-            budget = self.total.part(seconds)
-            search = FileSearch(
-                suite,
-                wanted[path],
-                *read[path],
-                budget,
-                self.settings.seed,
-                self.progress,
-                lambda: self._model,
-            )
-            if part := self._part(suite, search, budget):
+                self.skipped.append(Skipped("", file.path, _OUT_OF_TIME))
+            elif part := self._part(suite, file, min(self.settings.time_limit, share)):
                 parts.append(part)
-        version, tree.accepted = tree.accepted, start  # until the whole suite has run with them
-        self._finish(suite, parts, version)
+        self._finish(suite, parts, start)
+        self.changes = tree.changes()
 
     def _survey(self, suite: Suite, tasks: Sequence[Task]) -> None:
         self.progress.step("Running the project's tests")
@@ -163,8 +145,10 @@ class _Job:
                 "so a new test may repeat what one of those shows."
             )
 
-    def _part(self, suite: Suite, search: FileSearch, budget: Budget) -> _Part | None:
-        found, path = search.run(), search.wanted[0].path
+    def _part(self, suite: Suite, file: File, seconds: float) -> _Part | None:
+        budget, path = self.total.part(seconds), file.path
+        seed, progress = self.settings.seed, self.progress
+        found = FileSearch(suite, file, budget, seed, progress, lambda: self._model).run()
         if found.failure:
             self.skipped.append(Skipped("", path, f"it {found.failure}"))
             return None
@@ -179,21 +163,20 @@ class _Job:
                 f"{lost:,} of the cases for {path} were left out: they did not pass under pytest."
             )
         self.tree.accepted = result.version
-        return _Part(search.wanted, found, result)
+        return _Part(file.wanted, found, result)
 
-    def _finish(self, suite: Suite, parts: Sequence[_Part], version: Version) -> None:
+    def _finish(self, suite: Suite, parts: Sequence[_Part], start: Version) -> None:
         if not parts:
             return
         self.progress.step("Measuring coverage")
-        tasks, start = [task for part in parts for task in part.tasks], self.tree.accepted
+        tasks, version = [task for part in parts for task in part.tasks], self.tree.accepted
         known = [test for test, record in suite.before.tests.items() if record.state == "passed"]
         before = self._measured(suite, start, tasks) if known else None
         after = self._measured(suite, version, tasks) if version != start else before
         if after and (objection := _objection(suite, before, after, parts)):
             self.notices.append(f"No test was added: with the new ones, {objection}.")
             parts, after = [replace(part, written=Written(start)) for part in parts], before
-        else:
-            self.tree.accepted = version
+            self.tree.accepted = start
         self.files += (self._figures(suite, part, before, after) for part in parts)
 
     def _measured(self, suite: Suite, version: Version, tasks: Sequence[Task]) -> TestRun:

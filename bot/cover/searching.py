@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -12,6 +12,7 @@ from bot.change.edit import locate
 from bot.change.names import module_names
 from bot.cover import seeding
 from bot.cover.faults import faults_in
+from bot.intake import tasks_in
 from bot.model import Model
 from bot.progress import Progress
 from bot.runs.audit import Audited, audit
@@ -19,7 +20,7 @@ from bot.runs.calls import run_examples
 from bot.runs.explorer import Search, search
 from bot.runs.records import ProbeRecord
 from bot.runs.suite import Suite
-from bot.runs.versions import Version
+from bot.runs.versions import Tree, Version
 from bot.task import Example, Mismatch, Task
 from bot.testgen.probes import scenario_of
 from bot.testgen.seeds import as_seeds
@@ -58,21 +59,33 @@ class Found:
     failure: str | None = None  # completes the sentence "It …"
 
 
+@dataclass(frozen=True)
+class File:
+    path: str
+    tasks: Sequence[Task]  # all its functions
+    wanted: Sequence[Task]
+    examples: Sequence[Example]  # from the docstrings of its classes
+
+    @classmethod
+    def read(cls, tree: Tree, path: str, keys: Collection[str]) -> "File":
+        tasks, examples = tasks_in(tree.workspace.root, tree.source(path))
+        return cls(path, tasks, [task for task in tasks if task.key in keys], examples)
+
+
 @dataclass
 class FileSearch:
     suite: Suite
-    wanted: Sequence[Task]
-    tasks: Sequence[Task]  # all the file's functions
-    examples: Sequence[Example]  # from the docstrings of its classes
+    file: File
     budget: Budget
     seed: int
     progress: Progress
     model: Callable[[], Model | None]
 
     def __post_init__(self) -> None:
-        self._tree, self._path = self.suite.tree, self.wanted[0].path
+        self._tree, self._path = self.suite.tree, self.file.path
+        self._tasks, self._wanted = self.file.tasks, self.file.wanted
         self._source = self._tree.source(self._path, Version())
-        self._faults = faults_in([locate(self._source, task) for task in self.wanted])
+        self._faults = faults_in([locate(self._source, task) for task in self._wanted])
         self._names = module_names(self._source.tree)
         self._found = Found()
         self._arcs: set[tuple[int, int]] = set()
@@ -83,8 +96,8 @@ class FileSearch:
         found.seeded, found.caught = len(audited.caught), sum(audited.caught.values())
         self._arcs, self._open = set(audited.arcs), [n for n, c in audited.caught.items() if not c]
         self.progress.step(f"{self._path}: trying inputs")
-        documented = [e for task in self.tasks for e in self._documented(task)]
-        seeds = [*documented, *self.examples, *seeding.from_tests(self._source, audited.calls)]
+        documented = [e for task in self._tasks for e in self._documented(task)]
+        seeds = [*documented, *self.file.examples, *seeding.from_tests(self._source, audited.calls)]
         self._search(seeds, min(self.budget.left * _SEARCH_SHARE, _MAX_SEARCH_SECONDS), _PATIENCE)
         if found.failure:
             return found
@@ -98,7 +111,7 @@ class FileSearch:
         return found
 
     def _audit(self) -> Audited:
-        suite, keys = self.suite, {task.key for task in self.wanted}
+        suite, keys = self.suite, {task.key for task in self._wanted}
         tests = [
             t for t, r in suite.before.tests.items() if r.state == "passed" and r.reached & keys
         ]
@@ -112,8 +125,8 @@ class FileSearch:
     def _search(self, seeds: Sequence[Example], seconds: float, patience: int) -> None:
         steps, imports = as_seeds(seeds)
         order = Search(
-            *([task.lines for task in self.wanted], seconds, 10**7),
-            *(patience * (len(self.wanted) + 2), steps, imports),
+            *([task.lines for task in self._wanted], seconds, 10**7),
+            *(patience * (len(self._wanted) + 2), steps, imports),
             variants=[self._faults[number] for number in self._open],
             covered=self._arcs,
             seed=self.seed,
@@ -154,7 +167,7 @@ class FileSearch:
             known.append(finding)
 
     def _task_at(self, lines: Iterable[int]) -> Task | None:
-        found = (t for line in lines for t in self.tasks if t.lines[0] <= line <= t.lines[1])
+        found = (t for line in lines for t in self._tasks if t.lines[0] <= line <= t.lines[1])
         return next(found, None)
 
     def _ask(self) -> list[Example]:
@@ -165,7 +178,7 @@ class FileSearch:
                 for line in _statement_lines(locate(self._source, task).statements)
                 if line not in reached
             ]
-            for task in self.wanted
+            for task in self._wanted
             if task not in self._found.remarks
         }
         seeds: list[Example] = []
@@ -179,12 +192,12 @@ class FileSearch:
 
     def _contradictions(self) -> set[str]:
         """The inputs for which a docstring gives another result than the code."""
-        steady = (task for task in self.wanted if task not in self._found.remarks)
+        steady = (task for task in self._wanted if task not in self._found.remarks)
         claims = [(t, e) for t in steady for e in self._documented(t) if e.has_result]
         claims, found = claims[:_MAX_DOCUMENTED], set()
         examples = [example for _, example in claims]
         calls = (
-            run_examples(self._tree, Version(), self.wanted[0], examples, 60, others=self.wanted)
+            run_examples(self._tree, Version(), self._wanted[0], examples, 60, others=self._wanted)
             if claims
             else None
         )
@@ -202,7 +215,7 @@ class FileSearch:
                 break
             examples = [pin.example for pin in tried]
             calls = run_examples(
-                self._tree, Version(), self.wanted[0], examples, 60, hash_seed=seed
+                self._tree, Version(), self._wanted[0], examples, 60, hash_seed=seed
             )
             failed = [p for p, r in zip(tried, calls.records, strict=True) if r.state != "passed"]
             pins = [pin for pin in pins if pin not in failed]
@@ -218,7 +231,7 @@ class FileSearch:
         made = (n for n in ast.walk(self._source.tree) if isinstance(n, ast.Set | ast.SetComp))
         lines = {node.lineno for node in made}
         lines |= {n for n, text in enumerate(self._source.lines, 1) if _USES_SETS.search(text)}
-        spans = [range(task.lines[0], task.lines[1] + 1) for task in self.tasks]
+        spans = [range(task.lines[0], task.lines[1] + 1) for task in self._tasks]
         is_shared = any(all(line not in span for span in spans) for line in lines)
         return {n for span in spans if is_shared or lines.intersection(span) for n in span}
 

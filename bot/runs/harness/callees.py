@@ -1,4 +1,4 @@
-"""What a test can call in a module, and what is known of each parameter."""
+"""Find all that a test can call in a module."""
 
 from __future__ import annotations
 
@@ -8,19 +8,16 @@ import enum
 import inspect
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from types import CodeType
 from typing import Any
 
 from . import clues
-from .kinds import Kind, Kinds, Reader, is_definite, kinds_of
+from .kinds import Kind, Kinds, Reader, kinds_of
+from .signatures import SUBJECT, VARIADIC, Callee, Parameter
 from .spelling import Names, Unwritable, term_of
-from .terms import HOLE, Node, Term, source
+from .terms import HOLE, Term
 
-SUBJECT = "\1"  # in a method's head: the object
 _P = inspect.Parameter
-_VARIADIC = (_P.VAR_POSITIONAL, _P.VAR_KEYWORD)
-_MAX_KNOWN = 40
 _SIGNS = {
     **{"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=", "add": "+"},
     **{"sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%", "pow": "**"},
@@ -60,65 +57,6 @@ _STANDARD: dict[str, dict[str, Kinds]] = {
     "_io.StringIO": {"text": (Kind("str"),)},
     "_io.BytesIO": {"data": (Kind("bytes"),)},
 }
-
-
-@dataclass
-class Parameter:
-    name: str
-    style: Any = _P.POSITIONAL_ONLY
-    is_required: bool = True
-    declared: Kinds = ()
-    is_a_clock: bool = False  # its default is, so a test has to give another
-    guessed: Kinds = ()
-    default: Kinds = ()
-    known: list[Term] = field(default_factory=list)  # that people have passed
-    seen: Kinds = ()  # of those
-    working: list[Term] = field(default_factory=list)  # with which a call went somewhere new
-
-    @property
-    def kinds(self) -> Kinds:
-        """Those for which there is more than a guess."""
-        return self.declared or (self.seen and self.seen + self.default)
-
-    def learn(self, term: Term) -> None:
-        if len(self.known) < _MAX_KNOWN and not self.knows(term):
-            self.known.append(term)
-            self.seen = kinds_of(self.known)
-
-    def knows(self, term: Term) -> bool:
-        return source(term) in map(source, self.known)
-
-    def vouches_for(self, term: Term) -> bool:
-        """An option takes only some texts and numbers, though its type allows them all."""
-        is_open = isinstance(term, (str, bytes)) or (type(term) in (int, float) and term < 0)
-        kinds = self.declared if self.style in _VARIADIC else self.kinds
-        return is_definite(kinds) and (self.is_required or self.knows(term) or not is_open)
-
-
-@dataclass
-class Callee:
-    key: str
-    head: str
-    parameters: list[Parameter]
-    form: str = "call"
-    owner: str = ""  # of a method: the key of its object's class
-    code: CodeType | None = None
-    doc: str = ""
-    constants: list[Any] = field(default_factory=list)
-    is_entry: bool = True  # False for what only makes arguments
-
-    @property
-    def is_private(self) -> bool:
-        return any(re.match(r"_(?!_\w+__$)", name) for name in self.key.split("."))
-
-    def parameters_of(self, node: Node) -> list[Parameter | None]:
-        """One for each of the call's parts."""
-        styles = (_P.POSITIONAL_ONLY, _P.POSITIONAL_OR_KEYWORD)
-        placed: list[Parameter | None] = [p for p in self.parameters if p.style in styles]
-        rest = next((p for p in self.parameters if p.style is _P.VAR_POSITIONAL), None)
-        named = {p.name: p for p in self.parameters if p.style not in _VARIADIC}
-        count = len(node.parts) - len(node.keywords)
-        return [*(placed + [rest] * count)[:count], *map(named.get, node.keywords)]
 
 
 class Callees:
@@ -305,22 +243,14 @@ class Callees:
     def _parameter(
         self, given: inspect.Parameter, node: ast.AST | None, cls: type | None
     ) -> Parameter:
-        is_variadic = given.kind in _VARIADIC
+        is_variadic = given.kind in VARIADIC
         found = Parameter(given.name, given.kind, given.default is _P.empty and not is_variadic)
         found.declared = self._reader.read(given.annotation)
         with contextlib.suppress(Unwritable):
             if given.default is not _P.empty:
                 found.default = kinds_of([term_of(given.default, self._names)])
-        is_used = node and not is_variadic
-        hints = clues.types_from_use(node, given.name, self._tree) if node and is_used else []
-        if any(hint.startswith("Callable[") for hint in hints):
-            hints = [hint for hint in hints if hint != "Callable"]
-        if not hints and (given.default is None or given.default is _P.empty):
-            is_a_key = given.name == "key" and given.default is None
-            hints = ["Callable[[Any], Any]"] if is_a_key else clues.types_from_name(given.name)
-        found.is_a_clock = getattr(given.default, "__module__", None) == "time"
-        if callable(given.default) and given.default is not _P.empty and not hints:
-            hints = ["Callable[[], Any]" if found.is_a_clock else "Callable"]
+        found.is_a_clock = clues.is_a_clock(given.default)
+        hints = clues.types_of(given, None if is_variadic else node, self._tree)
         hints += [cls.__name__] if cls and given.name in ("other", "rhs") else []
         found.guessed = tuple(kind for hint in hints for kind in self._reader.read(hint))
         if found.guessed or given.default is not None:

@@ -41,15 +41,42 @@ _BY_MEMBER = {
     **dict.fromkeys(("copy", "index", "count", "pop", "clear", "__class__", "__doc__"), ""),
     "__name__": "Callable",
 }
-_TAKE_ITERABLES = {"iter", "len", "list", "sorted", "enumerate", "zip", "set", "tuple", "sum"}
+_UNARY = "Callable[[Any], Any]"
+# What the first argument of each is
+_BY_CALLEE = {
+    **dict.fromkeys(
+        ("iter", "len", "list", "sorted", "enumerate", "zip", "set", "tuple", "sum"), "list"
+    ),
+    **dict.fromkeys(("map", "filter", "takewhile", "dropwhile", "filterfalse"), _UNARY),
+    **{"range": "int", "callable": "Callable"},
+}
 _MAX_TOKEN = 24
 _MAX_ITEMS = 60
 _SAMPLES = 8
 _CLASSES = {"DIGIT": "0123456789", "SPACE": " ", "WORD": "abcXY1_"}
 
 
-def types_from_use(function: ast.AST, name: str, module: ast.AST) -> list[str]:
-    """Annotations that a parameter could have, as the way that it is used suggests."""
+def types_of(given: inspect.Parameter, function: ast.AST | None, module: ast.AST) -> list[str]:
+    """Annotations that a parameter could have: by its use, else by its default or its name."""
+    used = _types_from_use(function, given.name, module) if function else []
+    if any(hint.startswith("Callable[") for hint in used):
+        return [hint for hint in used if hint != "Callable"]
+    if used:
+        return used
+    if given.default is None and given.name == "key":
+        return [_UNARY]
+    if given.default is None or given.default is given.empty:
+        return [hint for pattern, hint in _BY_NAME if re.fullmatch(pattern, given.name)]
+    return ["Callable[[], Any]" if is_a_clock(given.default) else "Callable"] * callable(
+        given.default
+    )
+
+
+def is_a_clock(value: object) -> bool:
+    return getattr(value, "__module__", None) == "time"
+
+
+def _types_from_use(function: ast.AST, name: str, module: ast.AST) -> list[str]:
     found = [hint for node in ast.walk(function) for hint in _hints(node, name) if hint]
     for node in ast.walk(function):
         if isinstance(node, ast.Assign) and dotted(node.value) == name:
@@ -76,32 +103,29 @@ def _users(module: ast.AST) -> dict[str, list[ast.AST]]:
     return found
 
 
-def types_from_name(name: str) -> list[str]:
-    return [hint for pattern, hint in _BY_NAME if re.fullmatch(pattern, name)]
-
-
 def _hints(node: ast.AST, name: str) -> Iterator[str]:
     if isinstance(node, ast.Attribute) and dotted(node.value) == name:
         yield _BY_MEMBER.get(node.attr, "")
     elif isinstance(node, (ast.For, ast.comprehension)) and dotted(node.iter) == name:
         yield "list"
     elif isinstance(node, ast.Call):
-        called, first = dotted(node.func), dotted(node.args[0]) if node.args else ""
-        if called == name and not any(isinstance(a, ast.Starred) for a in node.args):
-            yield f"Callable[[{', '.join(['Any'] * len(node.args))}], Any]"
-        elif called == name or (called, first) == ("callable", name):
-            yield "Callable"
-        elif (
-            first == name and called in ("map", "filter", "takewhile", "dropwhile", "filterfalse")
-        ) or any(k.arg == "key" and dotted(k.value) == name for k in node.keywords):
-            yield "Callable[[Any], Any]"
-        elif first == name and called == "isinstance" and len(node.args) == 2:
-            yield from map(dotted, getattr(node.args[1], "elts", node.args[1:]))
-        elif first == name:
-            yield "list" if called in _TAKE_ITERABLES else "int" * (called == "range")
+        yield from _hints_of_call(node, name)
     elif isinstance(node, ast.Compare) and dotted(node.left) == name:
         value = getattr(node.comparators[0], "value", None)
         yield type(value).__name__ * (type(value) in (int, float, str))
+
+
+def _hints_of_call(node: ast.Call, name: str) -> Iterator[str]:
+    called = dotted(node.func)
+    if called == name:
+        is_spread = any(isinstance(argument, ast.Starred) for argument in node.args)
+        yield "Callable" if is_spread else f"Callable[[{', '.join(['Any'] * len(node.args))}], Any]"
+    elif any(k.arg == "key" and dotted(k.value) == name for k in node.keywords):
+        yield _UNARY
+    elif node.args and dotted(node.args[0]) == name:
+        yield _BY_CALLEE.get(called, "")
+        if called == "isinstance" and len(node.args) == 2:
+            yield from map(dotted, getattr(node.args[1], "elts", node.args[1:]))
 
 
 def working_texts(node: ast.AST) -> set[str]:

@@ -12,9 +12,10 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 from .arcs import Arc
-from .callees import Callee, Callees
+from .callees import Callees
 from .inventing import Inventor
 from .kinds import fits
+from .signatures import Callee
 from .terms import COLLECTIONS, Case, Node, Step, Term, form_of, source, walk, with_part
 from .trying import Bench, Ending
 
@@ -128,7 +129,9 @@ class Corpus:
             is_seed or not self._features.issuperset(self._branches(entry))
         ):
             script = self.bench.script(case, entry.ending)
-            entry = entry._replace(doubt=script.doubt if script else "gives results that vary")
+            entry = entry._replace(
+                doubt=script.doubt if script else "has no result that a test can state"
+            )
             if entry.doubt or is_seed:
                 yield entry
                 return

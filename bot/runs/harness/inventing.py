@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from random import Random
 from typing import Any
 
-from .callees import SUBJECT, Callee, Callees, Parameter
+from .callees import Callees
 from .kinds import Kind, Kinds, fits, kinds_of, matching
+from .signatures import SUBJECT, Callee, Parameter
 from .terms import COLLECTIONS, Node, Term, text, walk, with_part, without_part
 
 _P = inspect.Parameter

@@ -6,12 +6,14 @@ import contextlib
 import inspect
 import itertools
 import math
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from .spelling import Names, Unwritable, term_of
 from .terms import HOLE, source
 
+_ADDRESS = re.compile(r"0x[0-9a-f]{8}")
 _MAX_DRAINED = 24
 _SHOWN_OF_ENDLESS = 6
 _MAX_EXPECTED = 240
@@ -61,7 +63,7 @@ def run_at_once(coroutine: Any) -> Any:
 def written(value: Any, names: Names) -> str | None:
     with contextlib.suppress(Unwritable):
         found = source(term_of(value, names))
-        return found if len(found) <= _MAX_EXPECTED else None
+        return found if len(found) <= _MAX_EXPECTED and not _ADDRESS.search(found) else None
     return None
 
 
@@ -75,7 +77,7 @@ def checks_of(
         views = [] if expected is not None or depth > _MAX_DEPTH else _views(expression, value)
     except Exception:
         return
-    if expected is not None and " at 0x" not in expected:
+    if expected is not None:
         yield Check(expression, expected)
     for view in views:
         yield from itertools.islice(checks_of(view, scope, names, depth + 1), 3)
@@ -88,9 +90,14 @@ def _views(expression: str, value: Any) -> list[str]:
     if kind in (list, tuple):
         return [f"len({expression})", *(f"{expression}[{n}]" for n in range(min(len(value), 2)))]
     if kind in (str, bytes):
-        return [f"{expression}[:60]", f"len({expression})"]
+        return [f"{expression}[:60]", f"len({expression})"] * (not _ADDRESS.search(repr(value)))
     if kind is float:
         return [f"str({expression})"]
+    return _views_of_object(expression, value)
+
+
+def _views_of_object(expression: str, value: Any) -> list[str]:
+    kind = type(value)
     views = [f"list({expression}.items())"] * isinstance(value, Mapping)
     if not views and hasattr(kind, "__iter__") and hasattr(kind, "__len__"):
         views.append(f"{'sorted' if isinstance(value, (set, frozenset)) else 'list'}({expression})")

@@ -8,7 +8,7 @@ import dis
 import os
 import re
 import signal
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from types import CodeType, SimpleNamespace
 from typing import Any, NamedTuple
@@ -170,50 +170,43 @@ class Bench:
         return {0: f"returned {values.show(value)}"}
 
     def _observed(self, case: Case, ending: Ending) -> Script:
-        scope, mode = dict(self._names.scope), _mode(case)
         if ending.how != "returned":
-            return self._raising(case, ending, scope)
+            return self._raising(case, ending)
         held, last = self._held_apart(case)
         setup = [*case.lines[:-1], *(f"{name} = {code}" for name, code in held.items())]
-        exec(_compiled("\n".join(setup), "exec"), scope)
         watched = [*filter(None, [case.subject]), *held]
-        before = {check for name in watched for check in checks_of(name, scope, self._names)}
-        scope = dict(self._names.scope)  # looking at an object may have changed it
-        exec(_compiled("\n".join(setup), "exec"), scope)
+        before = self._checks(watched, self._after(setup))
+        scope = self._after(setup)  # anew, since looking at an object may change it
         call = ending.lens.replace(HOLE, source(last))
-        value = scope["result"] = eval(_compiled(call, mode), scope)
+        value = scope["result"] = eval(_compiled(call, _mode(case)), scope)
         expected = written(value, self._names)
-        is_plain = expected is not None and " at 0x" not in expected
-        own = [] if is_plain else list(checks_of("result", scope, self._names))
-        after = [check for name in watched for check in checks_of(name, scope, self._names)]
+        own = [Check(call, expected)] if expected else self._checks(["result"], scope)
+        after = self._checks(watched, scope)
         changed = [check for check in after if check not in before]
-        if mode == "exec" or (value is None and changed):
-            setup.append(call)
-            own = (
-                []
-                if after
-                else [
-                    Check(
-                        f"type({case.subject or 'None'}).__name__",
-                        repr(type(scope.get(case.subject)).__name__),
-                    )
-                ]
-            )
-        elif is_plain:
-            own = [Check(call, expected or "")]
-        else:
+        if _mode(case) == "exec" or (value is None and changed):
+            setup, own = [*setup, call], []
+        elif not expected:
             setup.append(f"result = {call}")
             own = own or [Check("type(result).__name__", repr(type(value).__name__))]
-        needed = [check._replace(is_needed=True) for check in (*own[:1], *changed[:1])]
-        rest = [*own[1:], *changed[1:], *(check for check in after if check in before)]
-        checks = (*needed, *rest)[:_MAX_CHECKS]
-        got = f"returned {values.show(value)}"
-        return Script(tuple(setup), (checks[0]._replace(is_needed=True), *checks[1:]), got)
+        needed = [*own[:1], *changed[:1]] or after[:1]
+        if not needed:
+            raise Unwritable
+        rest = [check for check in dict.fromkeys([*own, *changed, *after]) if check not in needed]
+        checks = (*(check._replace(is_needed=True) for check in needed), *rest)[:_MAX_CHECKS]
+        return Script(tuple(setup), checks, f"returned {values.show(value)}")
 
-    def _raising(self, case: Case, ending: Ending, scope: dict[str, Any]) -> Script:
+    def _after(self, setup: Sequence[str]) -> dict[str, Any]:
+        scope = dict(self._names.scope)
+        exec(_compiled("\n".join(setup), "exec"), scope)
+        return scope
+
+    def _checks(self, variables: Sequence[str], scope: dict[str, Any]) -> list[Check]:
+        return [check for name in variables for check in checks_of(name, scope, self._names)]
+
+    def _raising(self, case: Case, ending: Ending) -> Script:
         *setup, last = case.lines
         call, mode = ending.lens.replace(HOLE, last), _mode(case)
-        exec(_compiled("\n".join(setup), "exec"), scope)
+        scope = self._after(setup)
         try:
             eval(_compiled(call, mode), scope)
         except Exception as error:
