@@ -6,6 +6,8 @@ from bot import intake
 from bot.task import Verdict
 from tests.applications.shop import LABEL, django_environment, lay_out, manage_test
 
+pytestmark = pytest.mark.rows
+
 STORED = ('>>> _ = Author.objects.create(first="A", last="B")', ">>> Author.objects.get().label()")
 UNSAVED = ('>>> Author(first="A", last="B").label()', "'B, A'")
 

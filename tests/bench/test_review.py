@@ -13,6 +13,8 @@ from bot.task import Example, Goal, Outcome, Task, Verdict
 from tests.bench.making import DOUBLE, LARGEST, SQUARE, load, run, write_suite
 from tests.scripted import ScriptedModel
 
+pytestmark = pytest.mark.rows
+
 
 @pytest.fixture(scope="module")
 def reviewed(tmp_path_factory):

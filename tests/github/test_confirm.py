@@ -9,6 +9,8 @@ from bot.task import Result
 from tests.github.test_bug_report import BRANCH, FEES, GUARDED
 from tests.github.world import AGREEING, BARE, DOUBLE, HEADER, ISSUE, LARGEST, PREDICTED
 
+pytestmark = pytest.mark.rows
+
 CONFIRM = "/stubwright confirm"
 KEY = "prices.py::double"
 

@@ -2,6 +2,7 @@
 
 import io
 
+import pytest
 from rich.console import Console
 
 from bot import intake
@@ -9,6 +10,8 @@ from bot.report.json import result_document
 from bot.report.markdown import summary
 from bot.report.terminal import show_result
 from bot.task import Verdict
+
+pytestmark = pytest.mark.rows
 
 SECONDS = """
     Add `seconds(text)` to `spans.py`. It reads a span of time. A bare number, such as "1", is

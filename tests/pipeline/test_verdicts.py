@@ -3,8 +3,12 @@
 import ast
 import textwrap
 
+import pytest
+
 from bot.report.markdown import summary
 from bot.task import Origin, Verdict
+
+pytestmark = pytest.mark.rows
 
 CLAMP = '''
     def clamp(value: int, low: int, high: int) -> int:
