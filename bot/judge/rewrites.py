@@ -1,14 +1,14 @@
 """Judge a rewrite. It needs no test of its own, and must change no result."""
 
 import ast
-import difflib
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from bot.change.body import code_of, syntax_of
-from bot.change.edit import apply, locate
+from bot.change.body import syntax_of
+from bot.change.edit import locate
 from bot.change.rewriting import lost_comments
+from bot.judge.attempts import attempt_of
 from bot.judge.checks import Checks
 from bot.judge.last_check import last_check
 from bot.judge.remarks import about_examples
@@ -17,8 +17,7 @@ from bot.judge.unchecked import with_unchecked
 from bot.judge.verdict import Judged
 from bot.judge.workbench import Workbench
 from bot.runs.pytest_run import TestRun
-from bot.source import Source
-from bot.task import Attempt, Candidate, Caution, Concern, Evidence, Outcome, Verdict
+from bot.task import Candidate, Caution, Concern, Evidence, Outcome, Verdict
 
 _SPEAKS = re.compile(r"(?i)print|(?:.*\.)?(?:warn|_?log(?:ger|ging)?\.\w+|std(?:out|err)\.write)")
 
@@ -59,7 +58,7 @@ def judge_rewrite(bench: Workbench, sameness: Sameness, candidate: Candidate) ->
         task,
         Verdict.PLAUSIBLE if doubt or bench.checks.unreadable else Verdict.VERIFIED,
         reason=doubt,
-        attempt=_attempt(bench, candidate),
+        attempt=attempt_of(bench, candidate),
         evidence=Evidence(
             examples=len(trial.examples),
             project_tests=len(trial.tests),
@@ -93,14 +92,3 @@ def _about_inputs(sameness: Sameness) -> Iterator[Caution]:
 def _messages(candidate: Candidate) -> set[str]:
     calls = (node for node in ast.walk(syntax_of(candidate.body)) if isinstance(node, ast.Call))
     return set(filter(_SPEAKS.fullmatch, (ast.unparse(call.func) for call in calls)))
-
-
-def _attempt(bench: Workbench, candidate: Candidate) -> Attempt:
-    task, original = bench.task, bench.tree.original
-    old = Source(task.path, original(task.path) or b"")
-    new = Source(task.path, apply(original, task, candidate)[task.path])
-    before, after = (code_of(source, locate(source, task)) for source in (old, new))
-    first, last = locate(new, task).lines
-    replacement = "\n".join(line.rstrip("\r\n") for line in new.lines[first - 1 : last])
-    diff = list(difflib.unified_diff(before.split("\n"), after.split("\n"), lineterm=""))[2:]
-    return Attempt(after, candidate.imports, replacement, candidate.body, "\n".join(diff))

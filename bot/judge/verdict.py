@@ -1,24 +1,20 @@
 """Judge a strategy's ranked candidates. Verdicts and acceptance are the same for all strategies."""
 
-import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from bot.change.body import code_of, shape
-from bot.change.edit import apply, locate
-from bot.change.indent import indent
+from bot.change.body import shape
+from bot.change.edit import locate
 from bot.judge import remarks
 from bot.judge.acceptance import Accepted, Part, accept
+from bot.judge.attempts import attempt_of
 from bot.judge.last_check import Rejected
 from bot.judge.ranking import Standing, disagreement
 from bot.judge.unchecked import with_unchecked
 from bot.judge.workbench import Workbench
 from bot.runs.pytest_run import TestRun
 from bot.runs.versions import Version
-from bot.source import Source, SourceError
 from bot.task import (
-    Attempt,
-    Candidate,
     Disagreement,
     Evidence,
     Example,
@@ -78,7 +74,7 @@ class _Entry:
         outcome = Outcome(
             task,
             standing.verdict,
-            attempt=self._attempt(accepted.patch[task]),
+            attempt=attempt_of(self.bench, accepted.patch[task]),
             evidence=replace(
                 evidence,
                 disagreement=evidence.disagreement or self._dispute(selection),
@@ -115,7 +111,7 @@ class _Entry:
             # Code that misbehaved is not offered to anyone, and the old code is no attempt.
             attempt=None
             if best.trial.fault or self.is_unchanged(best)
-            else self._attempt(best.candidate),
+            else attempt_of(self.bench, best.candidate),
             evidence=self._evidence(best),
             cautions=(
                 *remarks.about_examples(bench, best.trial),
@@ -154,22 +150,6 @@ class _Entry:
             if case.has_result and (old is None or self.bench.missed(old, [result])):
                 return Disagreement((result, case))
         return None
-
-    def _attempt(self, candidate: Candidate) -> Attempt:
-        task = self.bench.task
-        try:
-            source = Source(task.path, apply(self.bench.tree.original, task, candidate)[task.path])
-        except SourceError:
-            return Attempt(f"{task.definition}\n{indent(candidate.body)}", candidate.imports, "")
-        function = locate(source, task)
-        lines = source.lines[function.lines[0] - 1 : function.lines[1]]
-        replacement = "\n".join(line.rstrip("\r\n") for line in lines)
-        code, diff = code_of(source, function), ""
-        if self.bench.rules.previous:
-            old = Source(task.path, self.bench.tree.original(task.path) or b"")
-            before = code_of(old, locate(old, task)).split("\n")
-            diff = "\n".join(list(difflib.unified_diff(before, code.split("\n"), lineterm=""))[2:])
-        return Attempt(code, candidate.imports, replacement, candidate.body, diff)
 
 
 def judge(bench: Workbench, proposal: Proposal) -> Judged:

@@ -35,6 +35,8 @@ def evidence(outcome: Outcome) -> str:
     passed = " and ".join(count(number, noun) for number, noun in checks if number)
     if outcome.verdict is Verdict.VERIFIED:
         return f"passes {passed}"
+    if outcome.verdict is Verdict.PLAUSIBLE and outcome.task.remark:
+        return "a rewrite that changed no result that was compared"
     if outcome.verdict is Verdict.PLAUSIBLE and (facts.is_draft or facts.agreeing < 2):
         return f"passes {passed}" if passed else "your draft, which breaks no test"
     if outcome.verdict is Verdict.PLAUSIBLE:

@@ -1,5 +1,7 @@
 """Code that a person pasted is one task, and the first candidate."""
 
+import pytest
+
 from bot.report.markdown import summary
 from bot.task import Verdict
 
@@ -11,6 +13,7 @@ def pasted(body, rest=""):
     )
 
 
+@pytest.mark.rows
 def test_a_decorator_without_an_example_is_plausible_as_it_was_pasted(project):
     request = project.report("newcode")
 
@@ -18,7 +21,7 @@ def test_a_decorator_without_an_example_is_plausible_as_it_was_pasted(project):
 
     assert [(o.task.name, o.verdict) for o in result.outcomes] == [("counted", Verdict.PLAUSIBLE)]
     assert result.changes == ()
-    assert "`push: plausible`" in summary(result)
+    assert "`/stubwright confirm`" in summary(result)
     assert "your draft" in summary(result)
     project.fill({}, request=request, push="plausible")
     assert project.passes_check("newcode")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import dis
 import keyword
+import mmap
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -24,6 +25,7 @@ _MAX_STEPS = 7
 _MAX_SOURCE = 260
 _MAX_FOR_VARIETY = 120  # cases of one callee that reach no new branch
 _MAX_DOUBTS = 30  # after so many unsteady cases and no other, a callee is seldom tried
+_MAX_DEATHS = 2
 _MAX_POOL = 60
 
 
@@ -68,15 +70,17 @@ class Corpus:
         self._variety: Counter[str] = Counter()
         self._pinned: set[str] = set()
         entries = [callee for callee in callees.all.values() if callee.is_entry]
-        direct = [callee for callee in entries if self._unreached[callee.key]]
+        # One that begins at 0 is behind a decorator from elsewhere, and may be any function.
+        direct = [callee for callee in entries if callees.line_of(callee.key) in {0, *self.goal}]
         owners = {callee.owner for callee in direct}
-        is_hidden = not direct or any(callee.is_private for callee in direct)
+        is_hidden = not direct or any(c.is_private and callees.line_of(c.key) for c in direct)
         # What makes the objects of a wanted method, and what may call a private one.
         self._wanted = [
             c
             for c in entries
             if c in direct or c.key in owners or c.owner in owners - {""} or is_hidden
         ]
+        self._deaths = mmap.mmap(-1, len(self._wanted) + 1)  # shared by all the forks
 
     def goal_arcs(self, entry: Entry) -> frozenset[Arc]:
         return frozenset(
@@ -161,9 +165,22 @@ class Corpus:
         if ending.how == "returned":
             self._learn(entry, is_new)
 
-    def next_case(self) -> Case | None:
+    def has_stalled(self, patience: int) -> bool:
+        is_alive = min(self._deaths[: len(self._wanted)], default=_MAX_DEATHS) < _MAX_DEATHS
+        return self.calls > self.last_gain * 2 + patience or not is_alive
+
+    def try_one(self) -> Iterator[Entry]:
+        place = self._next_place()
+        if self._deaths[place] < _MAX_DEATHS:
+            self._deaths[place] += 1  # which stays, if the call kills this process
+            try:
+                case = self._next_case(self._wanted[place])
+                yield from self.tried(case) if case else ()
+            finally:
+                self._deaths[place] -= 1
+
+    def _next_case(self, callee: Callee) -> Case | None:
         inventor, rng = self.inventor, self.inventor.rng
-        callee = self._next_callee()
         parents = self._by_callee.get(callee.key)
         if parents and inventor.maybe(0.75):
             return self.changed(rng.choice(parents[-12:] if inventor.maybe(0.3) else parents).case)
@@ -202,10 +219,11 @@ class Corpus:
         is_short = len(case.steps) <= _MAX_STEPS and len(source(case.last)) <= _MAX_SOURCE
         return case if is_short else None
 
-    def _next_callee(self) -> Callee:
+    def _next_place(self) -> int:
         rng = self.inventor.rng
         for _ in range(20):
-            callee = rng.choice(self._wanted)
+            place = rng.randrange(len(self._wanted))
+            callee = self._wanted[place]
             doubts = sum(self.doubts.get(callee.key, {}).values())
             is_hopeless = doubts > _MAX_DOUBTS and callee.key not in self._pinned
             chance = 0.02 if is_hopeless else 1 if self._unreached[callee.key] else 0.25
@@ -213,7 +231,7 @@ class Corpus:
                 0.3 if "takes too long" in self.doubts.get(callee.key, ()) else 1
             ):
                 break
-        return callee
+        return place
 
     def _holding(self, entry: Entry, kind: str) -> Case:
         """The case, with an object of this kind in a variable."""

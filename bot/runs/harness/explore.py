@@ -11,7 +11,7 @@ import sys
 import time
 import warnings
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, Callable
 
 from .arcs import Arc
@@ -59,7 +59,8 @@ class Exploration:
         spec, corpus = self.job.spec, self.corpus
         self._work(lambda n: corpus.tried(self.seeds[n], True), corpus.take, len(self.seeds), 0.3)
         share = 0.45 if spec["variants"] else 0.75
-        self._work(self._round, self._take, spec["calls"] // _ROUND, share, self._has_stalled)
+        has_stalled = partial(corpus.has_stalled, spec["patience"])
+        self._work(self._round, self._take, spec["calls"] // _ROUND, share, has_stalled)
         picker = Picker(corpus, self._variant, set(map(tuple, spec["covered"])), spec["rivals"])
         plan: list[tuple[Entry, frozenset[Arc]]] = []
         self._work(lambda _: picker.plan(), plan.append, 1, 9)
@@ -99,8 +100,7 @@ class Exploration:
         end = time.process_time() + 1
         for _ in range(_ROUND):
             with contextlib.suppress(RecursionError, OverflowError, ValueError, IndexError):
-                case = self.corpus.next_case()
-                yield from self.corpus.tried(case) if case else ()
+                yield from self.corpus.try_one()
             if self._results(self.bench.value):
                 yield self.bench.value
             if time.process_time() > end:
@@ -119,9 +119,6 @@ class Exploration:
             self.inventor.results.append(item)
         else:
             self.corpus.calls, self.corpus.last_gain = item
-
-    def _has_stalled(self) -> bool:
-        return bool(self.corpus.calls > self.corpus.last_gain * 2 + self.job.spec["patience"])
 
     def _crashes(self) -> list[Entry]:
         """The simplest for each place and exception, among inputs of the types that are known."""

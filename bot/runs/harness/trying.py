@@ -22,7 +22,7 @@ from .reach import take_reached
 from .spelling import Names, Unwritable
 from .staging import database
 from .steadiness import Guard, State
-from .terms import HOLE, Case, Node, form_of, source, text, with_part
+from .terms import HOLE, SCALARS, Case, Node, form_of, source, text, with_part
 
 _CPU_SECONDS = 0.05
 _WAIT_SECONDS = 1.0
@@ -187,7 +187,8 @@ class Bench:
             setup, own = [*setup, call], []
         elif not expected:
             setup.append(f"result = {call}")
-            own = own or [Check("type(result).__name__", repr(type(value).__name__))]
+            kind = Check("type(result).__name__", repr(type(value).__name__))
+            own = own or [kind] * (type(value) not in SCALARS)
         needed = [*own[:1], *changed[:1]] or after[:1]
         if not needed:
             raise Unwritable
