@@ -13,23 +13,13 @@ from bot.source import FunctionNode, Source, SourceError, parse
 _WIDTH = 88  # up to which a name is added to an import on one line
 
 
-def appended(existing: Source | None, imports: Sequence[str], block: str) -> bytes:
-    """The file with a block of four-space code at its end, but above a call of `main`.
-
-    Raises SourceError if a name would change its meaning, or the encoding cannot hold the code.
-    """
-    source = existing or Source("The new test file", b"")
-    for name in sorted(module_names(parse(block)) & names_in_use(source)):
-        raise _clash(source, name)
-    return with_imports(with_block(source, block), imports).data
-
-
 def names_in_use(source: Source) -> set[str]:
     """Those that new code at the top level must not bind."""
     return module_names(source.tree) | source.borrowed_names
 
 
 def with_block(source: Source, block: str) -> Source:
+    """With a block of four-space code at its end, but above a call of `main`."""
     line = _ending(source)
     above, below = "".join(source.lines[:line]), "".join(source.lines[line:])
     if above.strip():
@@ -51,11 +41,12 @@ def unit_of(source: Source) -> str:
     return next(filter(None, (margin(source.lines[node.lineno - 1]) for node in firsts)), UNIT)
 
 
-def with_imports(source: Source, imports: Sequence[str]) -> Source:
+def with_imports(source: Source, imports: Sequence[str], old: Source) -> Source:
+    """Raises SourceError if a name would change its meaning in the code of the `old` file."""
     nodes = [node for text in imports for node in parse(text).body if isinstance(node, ImportNode)]
     for name, statement in (pair for node in nodes for pair in single_imports(node)):
         if not has_import(source, statement):
-            if not may_import(source, statement):
+            if not may_import(old, statement):
                 raise _clash(source, name)
             source = edited(source, _with_import(source, statement))
     return source

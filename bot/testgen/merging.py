@@ -32,7 +32,7 @@ class Merger:
     spelling: Spelling = field(default_factory=Spelling)
 
     def merged(self, file: Source, examples: Sequence[Example]) -> tuple[Source, Named]:
-        """A test stays as it is while its cases do. Raises SourceError as `appended` does."""
+        """A test stays as it is while its cases do. Raises SourceError if a name would clash."""
         own = own_tests(file, self.task.key)
         kept, named = self._kept(own, examples)
         gone = [test for test in own if test not in kept]
@@ -48,8 +48,9 @@ class Merger:
         imports, block = _parts(self.tidy(text), is_in_class=bool(owner))
         # An escape stands for each character of a string that the file's encoding lacks.
         block = block.encode(file.encoding, "backslashreplace").decode(file.encoding)
-        file = _beside(file, last, block, gone) if last else appending.with_block(file, block)
-        return appending.with_imports(file if last else _without(file, gone), imports), named | more
+        new = _beside(file, last, block, gone) if last else appending.with_block(file, block)
+        new = new if last else _without(new, gone)
+        return appending.with_imports(new, imports, file), named | more
 
     def _kept(self, own: list[Marked], examples: Sequence[Example]) -> tuple[list[Marked], Named]:
         """A table is written anew if a new case might join it."""

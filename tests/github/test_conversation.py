@@ -351,6 +351,7 @@ def test_one_reply_commits_the_plausible_code_that_was_shown(world, hub):
     assert reply.removeprefix("/stubwright ") in world.tests()
 
 
+@pytest.mark.rows
 def test_the_codes_own_result_becomes_a_test_once_it_is_confirmed(world, hub):
     number = world.pull(HEADER + LARGEST)
     world.run(hub.label(number), {"largest": ["if not items:\n    return 0\nreturn max(items)"]})

@@ -3,9 +3,14 @@
 import pytest
 
 from bot.source import Source, SourceError
-from bot.testgen.appending import appended
+from bot.testgen.appending import with_block, with_imports
 
 BLOCK = "def test_new():\n    if f:\n        assert f() == 'é'\n"
+
+
+def appended(source, imports, block):
+    source = source or Source("test_m.py", b"")
+    return with_imports(with_block(source, block), imports, source).data
 
 
 def add(text, imports=("from shop.m import f",), block=BLOCK, path="tests/test_m.py"):
@@ -74,7 +79,6 @@ def test_where_an_import_goes(old, new):
 @pytest.mark.parametrize(
     ("old", "statement"),
     [
-        ("def test_new(): ...", "import re"),
         ("def f(): ...", "from shop.m import f"),
         ("from shop.other import f", "from shop.m import f"),
         ("from shop.m import g as f", "from shop.m import f"),
@@ -91,3 +95,8 @@ def test_no_name_changes_its_meaning(old, statement):
 def test_an_encoding_that_cannot_hold_the_code_is_named():
     with pytest.raises(SourceError, match="Save it as UTF-8"):
         add("# coding: ascii\n")
+
+
+def test_a_star_import_does_not_claim_the_names_that_the_new_code_brings():
+    text = add("from shop.m import *\n", ["import pytest"], "pytest.param(1)\n")
+    assert text.startswith("import pytest\n")
