@@ -20,7 +20,7 @@ from bot.model.vocabulary import Vocabulary
 from bot.model.wire import Complete
 from bot.task import Completion, Message
 
-STRIDE = 32  # prompt tokens between two looks at the clock
+STRIDE = 64  # prompt tokens between two looks at the clock; the fewest for tiled attention
 MAX_CHARACTERS_PER_TOKEN = 32
 GRAMMAR_CROSSINGS = 64  # only the likeliest are tried against a grammar
 

@@ -23,7 +23,7 @@ def test_samples_come_before_the_one_repair_and_after_it(project):
 
     assert model.roles == "write write write repair write write write tests write write"
     assert (outcome.verdict, bodies(outcome)[0]) == (Verdict.VERIFIED, RIGHT)
-    assert len({call.options["seed"] for call in model.calls if call.role == "write"}) == 6
+    assert len({call.options["seed"] for call in model.calls if call.role == "write"}) == 8
 
 
 def test_the_search_gives_up_when_nothing_is_gained(project, monkeypatch):
