@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from bot.change.cases import input_of, split_setup
+from bot.change.cases import calls_to, expression, input_of, split_setup
 from bot.change.names import bound_name, free_names, unqualified
 from bot.runs.bodies import BodyRunner
 from bot.task import Candidate, Example
@@ -31,7 +31,7 @@ class Domain:
         """`examples` are people's, and `cases` were generated."""
         self._runner, self._is_safe = runner, is_safe
         self.examples = list(filter(is_safe, map(self._local, examples)))
-        self.cases = list(map(self._local, cases))
+        self.cases = [case for case in map(self._local, cases) if not self._hides_result(case)]
         predicted = [case for case in self.cases if case.has_result]
         self.seeds = _shortest(self.examples) + _shortest(predicted)
         meant = [seed for seed in self.examples or predicted if not seed.raises]
@@ -78,6 +78,16 @@ class Domain:
         """Its traits that the function may not be meant for: nobody showed or named them."""
         own = {name for _, name in traits_of(arguments_of(case)) - self.traits}
         return DOUBTFUL & own - self.wording.traits
+
+    def _hides_result(self, case: Example) -> bool:
+        """Whether it shows `f(x).strip()`, where people's examples show `f(x)`."""
+        task = self._runner.task
+
+        def is_bare(example: Example) -> bool:
+            call = expression(example.call)
+            return call in calls_to(task, call)
+
+        return bool(self.examples) and all(map(is_bare, self.examples)) and not is_bare(case)
 
     def _local(self, example: Example) -> Example:
         """As the function's own module would write it, without imports that it does not need."""

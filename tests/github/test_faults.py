@@ -318,6 +318,7 @@ def test_the_next_event_clears_the_working_comment_of_a_killed_run(world, hub):
     hub.faults = []
     assert "working" in world.status(number)
 
+    hub.topics[number].labels = []  # or else the next event would answer that label
     world.run(hub.label(number, "bug"))
 
     assert "ended without a result" in world.status(number)

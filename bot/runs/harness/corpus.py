@@ -189,7 +189,9 @@ class Corpus:
             return Case((Step(inventor.call(callee)),))
         if callee.owner not in self._with_object:
             return None
-        case = self._holding(rng.choice(self._with_object[callee.owner]), callee.owner)
+        # An object to which more has happened has more to show.
+        some = rng.choices(self._with_object[callee.owner], k=rng.choice((1, 3, 6)))
+        case = self._holding(max(some, key=lambda entry: len(entry.ending.arcs)), callee.owner)
         self._hand_over(case)
         return case._replace(steps=(*case.steps, Step(inventor.call(callee, case.subject))))
 

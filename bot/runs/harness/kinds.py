@@ -48,6 +48,7 @@ _STANDARD = {
     **dict.fromkeys(("StringIO", "BytesIO"), "io"),
 }
 _ALIASES = {"IO": "StringIO", "TextIO": "StringIO", "BinaryIO": "BytesIO", "tzinfo": "timezone"}
+_SLICES = ("slice(0, 2)", "slice(1, None)", "slice(-2, -1)", "slice(None, None, 2)")
 _MAX_DEPTH = 6
 
 
@@ -93,6 +94,8 @@ class Reader:
             return self._either(inner + [ast.Constant(None)] * (name == "Optional"), depth)
         if name == "Literal":
             return (Kind("choice", terms=tuple(map(ast.literal_eval, inner))),)
+        if name == "slice":
+            return (Kind("choice", terms=tuple(map(text, _SLICES))),)
         if name in _WRAPPERS and inner:
             return self._node(inner[0], depth)
         thing = self._look_up(path)
