@@ -11,6 +11,7 @@ from bot.change.cases import input_of, runnable
 from bot.change.edit import locate
 from bot.change.names import module_names
 from bot.cover import seeding
+from bot.cover.ambient import ambient_lines
 from bot.cover.faults import faults_in
 from bot.intake import tasks_in
 from bot.model import Model
@@ -87,6 +88,8 @@ class FileSearch:
         self._source = self._tree.source(self._path, Version())
         self._faults = faults_in([locate(self._source, task) for task in self._wanted])
         self._names = module_names(self._source.tree)
+        self._ambient = ambient_lines(self._source.tree)
+        self._place = self._tree.workspace.name
         self._found = Found()
         self._arcs: set[tuple[int, int]] = set()
         self._open: list[int] = []  # the faults that nothing catches yet
@@ -150,6 +153,9 @@ class FileSearch:
         )
         task = self._task_at([record.line, *sorted(lines)])
         if scenario is None or task is None:
+            return
+        if self._ambient.intersection(lines) or self._place in scenario.code:
+            self._found.remarks[task] = "depends on where or when it was imported"
             return
         if record.is_crash:
             if not _REFUSAL.match(record.got):

@@ -94,6 +94,11 @@ class Workspace:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def name(self) -> str:
+        """Of the folder that holds all its files. A result that has this in it holds only here."""
+        return self._home.name
+
     def close(self) -> None:
         folders.remove(self._home)
         self._remove.detach()  # only now: if we were interrupted, it finishes the job at exit

@@ -104,9 +104,12 @@ def test_nothing_that_depends_on_its_surroundings_is_pinned(project, covering):
     project.write(
         "world.py",
         """
-        import datetime, logging, os, random, subprocess, time
+        import datetime, logging, os, random, sqlite3, subprocess, time
+        import places
 
         seen = []
+        YEAR = datetime.date.today().year
+        NEXT = YEAR + 1
 
         def is_late(n: int): return time.time() > n
         def century(): return datetime.date.today().year // 100
@@ -116,6 +119,9 @@ def test_nothing_that_depends_on_its_surroundings_is_pinned(project, covering):
         def save(text: str): open("out.txt", "w").close()
         def start(): return subprocess.call(["true"])
         def note(n: int): seen.append(n)
+        def age(born: int): return NEXT - born
+        def data(): return places.BASE + "/data"
+        def store(): return sqlite3.connect("shop.db").total_changes
         def where(): return repr(object())
         def order(): return list({"north", "south", "east", "west"})
 
@@ -124,6 +130,7 @@ def test_nothing_that_depends_on_its_surroundings_is_pinned(project, covering):
             return n + 1
         """,
     )
+    project.write("places.py", "BASE = __file__\n")
 
     result = covering()
 

@@ -25,7 +25,12 @@ _BY_NAME = {
     **dict.fromkeys(("urandom", "getrandom"), _CHANCE),
     **dict.fromkeys(("fspath", "_path_normpath", "_path_splitroot_ex"), ""),
 }
-_EFFECTS = {"file": "writes a file", "process": "starts a process", "network": "uses the network"}
+_EFFECTS = {
+    "file": "writes a file",
+    "process": "starts a process",
+    "network": "uses the network",
+    "native": "loads native code",
+}
 # These read the clock or files for reasons that do not bear on a result.
 _BYSTANDERS = re.compile(r"(importlib|_frozen_importlib\w*|logging|warnings|gettext|_strptime)\b")
 _CACHE = re.compile(r"(?i)cache|memo|^__")
@@ -55,7 +60,7 @@ class Guard:
             sys.setprofile(None)
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if self.is_on and (effect := effect_of(event, arguments)):
+        if self.is_on and (effect := effect_of(event, arguments) or _native(event, arguments)):
             self.reason = _EFFECTS[effect]
             raise Refused(self.reason)
 
@@ -74,6 +79,13 @@ class Guard:
             return
         if reason and not _is_a_bystander(frame):
             self.reason = reason
+
+
+def _native(event: str, arguments: tuple[Any, ...]) -> str | None:
+    """What C code may do with no further event."""
+    if event == "sqlite3.connect":
+        return None if "memory" in str(arguments[0]) else "file"
+    return "native" if event in ("ctypes.dlopen", "ctypes.dlsym", "ctypes.call_function") else None
 
 
 def _is_a_bystander(frame: FrameType | None) -> bool:
