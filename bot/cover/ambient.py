@@ -5,7 +5,7 @@ Such a value is the same in every run here, so running the code cannot show it.
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from bot.source import FunctionNode
 
@@ -29,7 +29,7 @@ def ambient_lines(tree: ast.Module) -> set[int]:
     }
 
 
-def _bound_at_import(block: ast.AST) -> Iterator[tuple[list[ast.AST], ast.expr]]:
+def _bound_at_import(block: ast.AST) -> Iterator[tuple[Sequence[ast.AST], ast.expr]]:
     """Constants of the module and its classes, and the defaults of parameters."""
     for node in ast.iter_child_nodes(block):
         if isinstance(node, ast.Assign):
