@@ -45,7 +45,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("stubwright", type=Path, help="the command")
     parser.add_argument("out", type=Path, help="the rows")
-    parser.add_argument("--seconds", type=int, default=60)
+    parser.add_argument("--seconds", type=int, default=30)
     parser.add_argument("--split", choices=("dev", "report"))
     arguments = parser.parse_args()
     arguments.out.touch()
