@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -242,6 +242,6 @@ class FileSearch:
         return {n for span in spans if is_shared or lines.intersection(span) for n in span}
 
 
-def _statement_lines(block: Sequence[ast.stmt]) -> Iterator[int]:
+def _statement_lines(block: Sequence[ast.stmt]) -> list[int]:
     kinds = ast.Assign | ast.AugAssign | ast.Return | ast.Raise
-    return iter(sorted({n.lineno for top in block for n in ast.walk(top) if isinstance(n, kinds)}))
+    return sorted({n.lineno for top in block for n in ast.walk(top) if isinstance(n, kinds)})

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import dis
 import hashlib
 import importlib
 import inspect
@@ -22,6 +21,7 @@ from typing import Any
 from .cases import _evaluate, names_for
 from .job import Job, Timeout, describe, time_limit
 from .portraying import portrait
+from .raising import raised_in
 from .staging import forked, staged
 from .values import plain
 
@@ -105,11 +105,7 @@ def _ending(case: dict[str, Any], names: dict[str, Any]) -> Iterator[tuple[str, 
     except Exception as early:
         error = early
     yield "ending", f"raised {type(error).__name__}"
-    step = error.__traceback__
-    while step and step.tb_next:
-        step = step.tb_next
-    is_meant = step and dis.opname[step.tb_frame.f_code.co_code[step.tb_lasti]] == "RAISE_VARARGS"
-    yield "message" if is_meant else "wording", f"raised {describe(error)}"
+    yield "message" if raised_in(error) else "wording", f"raised {describe(error)}"
 
 
 def _traces(watcher: _Watcher) -> Iterator[tuple[str, str]]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import builtins
 import contextlib
-import dis
 import os
 import re
 import signal
@@ -18,6 +17,7 @@ from .arcs import Arc, Arcs
 from .callees import Callees
 from .job import Timeout, describe
 from .observing import Check, checks_of, drained, is_same, lens_for, run_at_once, written
+from .raising import raised_in
 from .reach import take_reached
 from .spelling import Names, Unwritable
 from .staging import database
@@ -252,14 +252,8 @@ class Bench:
 
     def _is_on_purpose(self, error: BaseException) -> bool:
         """Whether a `raise` of the project's is where it came from."""
-        step = error.__traceback__
-        while step and step.tb_next:
-            step = step.tb_next
-        if not step:
-            return False
-        code = step.tb_frame.f_code
-        is_raise = dis.opname[code.co_code[step.tb_lasti]] == "RAISE_VARARGS"
-        return is_raise and os.path.realpath(code.co_filename).startswith(self._root)
+        file = raised_in(error)
+        return file is not None and os.path.realpath(file).startswith(self._root)
 
     @contextlib.contextmanager
     def _limited(self, patience: float = 1) -> Iterator[None]:
