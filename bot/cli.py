@@ -74,7 +74,6 @@ def _fill(arguments: argparse.Namespace) -> int:
             request,
             settings,
             progress,
-            open_model=model.opener(settings),
             sandboxed=not arguments.no_sandbox,
             transcript=arguments.transcript,
         )

@@ -284,6 +284,8 @@ class Limits:
     # Samples at a time
     narrow: int = 4  # most of batching's gain, and the first ones end soon
     wide: int = 16  # the most tokens a second, but each sample takes three times as long
+    # Whether the test designer writes one assertion a sample. Only an engine of ours stops there.
+    by_the_line: bool = True
 
 
 class Method(StrEnum):

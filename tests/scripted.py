@@ -36,7 +36,7 @@ class ScriptedModel:
         self.prompts.append(f"{prompt}\n{prefill}")
         name = re.findall(r"(?:Implement|Fix|Write tests for) `(\w+)`", prompt)[-1]
         if "Write tests for" in prompt:
-            texts = [self._tests(name, prefill)]
+            texts, stop = [self._tests(name, prefill)], None  # all of them in one sample
         elif prefill.startswith("The bug"):
             blamed = prefill.split("\n")[2]
             texts = [self.lines.get(blamed, "")] if blamed else list(self.lines)

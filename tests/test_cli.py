@@ -38,6 +38,7 @@ def fill(project, monkeypatch):
     project.write("maths.py", STUB)
     project.model = ScriptedModel({"double": ["return n * 2"]})
     monkeypatch.setattr(cli.model, "open_model", project.model.open)
+    monkeypatch.setattr(cli.model, "at_hand", lambda _: None)
     monkeypatch.setattr(cli.signal, "signal", lambda *_: None)
     monkeypatch.chdir(project.root)
     return lambda *arguments: cli.main(["fill", *arguments])

@@ -14,6 +14,9 @@ from bot.task import Example, Origin, Task
 _TEMPERATURE = 0.7
 _MAX_TOKENS = 72  # about four asserts; later ones mostly repeat the first
 _SEED_SAMPLES = 2
+_SEED_LINES = 4
+_END = rf"{FENCE}|\n(?!def test|async def test|#|@)\S"
+_LINE_END = r"(?<![(\[{,])\n|  # "
 _SEED_TOKENS = 48  # at most, after known cases, none of which it has to copy
 _SPARE_TOKENS = 6
 _FOLLOWING_TEMPERATURE = 0.9
@@ -63,15 +66,18 @@ def _ask(
     given = [text for text in plain if len(text) <= _MAX_KNOWN_CHARS][:_MAX_KNOWN]
     is_async = isinstance(signature(task), ast.AsyncFunctionDef)
     header = f"{'async ' * is_async}def test_{task.short_name.strip('_')}():"
+    # A sample's later assertions repeat `assert name(`, and its last is cut off.
+    by_the_line = bool(given) and talk.brief.limits.by_the_line
     samples = talk.ask(
         "designer",
         f"```python\n{header}\n{''.join(given)}{UNIT}{opening}",
         doing="designing tests",
-        n=n,
+        n=_SEED_LINES if by_the_line else n,
         temperature=_FOLLOWING_TEMPERATURE if given else _TEMPERATURE,
         max_tokens=tokens if given else _MAX_TOKENS if opening else _SETUP_TOKENS,
-        stop=rf"{FENCE}|\n(?!def test|async def test|#|@)\S",
+        stop=_LINE_END if by_the_line else _END,
         few=few,
+        by_the_line=by_the_line,
         body=body,
         line=line,
     )

@@ -15,7 +15,8 @@ from bot.errors import StubwrightError, disk_fault
 from bot.model import kernels, wire
 from bot.model.child import Child
 from bot.model.cpu import check_cpu, usable_cores
-from bot.sandbox.confine import Quota, Sandbox, library_path
+from bot.sandbox.command import library_path
+from bot.sandbox.confine import Quota, Sandbox
 
 _BESIDE_WEIGHTS = 1_100_000_000  # bytes: the engine's cache, our own process and the tests
 _LEAST_ROOM = 50_000_000  # for the pytest that we lend, and the copy of a small project
@@ -97,14 +98,14 @@ def sandbox() -> Finding:
         with tempfile.TemporaryDirectory(prefix="stubwright-") as folder:
             box = Sandbox(Path(folder).resolve())
             scratch = Path(tempfile.mkdtemp(dir=box.home))
-            finished = box.run(
+            finished = box.start(
                 [str(python.binary), "-ISc", ""],
                 cwd=scratch,
                 env=library_path(),
                 read=python.readable,
                 write=[scratch],
                 limits=Quota(_SECONDS),
-            )
+            ).wait()
     except StubwrightError as error:
         return Finding("sandbox", Level.FAULT, str(error))
     except OSError as error:

@@ -10,7 +10,7 @@ from bot.environment.interpreter import Interpreter
 from bot.environment.manifest import Manifest
 from bot.environment.requirements import Part
 from bot.errors import StubwrightError
-from bot.sandbox.confine import Finished
+from bot.sandbox.command import Finished
 
 # The copy has no .git to take a version from. A high one passes other packages' lower bounds.
 PRETENDED_VERSION = "999.0.0"

@@ -12,7 +12,7 @@ from pathlib import Path
 from bot.environment import copying
 from bot.environment.interpreter import Interpreter
 from bot.environment.view import View
-from bot.sandbox.confine import library_path
+from bot.sandbox.command import library_path
 
 SECONDS = 10  # for each job; what is left uncompiled only runs slower
 WORTHWHILE_BYTES = 500_000

@@ -12,7 +12,8 @@ from uv import find_uv_bin
 from bot.environment import copying, index
 from bot.environment.interpreter import Interpreter
 from bot.sandbox import folders
-from bot.sandbox.confine import Finished, Quota, Sandbox, library_path
+from bot.sandbox.command import Finished, library_path
+from bot.sandbox.confine import Quota, Sandbox
 
 _GIB = 2**30
 _STOPPED = {
@@ -83,7 +84,7 @@ class Installer:
             disk=12 * _GIB,
             output=16 * 2**20,
         )
-        return self._sandbox.run(
+        return self._sandbox.start(
             argv,
             cwd=cwd or self.home,
             env=variables,
@@ -91,7 +92,7 @@ class Installer:
             write=[self.home, *write],
             limits=limits,
             network=True,
-        )
+        ).wait()
 
     def cause(self, finished: Finished) -> str:
         """Why a command failed, in a line or two."""

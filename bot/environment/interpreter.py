@@ -16,7 +16,8 @@ from packaging.utils import canonicalize_name
 from bot.environment.manifest import Manifest
 from bot.errors import StubwrightError
 from bot.sandbox import folders
-from bot.sandbox.confine import Quota, Sandbox, library_path
+from bot.sandbox.command import library_path
+from bot.sandbox.confine import Quota, Sandbox
 
 Version = tuple[int, int]
 
@@ -75,14 +76,14 @@ def probe(executable: Path, sandbox: Sandbox) -> Interpreter:
         readable += _parts(prefix, "pyvenv.cfg", "bin", "lib", "lib64", "include", "share")
     scratch = Path(tempfile.mkdtemp(dir=sandbox.home))
     try:
-        finished = sandbox.run(
+        finished = sandbox.start(
             [str(executable), "-IBc", _PROBE],
             cwd=scratch,
             env=library_path(),
             read=readable,
             write=[scratch],
             limits=Quota(30),
-        )
+        ).wait()
     finally:
         folders.remove(scratch)
     try:

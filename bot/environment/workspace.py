@@ -6,7 +6,7 @@ import shutil
 import sys
 import tempfile
 import weakref
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from types import MappingProxyType
@@ -16,18 +16,21 @@ from bot.environment import bytecode, copying
 from bot.environment.environment import Environment
 from bot.environment.layout import Layout
 from bot.environment.manifest import Manifest
+from bot.environment.resident import Resident
 from bot.environment.testing import Testing
 from bot.environment.throwaway import Throwaway
 from bot.environment.view import HARNESS
 from bot.errors import StubwrightError, disk_fault
 from bot.progress import Progress
 from bot.sandbox import folders
-from bot.sandbox.confine import Finished, Quota, Sandbox, library_path
+from bot.sandbox.command import Command, Finished, library_path
+from bot.sandbox.confine import Quota, Sandbox
 from bot.settings import Settings
 
 __all__ = ["Finished", "Quota", "Workspace"]
 
 _LEAST_ROOM = 2 * 2**20  # bytes; with less, a command's failure may be the disk's
+_RESIDENT_SECONDS = 24 * 3600  # each piece of its work has a limit of its own
 _VARIABLES = {
     "LANG": "C.UTF-8",
     "PYTHONUTF8": "1",
@@ -69,6 +72,7 @@ class Workspace:
         self.is_sandboxed = sandboxed
         self.paths = tuple(paths)
         self._env = settings.env
+        self._residents: list[Resident] = []
         self._testing: dict[str, Testing] = {}
         try:
             self._home = Path(tempfile.mkdtemp(prefix="stubwright-")).resolve()
@@ -100,6 +104,8 @@ class Workspace:
         return self._home.name
 
     def close(self) -> None:
+        for resident in self._residents:
+            resident.close()
         folders.remove(self._home)
         self._remove.detach()  # only now: if we were interrupted, it finishes the job at exit
 
@@ -127,13 +133,14 @@ class Workspace:
     @contextmanager
     def scratch(self) -> Iterator[Path]:
         """A fresh folder that sandboxed code can read and write. OSError if the disk is full."""
-        folder = Path(tempfile.mkdtemp(prefix="scratch-", dir=self._home))
+        folder = self._new_scratch()
         try:
-            for name in (".home", ".tmp"):
-                (folder / name).mkdir()
             yield folder
         finally:
             folders.remove(folder)
+        self.require_room()
+
+    def require_room(self) -> None:
         if shutil.disk_usage(self._home).free < _LEAST_ROOM:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self._home))
 
@@ -151,7 +158,7 @@ class Workspace:
         What it writes to the copy is undone when it ends.
         """
         try:
-            return self._sandbox.run(
+            return self._sandbox.start(
                 [str(self._view.python), *args],
                 cwd=cwd or scratch,
                 env=self._variables(scratch) | self._env | dict(env),
@@ -159,9 +166,33 @@ class Workspace:
                 write=[scratch],
                 owned=[self.root],
                 limits=limits,
-            )
+            ).wait()
         finally:
             self._throwaway.restore()
+
+    def resident(
+        self, prepare: Callable[[Path], Sequence[str]], cwd: Path, env: Mapping[str, str]
+    ) -> Resident:
+        """Start the project's interpreter to stay. Only its own scratch folder can it write.
+
+        `prepare` fills that folder, and gives the arguments.
+        """
+        scratch = self._new_scratch()
+        argv = [str(self._view.python), *prepare(scratch)]
+
+        def start(stdin: Path) -> Command:
+            return self._sandbox.start(
+                argv,
+                cwd=cwd,
+                env=self._variables(scratch) | self._env | dict(env),
+                read=self._readable,
+                write=[scratch],
+                stdin=stdin,
+                limits=Quota(_RESIDENT_SECONDS),
+            )
+
+        self._residents = [*(r for r in self._residents if r.is_open), Resident(scratch, start)]
+        return self._residents[-1]
 
     def tool(
         self,
@@ -179,7 +210,7 @@ class Workspace:
             raise StubwrightError(f"Cannot find {argv[0]}. Install Stubwright again.")
         binary = Path(found).resolve()
         copying.write(scratch, ".stdin", stdin)
-        return self._sandbox.run(
+        return self._sandbox.start(
             [str(binary), *argv[1:]],
             cwd=cwd or scratch,
             env=self._variables(scratch) | {"RUFF_NO_CACHE": "true"},
@@ -187,7 +218,7 @@ class Workspace:
             write=[scratch],
             stdin=scratch / ".stdin",
             limits=limits,
-        )
+        ).wait()
 
     def _prepare(
         self, environment: Environment, settings: Settings, paths: Sequence[str], build: bool
@@ -211,17 +242,23 @@ class Workspace:
         }
         with self.scratch() as scratch:
             for argv, folder in bytecode.jobs(self._view, python, sorted(packages)):
-                self._sandbox.run(
+                self._sandbox.start(
                     argv,
                     cwd=scratch,
                     env=self._variables(scratch),
                     read=self._readable,
                     write=[scratch, folder],
                     limits=Quota(bytecode.SECONDS),
-                )
+                ).wait()
                 self._sandbox.seal(folder)
         owner = self._sandbox.owner(self._readable)
         self._throwaway = Throwaway(self.root, self._home / "spare", owner)
+
+    def _new_scratch(self) -> Path:
+        folder = Path(tempfile.mkdtemp(prefix="scratch-", dir=self._home))
+        for name in (".home", ".tmp"):
+            (folder / name).mkdir()
+        return folder
 
     def _variables(self, scratch: Path) -> dict[str, str]:
         return {

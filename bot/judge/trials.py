@@ -55,7 +55,7 @@ def run_checks(
 ) -> Results:
     """The examples first, in `task`'s module. Tests that are `optional` may fail."""
     version = suite.tree.version(patch)
-    calls = run_examples(suite.tree, version, task, examples, seconds, others=patch)
+    calls = run_examples(suite.tree, version, task, examples, seconds, others=patch, is_patch=True)
     if failure := calls.import_failure:
         if stubs := (failure.reached & suite.tree.stubs.keys()) - version.filled:
             return Results(fault=f"cannot be imported while `{min(stubs)}` is a stub")

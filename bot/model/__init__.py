@@ -1,14 +1,16 @@
 """Getting a model and completing prompts with it. llama.cpp only ever runs in a child process."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from bot.errors import StubwrightError
 from bot.model.cpu import check_cpu
 from bot.model.interface import Model
 from bot.model.limits import limits_of
 from bot.model.local import LocalModel
 from bot.model.remote.address import Address
-from bot.model.store import Entry, catalogue, obtain
+from bot.model.store import Entry, at_hand, catalogue, obtain
 from bot.progress import Progress
 from bot.settings import Settings, is_url
 
@@ -17,6 +19,7 @@ __all__ = [
     "Model",
     "catalogue",
     "disclosure",
+    "early_opener",
     "hang_of",
     "limits_of",
     "open_model",
@@ -47,6 +50,28 @@ def opener(settings: Settings) -> Callable[[str, Progress], Model]:
     return open_either
 
 
+@contextmanager
+def early_opener(settings: Settings) -> Iterator[Callable[[str, Progress], Model]]:
+    """As `opener`, but a model that is on disk loads from now on, beside the caller's work."""
+    open_later, loading = opener(settings), dict[str, LocalModel]()
+    with suppress(StubwrightError):  # it is raised again if the model is needed
+        if file := at_hand(settings.model):
+            check_cpu()
+            loading[settings.model] = LocalModel(file.name, file.path)
+
+    def open_either(spec: str, progress: Progress) -> Model:
+        if spec not in loading:
+            return open_later(spec, progress)
+        progress.step(f"Loading {loading[spec].name}")
+        return loading.pop(spec).loaded()
+
+    try:
+        yield open_either
+    finally:
+        for model in loading.values():
+            model.close()
+
+
 def shown(spec: str) -> str:
     """`spec` as it may be printed or stored: of a URL, only the model's name and the host."""
     if not is_url(spec):
@@ -70,4 +95,4 @@ def open_model(spec: str, progress: Progress) -> Model:
     check_cpu()  # before a download that would be of no use
     file = obtain(spec, progress)
     progress.step(f"Loading {file.name}")
-    return LocalModel(file.name, file.path)
+    return LocalModel(file.name, file.path).loaded()

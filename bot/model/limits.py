@@ -16,9 +16,10 @@ REMOTE = Limits(
     body=2048,
     rounds=(6, 4, 3, 3, 2, 2),
     sites=16,
+    by_the_line=False,
 )
 # For a server that has refused a request as too long.
-CRAMPED = Limits(6000, 3600, 3600, 4800, 6000, window=60, retype=30, body=512)
+CRAMPED = Limits(6000, 3600, 3600, 4800, 6000, window=60, retype=30, body=512, by_the_line=False)
 
 _MEDIUM_BYTES = 3_500_000_000  # some six billion parameters at four bits
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Self
 
 from bot.model.child import Child
 from bot.model.limits import for_file
@@ -16,15 +17,18 @@ class LocalModel:
     """Implements `Model` by asking an engine in a child process."""
 
     def __init__(self, name: str, path: Path) -> None:
-        self.name = name
+        """It begins to load. Call `loaded` before anything else but `close`."""
+        self.name, self.limits = name, for_file(size_of(path))
         self._child = Child()
+        self._child.send(Load(path))
+
+    def loaded(self) -> Self:
         try:
-            self._child.send(Load(path))
             self._child.receive()
-            self.limits = for_file(size_of(path))
         except BaseException:
             self.close()
             raise
+        return self
 
     def complete(
         self,

@@ -15,7 +15,7 @@ from bot.model.child import Child
 from bot.model.cpu import check_cpu
 from bot.model.pins import DEFAULT, PINS, HubFile, Pin
 from bot.model.wire import Quantise
-from bot.progress import Progress
+from bot.progress import Progress, Silent
 
 _HUB_FILE = re.compile(r"(\w[\w.-]*/\w[\w.-]*)/((?:\w[\w.+-]*/)*\w[\w.+-]*\.gguf)", re.ASCII)
 _SHARD = re.compile(r"(.*)-([0-9]{5})-of-([0-9]{5})\.gguf")
@@ -63,6 +63,13 @@ def obtain(spec: str, progress: Progress) -> ModelFile:
     if not os.path.lexists(path) and (match := _HUB_FILE.fullmatch(spec)):
         return _unpinned(match[1], match[2], progress)
     return _local(path)
+
+
+def at_hand(spec: str) -> ModelFile | None:
+    """The catalogue's model or the local file that `spec` names, if it needs no fetching."""
+    pin = (_baked() or PINS[DEFAULT]) if spec.lower() == "auto" else PINS.get(spec.lower())
+    is_here = _on_disk(pin) if pin else os.path.isfile(os.path.expanduser(spec))
+    return obtain(spec, Silent()) if is_here else None
 
 
 def _pinned(pin: Pin, progress: Progress) -> ModelFile:

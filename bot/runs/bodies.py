@@ -76,6 +76,7 @@ class BodyRunner:
             others=self.others,
             observe=observe,
             hash_seed=hash_seed,
+            is_patch=True,
         )
 
     def answers(

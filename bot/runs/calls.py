@@ -10,6 +10,7 @@ from bot.runs.versions import Tree, Version
 from bot.task import Example, Task
 
 CASE_SECONDS = 2  # of CPU time
+_USUAL_SEEDS = (0, 1)  # each needs a parent of its own
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,12 @@ def run_examples(
     others: Iterable[Task] = (),
     observe: bool = False,
     hash_seed: int = 0,
+    is_patch: bool = False,
 ) -> Calls:
-    """The examples after a second timeout are not run."""
+    """The examples after a second timeout are not run.
+
+    `is_patch` says that the version is what has been accepted, with new bodies for these sites.
+    """
     lines = locate(tree.source(task.path, version), task).lines if trace else None
     job = {
         "seconds": each,
@@ -45,7 +50,10 @@ def run_examples(
     failure = None
     for path in dict.fromkeys([task.path, *(e.home for e in examples if e.home)]):
         own = {n: e for n, e in enumerate(examples) if (e.home or task.path) == path}
-        calls = _in_module(tree, version, path, list(own.values()), job, watch, seconds, hash_seed)
+        calls = _in_module(
+            *(tree, version, path, list(own.values()), job, watch, seconds, hash_seed),
+            may_fork=is_patch and hash_seed in _USUAL_SEEDS,
+        )
         failure = failure or calls.import_failure
         for place, record in zip(own, calls.records, strict=True):
             records[place] = record.model_copy(update={"reached": record.reached | read})
@@ -71,6 +79,8 @@ def _in_module(
     watch: Sequence[Task],
     seconds: float,
     hash_seed: int,
+    *,
+    may_fork: bool = False,
 ) -> Calls:
     job = {
         "module": tree.workspace.module_name(path),
@@ -85,6 +95,7 @@ def _in_module(
         watch=watch,
         seconds=seconds,
         hash_seed=hash_seed,
+        kind=path if may_fork else None,
     )
     last_words = run.finished.output.strip().rpartition("\n")[2][:300]
     unexplained = ImportRecord(import_error=f"importing it {run.ending}. {last_words}".strip())

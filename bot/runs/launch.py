@@ -2,16 +2,19 @@
 
 import json
 import marshal
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from bot.budget import Budget
 from bot.environment import copying
-from bot.environment.workspace import Finished, Quota, Workspace
+from bot.environment.resident import Answer, Resident
+from bot.environment.workspace import Finished, Quota
 from bot.runs.records import CheckRecord
 from bot.runs.stage import Stage
 from bot.runs.versions import Tree, Version
@@ -19,9 +22,10 @@ from bot.source import SourceError, read_file
 from bot.task import Task
 
 R = TypeVar("R", bound=BaseModel)
+Script = Literal["audit", "cases", "effects", "explore", "reporter", "script", "variants"]
 
 _MAX_REPORT_BYTES = 100_000_000
-_OTHER_FLAGS = 2  # of the harness's `reach`
+_OTHER_FLAGS = 3  # of the harness's `reach`
 _STOPPED = {
     "time": "did not finish in time",
     "output": "flooded its output",
@@ -55,7 +59,7 @@ class Launched:
 def launch(
     tree: Tree,
     version: Version,
-    script: Literal["audit", "cases", "effects", "explore", "reporter", "script", "variants"],
+    script: Script,
     job: Mapping[str, object],
     *,
     stage: Stage,
@@ -63,47 +67,117 @@ def launch(
     seconds: float,
     path: str | None = None,
     hash_seed: int = 0,
+    kind: str | None = None,
 ) -> Launched:
     """Run a script on a version. Calls to `watch` and to unfilled stubs are noted.
 
-    `path` is the file that it imports.
+    `path` is the file that it imports. Give a `kind` if the version is what has been accepted,
+    with new bodies for `watch`: runs of one kind load the same, and may be forks of one parent.
     """
-    workspace = tree.workspace
-    tree.show(version)
-    spans = {
-        task.key: (file_of(tree, task.path), *found.lines, found.node.lineno, task.short_name)
-        for task, found in tree.functions(version, watch)
-        if not found.is_statement
-    }
-    with workspace.scratch() as scratch, _watching(workspace, scratch, spans):
-        (scratch / "job.json").write_text(json.dumps({**job, "stage": stage.as_job(path)}))
-        finished = workspace.python(
-            ["-m", f"_stubwright.{script}", str(scratch / "job.json")],
-            scratch=scratch,
-            limits=Quota(seconds=seconds),
-            cwd=workspace.root / stage.folder,
-            env={"PYTHONHASHSEED": str(hash_seed)},
-        )
-        results, coverage = (_read(scratch, name) for name in ("results.jsonl", "coverage.json"))
-    watched = frozenset(task.key for task in watch)
-    return Launched((results or b"").split(b"\n"), watched, finished, coverage)
+    start = _Start(tree, script, {**job, "stage": stage.as_job(path)}, stage, watch, hash_seed)
+    may_fork = tree.workspace.is_sandboxed and watch and not any(t.is_statement for t in watch)
+    forked = start.forked(version, seconds, kind) if kind is not None and may_fork else None
+    return forked or start.afresh(version, seconds)
 
 
-@contextmanager
-def _watching(workspace: Workspace, scratch: Path, spans: Mapping[str, object]) -> Iterator[None]:
-    """Every Python of the command finds this order, whatever variables it is given."""
-    (scratch / "flags").write_bytes(bytes(len(spans) + _OTHER_FLAGS))
-    order = {
-        "spans": spans,
-        "flags": str(scratch / "flags"),
-        "root": str(workspace.root.resolve()),
-        "is_confined": workspace.is_sandboxed,
-    }
-    copying.write(workspace.harness, "watched", marshal.dumps(order, 4))
-    try:
-        yield
-    finally:
-        copying.write(workspace.harness, "watched", None)
+@dataclass(frozen=True)
+class _Start:
+    tree: Tree
+    script: Script
+    job: Mapping[str, object]
+    stage: Stage
+    watch: Sequence[Task]
+    hash_seed: int
+
+    def afresh(self, version: Version, seconds: float) -> Launched:
+        workspace = self.tree.workspace
+        with workspace.scratch() as scratch, self._watching(version, scratch):
+            finished = workspace.python(
+                self._prepare(version, scratch),
+                scratch=scratch,
+                limits=Quota(seconds=seconds),
+                cwd=workspace.root / self.stage.folder,
+                env=self._variables,
+            )
+            results, coverage = (_read(scratch, n) for n in ("results.jsonl", "coverage.json"))
+        return self._launched([results], finished, coverage)
+
+    def forked(self, version: Version, seconds: float, kind: str) -> Launched | None:
+        """None where only a fresh start gives a result that counts."""
+        tree, workspace, budget = self.tree, self.tree.workspace, Budget(seconds)
+        base = tree.scaffolded(self.watch)
+        watched = frozenset(task.key for task in self.watch)
+        loaded = (tuple(base.files.items()), tuple(self._spans(base)), repr(self.job["stage"]))
+        key = (self.script, kind, self.hash_seed, watched, *loaded)
+        if not (parent := tree.parents.get(key, partial(self._parent, base))):
+            return None
+        answer: Answer = "gone"
+        try:
+            if not parent.answers:
+                with self._watching(base, parent.scratch, stale=watched):
+                    answer = parent.ask(budget.left)
+            if number := parent.answers:
+                answer = "gone"  # if we are interrupted
+                copying.write(workspace.harness, "asked", json.dumps(self.job).encode())
+                with self._watching(version, parent.scratch):
+                    answer = parent.ask(budget.left)
+            results = [_read(parent.scratch, f"{top}results.jsonl") for top in ("", f"{number}/")]
+        finally:
+            tree.parents.note(key, answer)
+        workspace.require_room()
+        if answer == "late":
+            return self._launched(results, Finished(None, "", "time", budget.spent), None)
+        finished = Finished(0, "", None, budget.spent)
+        return self._launched(results, finished, None) if answer == "done" else None
+
+    @property
+    def _variables(self) -> dict[str, str]:
+        return {"PYTHONHASHSEED": str(self.hash_seed)}
+
+    def _parent(self, base: Version) -> Resident:
+        workspace = self.tree.workspace
+        cwd = workspace.root / self.stage.folder
+        return workspace.resident(partial(self._prepare, base), cwd, self._variables)
+
+    def _prepare(self, version: Version, scratch: Path) -> list[str]:
+        """Returns Python's arguments."""
+        (scratch / "flags").write_bytes(bytes(len(self._spans(version)) + _OTHER_FLAGS))
+        (scratch / "job.json").write_text(json.dumps(self.job))
+        return ["-m", f"_stubwright.{self.script}", str(scratch / "job.json")]
+
+    def _spans(self, version: Version) -> dict[str, object]:
+        tree = self.tree
+        return {
+            task.key: (file_of(tree, task.path), *found.lines, found.node.lineno, task.short_name)
+            for task, found in tree.functions(version, self.watch)
+            if not found.is_statement
+        }
+
+    @contextmanager
+    def _watching(
+        self, version: Version, scratch: Path, stale: Collection[str] = ()
+    ) -> Iterator[None]:
+        """Every Python of the command finds this order, whatever variables it is given."""
+        workspace = self.tree.workspace
+        self.tree.show(version)
+        order = {
+            "spans": dict(sorted(self._spans(version).items())),
+            "stale": list(stale),
+            "flags": str(scratch / "flags"),
+            "root": str(workspace.root.resolve()),
+            "is_confined": workspace.is_sandboxed,
+        }
+        copying.write(workspace.harness, "watched", marshal.dumps(order, 4))
+        try:
+            yield
+        finally:
+            copying.write(workspace.harness, "watched", None)
+
+    def _launched(
+        self, results: Sequence[bytes | None], finished: Finished, coverage: bytes | None
+    ) -> Launched:
+        lines = [line for text in results for line in (text or b"").split(b"\n")]
+        return Launched(lines, frozenset(task.key for task in self.watch), finished, coverage)
 
 
 def file_of(tree: Tree, path: str) -> str:

@@ -161,7 +161,7 @@ class Suite:
     ) -> TestRun:
         """Run a candidate's tests, as many as fit its time. One may rely on an earlier test."""
         pace = Pace(min(_CANDIDATE_SECONDS, seconds / 3), spare=None, first=self._telling)
-        run = self.run(version, tests, seconds, watch=watch, pace=pace)
+        run = self.run(version, tests, seconds, watch=watch, pace=pace, is_patch=True)
         failed = [r for t in tests for r in run.of(t) if r.state == "failed" and not r.blocked_by]
         wider = self.with_company(record.id for record in failed) if run.complete else []
         if len(wider) > len(failed) and self._company.is_worth_a_try(failed):
@@ -197,24 +197,26 @@ class Suite:
         pace: Pace | None = None,
         bare: Collection[str] = (),
         measure: Collection[str] = (),
+        is_patch: bool = False,
     ) -> TestRun:
         """The files in `bare` run without the fixtures that the project gives every test.
 
-        Those in `measure` are in the run's coverage report.
+        Those in `measure` are in the run's coverage report. `is_patch` says that the version is
+        what has been accepted, with new bodies for `watch`.
         """
         if select is not None and EVERYTHING in select:
             select = None
         elif select is not None and self._company.is_needed:
             select = self.with_company(select)
             pace = pace and replace(pace, spare=(), never=list(set(pace.never) - set(select)))
-        chosen = set(map(file_part, select or ()))
+        chosen, pace = set(map(file_part, select or ())), self._aimed(pace or Pace(), watch)
         known = (t for t in self.now.config.tests if select is None or file_part(t) in chosen)
         job = {
             "targets": self.targets(select or ()),
             "select": None if select is None else list(select),
             "known": [test for test in known if "[" in test and not label_in(test)],
             "bare": list(bare),
-            "pace": asdict(self._aimed(pace or Pace(), watch)),
+            "pace": asdict(pace),
             "cover": [file_of(self.tree, path) for path in (*(t.path for t in cover), *measure)],
         }
         run = launch(
@@ -223,6 +225,7 @@ class Suite:
             watch=watch,
             seconds=seconds,
             hash_seed=hash_seed,
+            kind=repr({**job, "pace": replace(pace, enough=0)}) if is_patch else None,
         )
         sources = {task: self.tree.source(task.path, version) for task in cover}
         coverage = {

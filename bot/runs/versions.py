@@ -8,6 +8,7 @@ from bot.change.edit import apply
 from bot.change.scaffold import Files, scaffolded
 from bot.environment.workspace import Workspace
 from bot.runs.imports import Imports
+from bot.runs.parents import Parents
 from bot.runs.stage import Stage
 from bot.source import Function, Source, read_file
 from bot.task import FileChange, Patch, Task
@@ -30,6 +31,7 @@ class Tree:
         self.stubs = {stub.key: stub for stub in stubs}  # of the whole repository
         self.accepted = Version()
         self.imports = Imports(workspace)
+        self.parents = Parents()
         self._stages: dict[str, Stage] = {}
         self._originals: dict[str, bytes | None] = {}
         self._shown: Files = {}

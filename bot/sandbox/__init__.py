@@ -1,4 +1,4 @@
-"""Confine a command: `confine` is the way in, and the rest runs in the warden's process.
+"""Confine a command: `confine` and `command` are ours, and the rest runs in the warden's process.
 
 The warden starts for every command, so its modules import little, and nothing from `bot`.
 """

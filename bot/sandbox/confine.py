@@ -1,30 +1,16 @@
-"""Run one command in the sandbox and bring back its bounded output."""
+"""Start commands in the sandbox: what they may reach, and under which uid."""
 
-import marshal
 import os
 import secrets
-import selectors
-import subprocess
 import sys
-import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, cast
 
 from bot.errors import StubwrightError
 from bot.sandbox import folders, kernel, landlock
+from bot.sandbox.command import Command
 from bot.sandbox.order import Order
-
-Limit = Literal["time", "output", "disk", "memory", "processes"]
-
-# The package is imported by its last name, so that nothing else of ours is loaded.
-_START = """import sys
-sys.path.append(sys.argv[1])
-from sandbox.warden import main
-main(int(sys.argv[2]))"""
-_GRACE = 10  # seconds for the warden to clear up
 
 
 @dataclass(frozen=True)
@@ -37,14 +23,6 @@ class Quota:
     file_size: int = 128 * 2**20
     disk: int = 512 * 2**20
     output: int = 2**20
-
-
-@dataclass(frozen=True)
-class Finished:
-    status: int | None  # negative for a signal, None when we stopped it
-    output: str  # standard output and error, bounded
-    stopped: Limit | None
-    seconds: float
 
 
 class Sandbox:
@@ -61,7 +39,7 @@ class Sandbox:
             except OSError:  # root in name only, or a file system without owners
                 self.uid = None
 
-    def run(
+    def start(
         self,
         argv: Sequence[str],
         *,
@@ -73,8 +51,8 @@ class Sandbox:
         network: bool = False,
         stdin: Path | None = None,
         owned: Sequence[Path] = (),
-    ) -> Finished:
-        """Run `argv`, whose first item is a full path, with exactly this environment.
+    ) -> Command:
+        """Start `argv`, whose first item is a full path, with exactly this environment.
 
         It can write the folders in `owned` too, which must belong to its `owner`.
         """
@@ -97,21 +75,7 @@ class Sandbox:
             file_size=limits.file_size,
             disk=limits.disk,
         )
-        started = time.monotonic()
-        outcome, output = _supervise(order, limits.output)
-        seconds = time.monotonic() - started
-        text = output[: limits.output].decode(errors="replace")
-        kind, _, detail = outcome.partition(" ")
-        if len(output) > limits.output:
-            return Finished(None, text, "output", seconds)
-        if kind == "exit":
-            return Finished(int(detail), text, None, seconds)
-        if kind == "stopped":
-            return Finished(None, text, cast(Limit, detail), seconds)
-        raise StubwrightError(
-            f"Cannot run {argv[0]} in the sandbox: {detail or text[-500:] or 'it was killed'}. "
-            "Check that it is a working program, and that this system allows Landlock and seccomp."
-        )
+        return Command(order, limits.output)
 
     def owner(self, read: Sequence[Path]) -> int | None:
         """The uid of a command that reads these paths. None if it keeps ours."""
@@ -124,62 +88,6 @@ class Sandbox:
         if self.uid:
             folders.change("chown", "0:0", *paths)
         folders.change("chmod", "u+w,a+rX,go-w,ug-s", *paths)
-
-
-def _supervise(order: Order, most: int) -> tuple[str, bytes]:
-    """Have a warden carry out the order. Returns its report and the command's output."""
-    reader, writer = os.pipe()
-    with open(reader, "rb", buffering=0) as report:
-        try:
-            warden = subprocess.Popen(
-                [sys.executable, "-ISc", _START, str(Path(__file__).parents[1]), str(writer)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                pass_fds=[writer],
-                cwd="/",
-                env=library_path(),
-                start_new_session=True,  # Ctrl-C is for us; we then stop it in good order
-            )
-        finally:
-            os.close(writer)
-        assert warden.stdin is not None
-        assert warden.stdout is not None
-        try:
-            if order.uid is not None:
-                os.fchown(warden.stdout.fileno(), order.uid, order.uid)  # for /dev/stdout
-            with suppress(BrokenPipeError):
-                warden.stdin.write(marshal.dumps(tuple(order)))
-                warden.stdin.flush()
-            output = _collect(warden.stdout.fileno(), most, order.seconds + _GRACE)
-        finally:
-            with suppress(BrokenPipeError):
-                warden.stdin.close()
-            warden.terminate()  # in case a fork of ours holds its input open
-            warden.stdout.close()
-            with selectors.DefaultSelector() as selector:
-                selector.register(report, selectors.EVENT_READ)
-                outcome = report.read(4096) if selector.select(_GRACE) else b"stopped time"
-            warden.kill()
-            warden.wait()
-    return outcome.decode(errors="replace"), output
-
-
-def _collect(descriptor: int, most: int, seconds: float) -> bytes:
-    output = bytearray()
-    deadline = time.monotonic() + seconds
-    with selectors.DefaultSelector() as selector:
-        selector.register(descriptor, selectors.EVENT_READ)
-        while len(output) <= most and selector.select(deadline - time.monotonic()):
-            if not (chunk := os.read(descriptor, 65536)):
-                break
-            output += chunk
-    return bytes(output)
-
-
-def library_path() -> dict[str, str]:
-    """Some builds of Python find their own library only through this variable."""
-    return {name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ}
 
 
 def _require_landlock() -> int:

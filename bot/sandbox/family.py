@@ -43,6 +43,15 @@ def members() -> list[Process]:
     return found
 
 
+def sleep_of(pid: int) -> list[bytes] | None:
+    """A mark that changes whenever a thread has run. None unless it is asleep."""
+    with suppress(OSError), open(f"/proc/{pid}/status", "rb", buffering=0) as file:
+        status = file.read(8192)
+        if b"\nState:\tS" in status:
+            return [line for line in status.split(b"\n") if b"ctxt_switches" in line] or None
+    return None
+
+
 def includes(pid: int) -> bool:
     """Whether a process or thread descends from this one."""
     while process := look_up(pid):

@@ -133,6 +133,7 @@ def _watch(order: Order, child: int, listener: int | None, wakeup: int, meter: M
         events.register(descriptor, select.POLLIN)
     deadline = time.monotonic() + order.seconds
     reading = time.monotonic() + _INTERVAL
+    resting = None
     while True:
         for descriptor, event in events.poll(
             max(0, min(reading, deadline) - time.monotonic()) * 1e3
@@ -149,6 +150,10 @@ def _watch(order: Order, child: int, listener: int | None, wakeup: int, meter: M
         if time.monotonic() >= deadline:
             return "stopped time"
         if time.monotonic() >= reading:
-            if limit := meter.exceeded(family.members()):
-                return f"stopped {limit}"
+            # A command that waits for work must not have us take the model's time.
+            if (sleep := family.sleep_of(child)) is None or sleep != resting:
+                members = family.members()
+                if limit := meter.exceeded(members):
+                    return f"stopped {limit}"
+                resting = sleep if [member.threads for member in members] == [1] else None
             reading = time.monotonic() + _INTERVAL

@@ -18,6 +18,7 @@ SECOND_OPINION = 8  # answers spent on confirming a lone find; 16 chose no bette
 # Forced first words, for when a function is so short that every sample comes out the same.
 OPENINGS = ("result = ", "if ", "return ", "value = ", "total = ", "try:")
 MAX_DESIGNS = 3
+LAST_CALL = 0.25  # of the time; with less left, the designer goes before a second opinion
 
 Batch = tuple[int, list[Candidate]]  # a number of answers, and the code in them
 
@@ -36,7 +37,7 @@ class _Search:
         self._talk, self._pool = talk, pool
         self._narrow, self._wide = talk.brief.limits.narrow, talk.brief.limits.wide
         self._designs = 0
-        self._has_reached = False
+        self._has_reached = self._has_derived = False
         self._answers = 0
         self._stalled = 0  # answers since the last gain in evidence
         self._spare = SECOND_OPINION
@@ -52,6 +53,8 @@ class _Search:
                 self._reach()
             if self._is_done:
                 return
+        if self._pool.viable and not self._designs:
+            self._design()
 
     def _design(self) -> None:
         pool = self._pool
@@ -59,6 +62,13 @@ class _Search:
         is_derived = any(not case.has_result for case in cases)
         pool.add_cases([*cases, *(() if is_derived else pool.executor.derived(cases))])
         self._designs += 1
+
+    def _derive(self) -> None:
+        """Inputs on which a lone find can be confirmed, while the samples are still under way."""
+        pool, best = self._pool, self._pool.best
+        if best and best.stands_alone and pool.enough and not (self._has_derived or self._designs):
+            self._has_derived = True
+            pool.add_cases(pool.executor.derived(()))
 
     def _reach(self) -> None:
         """Once, for a line of the chosen code that no input has reached."""
@@ -95,6 +105,7 @@ class _Search:
             self._spare -= answers * self._pool.enough
             new = self._pool.add(candidates)
             self._tweak(new)
+            self._derive()
             stale = 0 if new else stale + answers
             self._stalled = 0 if self._pool.score > score else self._stalled + answers
             if self._is_done or self._wants_tests or stale >= STALE:
@@ -123,17 +134,23 @@ class _Search:
 
     @property
     def _is_done(self) -> bool:
-        best = self._pool.best
-        doubtful = best and best.wants_a_rival and self._spare > 0
-        settled = self._pool.enough and not doubtful
+        settled = self._pool.enough and not self._wants_a_rival
         return settled or self._stalled >= PATIENCE or not self._talk.budget.left
+
+    @property
+    def _wants_a_rival(self) -> bool:
+        best = self._pool.best
+        return bool(best and best.wants_a_rival and self._spare > 0)
 
     @property
     def _wants_tests(self) -> bool:
         """Tests cost tokens, so the designer waits until there is something worth testing."""
         if not self._pool.viable or self._designs >= MAX_DESIGNS:
             return False
-        best = self._pool.viable[0]
+        budget, best = self._talk.budget, self._pool.viable[0]
+        # Asking now would drop the samples that are under way, and their prompt.
+        if self._pool.enough and self._wants_a_rival and budget.left > budget.seconds * LAST_CALL:
+            return False
         # Whether it is the designer's cases, not the candidates, that fall short.
         lacking = best.answered < MIN_ANSWERED or best.agreeing > best.confirmed
         return not self._designs or (lacking and not self._pool.enough)

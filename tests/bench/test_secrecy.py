@@ -6,6 +6,7 @@ import tempfile
 import pytest
 
 from bot.bench import running
+from bot.environment.resident import Resident
 from bot.sandbox.confine import Sandbox
 from tests.bench.making import SQUARE, load, run, write_suite
 from tests.environment.making import venv
@@ -27,10 +28,10 @@ def seen(tmp_path, monkeypatch):
     temp.mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(temp))
     found = {"solving": set()}
-    real_run, real_score, clean = Sandbox.run, running.score, set()
+    real_run, real_score, clean = Sandbox.start, running.score, set()
 
-    def watched_run(self, argv, **options):
-        texts = [repr((argv, options)).encode()]
+    def look(*given):
+        texts = [repr(given).encode()]
         for file in temp.rglob("*"):
             if file.is_file() and not file.is_symlink():
                 state = (file, file.stat().st_mtime_ns, file.stat().st_size)
@@ -38,13 +39,21 @@ def seen(tmp_path, monkeypatch):
                 clean.add(state)
         markers = {m for m in (IN_TESTS, IN_REFERENCE) if any(m.encode() in t for t in texts)}
         found[list(found)[-1]] |= markers
+
+    def watched_run(self, argv, **options):
+        look(argv, options)
         return real_run(self, argv, **options)
+
+    def watched_ask(self, seconds, real_ask=Resident.ask):
+        look()
+        return real_ask(self, seconds)
 
     def watched_score(*arguments):
         found["scoring"] = set()
         return real_score(*arguments)
 
-    monkeypatch.setattr(Sandbox, "run", watched_run)
+    monkeypatch.setattr(Sandbox, "start", watched_run)
+    monkeypatch.setattr(Resident, "ask", watched_ask)
     monkeypatch.setattr(running, "score", watched_score)
     return found
 

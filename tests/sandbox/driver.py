@@ -41,7 +41,7 @@ home = Path(job["home"])
 sandbox = Sandbox(home, confined=job["confined"])
 if job["host"] == "first landlock":
     sandbox.abi = min(sandbox.abi, 1)
-finished = sandbox.run(
+finished = sandbox.start(
     [sys.executable, "-IS", *job["args"]],
     cwd=home / "scratch",
     env={"GIVEN": "1"},
@@ -49,5 +49,5 @@ finished = sandbox.run(
     write=[home / "scratch"],
     limits=Quota(**job["limits"]),
     network=job["network"],
-)
+).wait()
 print(json.dumps(dataclasses.asdict(finished)))

@@ -13,7 +13,7 @@ import pytest
 
 import bot
 from bot.sandbox import folders
-from bot.sandbox.confine import Finished
+from bot.sandbox.command import Finished
 
 HERE = Path(__file__).parent
 ROOT = os.geteuid() == 0

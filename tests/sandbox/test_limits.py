@@ -155,7 +155,9 @@ print(open(f"/dev/shm/stubwright-test-{os.getuid()}", "w").name)"""
 
 
 def run(home, *argv):
-    return Sandbox(home).run(argv, cwd=home, env={}, read=[], write=[home], limits=Quota(20))
+    return (
+        Sandbox(home).start(argv, cwd=home, env={}, read=[], write=[home], limits=Quota(20)).wait()
+    )
 
 
 def test_status_and_both_streams_come_back(tmp_path):

@@ -20,11 +20,12 @@ from .conduct import Observer
 from .job import Job, describe, functions_in
 from .reach import take_reached
 from .staging import database, forked, staged
+from .standby import Standby
 
 _MAX_TIMEOUTS = 2  # of the same code; after these, waiting for more teaches nothing
 
 
-def main(job: Job) -> None:
+def main(standby: Standby, job: Job) -> None:
     try:
         module = importlib.import_module(job.spec["module"])
     except BaseException as error:
@@ -34,6 +35,7 @@ def main(job: Job) -> None:
     if os.path.realpath(module.__file__ or "") != job.spec["file"]:
         job.report(import_error=f"another module is already called {module.__name__}")
         return
+    standby.fork()
     job.report(import_error=None)
     take_reached()
     timeouts = 0
@@ -208,4 +210,7 @@ def _trace(span: tuple[str, int, int] | None) -> set[tuple[int, int]]:
 
 
 if __name__ == "__main__":
-    staged(Job(), main)
+    _job = Job()
+    staged(_job, partial(main, Standby(_job)))
+    sys.stdout.flush()
+    os._exit(0)  # the project's threads and exit handlers are not waited for

@@ -19,10 +19,12 @@ class Timeout(BaseException):
 
 class Job:
     def __init__(self) -> None:
-        self.folder = os.path.dirname(sys.argv[1])
         with open(sys.argv[1], encoding="utf-8") as file:
-            self.spec: dict[str, Any] = json.load(file)
-        path = os.path.join(self.folder, "results.jsonl")
+            self.begin(os.path.dirname(sys.argv[1]), json.load(file))
+
+    def begin(self, folder: str, spec: dict[str, Any]) -> None:
+        self.folder, self.spec = folder, spec
+        path = os.path.join(folder, "results.jsonl")
         self._results = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o644)
 
     def report(self, **record: object) -> None:

@@ -22,10 +22,6 @@ from .reach import key_at
 _TICK = 2  # seconds
 
 
-def now() -> float:
-    return os.times().elapsed  # which no test freezes
-
-
 class Pacing:
     """`pace` has the fields of `bot.runs.pytest_run.Pace`."""
 
@@ -37,15 +33,24 @@ class Pacing:
         self._words = re.compile(r"\b({})\b".format("|".join(map(re.escape, pace["names"]))))
         self._started: float | None = None
         self._done = 0
+        self._paused = 0.0
         self._is_sorted = self._is_cut = False
         self.overran: str | None = None  # the function that the last timeout came in
+
+    def now(self) -> float:
+        return os.times().elapsed - self._paused  # a clock that no test freezes
+
+    def resume(self, at: float, enough: float) -> None:
+        """Go on from an earlier time, as a fork does."""
+        self._paused += self.now() - at
+        self._pace["enough"] = enough
 
     def after_test(self, items: list[pytest.Item], reached: list[str]) -> None:
         """The test after this one stays, since pytest has already prepared for it."""
         self._done += 1
         self._sought.difference_update(reached)
-        self._started = self._started or now()  # the first test also pays for shared fixtures
-        spent, enough, rest = now() - self._started, self._pace["enough"], self._done + 1
+        self._started = self._started or self.now()  # the first test also pays for shared fixtures
+        spent, enough, rest = self.now() - self._started, self._pace["enough"], self._done + 1
         is_behind = spent > enough / 10 and spent * len(items) > enough * self._done
         if is_behind and not self._is_sorted:
             self._is_sorted = True

@@ -21,16 +21,44 @@ if TYPE_CHECKING:
 NETWORK, HISTORY = "network", "history"
 INTERNET = (2, 10)  # AF_INET and AF_INET6
 
-with open(os.path.join(os.path.dirname(__file__), "watched"), "rb") as _file:
-    _order = marshal.load(_file)
+
+def _read_order() -> Any:
+    with open(os.path.join(os.path.dirname(__file__), "watched"), "rb") as file:
+        return marshal.load(file)
+
+
+_order = _read_order()
+root: str = _order["root"]
 # By key: the file, the first and last line, the line of the `def`, and the name.
 spans: dict[str, tuple[str, int, int, int, str]] = _order["spans"]
+# The functions whose bodies are only there until a fork puts a candidate's in their place.
+stale: set[str] = set(_order["stale"])
+announcing: list[CodeType] = []
 _keys = list(spans)
 _names = [*_keys, NETWORK, HISTORY]
+_UNFIT = len(_names)  # the flag which says that a fork's results do not count
 _files = {span[0] for span in spans.values()}
-_announcing: list[CodeType] = []
 with open(_order["flags"], "r+b") as _shared:
-    _flags = mmap.mmap(_shared.fileno(), len(_names))
+    _flags = mmap.mmap(_shared.fileno(), _UNFIT + 1)
+
+
+def follow_order() -> None:
+    """In a fork, the same functions stand on other lines."""
+    spans.update(_read_order()["spans"])
+    stale.clear()
+
+
+def mark_unfit() -> None:
+    _flags[_UNFIT] = 1
+
+
+def is_unfit() -> bool:
+    return bool(_flags[_UNFIT])
+
+
+def forget() -> None:
+    _take(0, _UNFIT)
+    _flags[_UNFIT] = 0
 
 
 def take_reached() -> list[str]:
@@ -55,22 +83,30 @@ def _take(start: int, end: int) -> list[str]:
 
 
 def _get_code(loader: SourceFileLoader, fullname: str) -> CodeType | None:
-    """Have the functions announce their calls. The files stay as they are."""
-    path = os.path.realpath(loader.path)
-    if path not in _files:
+    if os.path.realpath(loader.path) not in _files:
         return _plain_code(loader, fullname)
+    announcing.append(compiled(loader.get_data(loader.path), loader.path))
+    return announcing[-1]
+
+
+def compiled(text: bytes, file: str) -> CodeType:
+    """Have the functions announce their calls. The files stay as they are."""
     import ast
 
-    indexes = {span[3]: index for index, span in enumerate(spans.values()) if span[0] == path}
-    tree = ast.parse(loader.get_data(loader.path), loader.path)
+    path = os.path.realpath(file)
+    keys = {span[3]: key for key, span in spans.items() if span[0] == path}
+    tree = ast.parse(text, file)
     for node in ast.walk(tree):
-        if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)) and node.lineno in indexes:
-            call = ast.parse(f"_stubwright_reached[{indexes[node.lineno]}] = 1").body[0]
-            for part in ast.walk(call):
-                ast.copy_location(part, node.body[-1])
-            node.body.insert(int(ast.get_docstring(node) is not None), call)
-    code: CodeType = compile(tree, loader.path, "exec", dont_inherit=True)
-    _announcing.append(code)
+        if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)) and node.lineno in keys:
+            key = keys[node.lineno]
+            calls = f"_stubwright_reached[{_UNFIT if key in stale else _keys.index(key)}] = 1"
+            # A body can take another's place only if both have the cell for `super()`.
+            calls += "\nif 0: __class__" * (key in _order["stale"])
+            for call in ast.parse(calls).body:
+                for part in ast.walk(call):
+                    ast.copy_location(part, node.body[-1])
+                node.body.insert(int(ast.get_docstring(node) is not None), call)
+    code: CodeType = compile(tree, file, "exec", dont_inherit=True)
     return code
 
 
@@ -87,7 +123,7 @@ def _hear(event: str, arguments: tuple[Any, ...]) -> None:
     if event == "exec":
         code = arguments[0]
         is_file = isinstance(code, CodeType) and not code.co_filename.startswith("<")
-        if is_file and os.path.realpath(code.co_filename) in _files and code not in _announcing:
+        if is_file and os.path.realpath(code.co_filename) in _files and code not in announcing:
             sys.setprofile(_note_call)
     elif event == "socket.getaddrinfo" or (event == "socket.__new__" and arguments[1] in INTERNET):
         # urllib3 tries IPv6 as it is imported, and does without.
@@ -110,7 +146,7 @@ def _asks_git(argv: Any, cwd: Any) -> bool:
     folder = os.path.realpath(os.fsdecode(cwd or ".")) + os.sep
     is_git = "git" in map(os.path.basename, words[:3])
     is_elsewhere = bool({"-C", "init", "clone", "--version"} & set(words))
-    return is_git and not is_elsewhere and folder.startswith(_order["root"] + os.sep)
+    return is_git and not is_elsewhere and folder.startswith(root + os.sep)
 
 
 _plain_code = SourceFileLoader.get_code

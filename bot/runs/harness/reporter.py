@@ -17,8 +17,9 @@ import pytest
 
 from . import values
 from .excuses import Excuses, chain
+from .forking import Forking
 from .job import Job, describe, functions_in, time_limit
-from .pacing import Pacing, now
+from .pacing import Pacing
 from .reach import take_reached
 from .starting import run_pytest
 
@@ -95,12 +96,13 @@ class Reporter:
         self.excuses.forget()
         self.excuses.test_file = str(item.path)
         record = self.record = {"id": self._name_of(item), "state": "passed"}
-        started = now()
+        started = self.pacing.now()
         yield
         reached = sorted({*take_reached(), *record.get("raised_in", ())})
         if reached or record["state"] != "passed":
             self._quote(item)
-        self.job.report(**record, reached=reached, seconds=round(now() - started, 2))
+        seconds = round(self.pacing.now() - started, 2)
+        self.job.report(**record, reached=reached, seconds=seconds)
         self.pacing.after_test(item.session.items, reached)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -254,13 +256,15 @@ def _covering(job: Job) -> Iterator[None]:
 
 def main() -> None:
     job = Job()
+    reporter = Reporter(job)
+    plugins: list[object] = [reporter, Forking(job, reporter.pacing)]
     # However much the tests print, only its end is of use.
     log = os.open(os.path.join(job.folder, "output"), os.O_RDWR | os.O_CREAT | os.O_APPEND)
     for descriptor in (1, 2):
         os.dup2(log, descriptor)
     arguments = ["-q", "--tb=line", "--runxfail", "--continue-on-collection-errors"]
     with _covering(job):
-        error = run_pytest(job, [*arguments, *job.spec["targets"]], [Reporter(job)])
+        error = run_pytest(job, [*arguments, *job.spec["targets"]], plugins)
     sys.stdout.flush()
     end = os.pread(log, 3000, max(os.fstat(log).st_size - 3000, 0)).decode(errors="replace")
     job.report(ending=f"{end}\nE {error}" if error else end, reached=take_reached())

@@ -11,7 +11,7 @@ from typing import Any
 
 from .job import Job, time_limit
 
-_WANTS_DATABASE = 77  # an exit status
+WANTS_DATABASE = 77  # an exit status
 _DATABASE_SECONDS = 50
 
 
@@ -39,7 +39,9 @@ def forked(work: Callable[[], None]) -> int:
         finally:
             os._exit(0)
     status = os.waitpid(pid, 0)[1]
-    if os.WIFEXITED(status) and os.WEXITSTATUS(status) == _WANTS_DATABASE and database.is_due:
+    if os.WIFEXITED(status) and os.WEXITSTATUS(status) == WANTS_DATABASE and database.is_due:
+        if database.is_inherited:
+            os._exit(WANTS_DATABASE)
         database.create()
         return forked(work)
     return status
@@ -51,6 +53,7 @@ class _Database:
     def __init__(self) -> None:
         self.is_due = False
         self.is_in_child = False
+        self.is_inherited = False  # from a parent that makes it for all its children
         self.was_used = False
         self._error: BaseException | None = None
 
@@ -75,7 +78,7 @@ class _Database:
 
     def _connect(self, connection: Any) -> None:
         if self.is_due and self.is_in_child:
-            os._exit(_WANTS_DATABASE)
+            os._exit(WANTS_DATABASE)
         if self.is_due or self._error:  # never the database of the settings themselves
             raise self._error or RuntimeError("the database is used while a module is imported")
         if connection.connection is None:
