@@ -1,9 +1,10 @@
 """Count how often the rows of behaviour show a mistake in the `verified` code of benchmark rows.
 
-    python scripts/study_rows.py ROWS.jsonl... --data DIR [--contracts FILE...]
+    python scripts/study_rows.py ROWS.jsonl... --data DIR [--contracts FILE...] [OPTION...]
 
-No model is loaded. The rows are chosen for the recorded body, so without the test designer's
-cases and other candidates, which benchmark rows do not hold. Only then is the reference run.
+The rows are chosen for the recorded body. Benchmark rows hold neither the other candidates nor the
+test designer's cases; `--designer` has the default model write those anew, as a run would. Only
+then is the reference run. `--wrong` leaves out the right functions.
 
 A row shows a mistake if the specification allows its input and the reference gives another result.
 An input is allowed if it meets EvalPlus's contract for the task, where `--contracts` has one, and
@@ -16,7 +17,8 @@ import gzip
 import json
 import textwrap
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from pathlib import Path
 
 from bot.bench import suites
@@ -25,11 +27,11 @@ from bot.bench.review import answers
 from bot.bench.rows import Row, read_run
 from bot.budget import Budget
 from bot.environment.workspace import Workspace
-from bot.judge.workbench import Workbench
+from bot.model import Model, open_model
 from bot.progress import Silent
-from bot.runs.bodies import BodyRunner
 from bot.runs.suite import Suite
 from bot.runs.versions import Tree
+from bot.search.work import Studio, Work
 from bot.settings import Settings
 from bot.task import Candidate, Example, Task, Verdict
 from bot.testgen.behaviour import behaviour
@@ -43,7 +45,10 @@ def main() -> None:
     parser.add_argument("files", nargs="+", type=Path)
     parser.add_argument("--data", type=Path)
     parser.add_argument("--contracts", nargs="*", type=Path, default=[])
+    parser.add_argument("--wrong", action="store_true")
+    parser.add_argument("--designer", action="store_true")
     arguments = parser.parse_args()
+    model = cache(partial(open_model, "auto", Silent())) if arguments.designer else None
     lines = (
         line for f in arguments.contracts for line in gzip.decompress(f.read_bytes()).splitlines()
     )
@@ -53,10 +58,10 @@ def main() -> None:
         choice = suites.Choice(rows[0].setup.suite, arguments.data, suites.ALL)
         problems = {p.id: p for p in suites.load(choice, Path(), Settings(), Silent()).problems}
         tally: dict[str, Counter[str]] = {}
-        for row in rows:
+        for row in (row for row in rows if not (arguments.wrong and row.right)):
             problem = problems[row.task]
             assert isinstance(problem, Problem)
-            task, shown = _rows_for(problem, Candidate(row.body, row.imports))
+            task, shown = _rows_for(problem, Candidate(row.body, row.imports), model)
             marks = _marks(problem, task, shown, contracts.get(row.task, ""))
             print(row.task, _group(row), dict(zip(map(str, shown), marks, strict=True)), flush=True)
             counts = tally.setdefault(_group(row), Counter())
@@ -75,15 +80,19 @@ def _group(row: Row) -> str:
     return "right" if row.passed.get("plus", True) else "right but for the Plus tests"
 
 
-def _rows_for(problem: Problem, candidate: Candidate) -> tuple[Task, tuple[Example, ...]]:
+def _rows_for(
+    problem: Problem, candidate: Candidate, model: Callable[[], Model] | None
+) -> tuple[Task, tuple[Example, ...]]:
     with problem.stage() as staged:
         tasks = staged.request.tasks
         task = next((task for task in tasks if task.name == problem.name), tasks[0])
         with Workspace(staged.root, Settings(), Silent(), paths=[task.path]) as workspace:
-            tree = Tree(workspace, tasks)
-            runner = BodyRunner(tree, task, Budget(_SECONDS), Transcript(None))
-            bench = Workbench(Suite(tree, workspace.project_dir(task.path)), runner)
-            return task, behaviour(runner, candidate, bench.domain(()))
+            budget = Budget(_SECONDS)
+            studio = Studio(Settings(), budget, model, lambda: None, Silent(), Transcript(None))
+            work = Work(task, Suite(Tree(workspace, tasks), workspace.project_dir(task.path)))
+            bench = studio.bench(work, budget)
+            studio.design(work, bench)
+            return task, behaviour(bench.runner, candidate, bench.domain(work.proposal.cases))
 
 
 def _marks(problem: Problem, task: Task, rows: Sequence[Example], contract: str) -> list[str]:

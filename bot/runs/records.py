@@ -124,7 +124,6 @@ class StepRecord(BaseModel, frozen=True):
 class ProbeRecord(BaseModel, frozen=True):
     """A derived input, and what the code did with it."""
 
-    callee: _Text
     line: int  # where that begins; 0 if it is not in the file
     setup: tuple[_Text, ...] = Field(max_length=40)
     # Expressions and their values. With `raises`, the one statement that does.

@@ -17,6 +17,7 @@ class Meter:
         self._order = order
         self._free_when_blinded: int | None = None
         self._allowed = self._stored(float("inf")) + order.disk
+        self.has_weighed = False  # whether the last reading took in the disk
         self._weigh_at = 0.0
         self._weigh_below = 0
 
@@ -30,8 +31,8 @@ class Meter:
             and sum(map(family.own_memory, members)) > order.memory
         ):
             return "memory"
-        due = time.monotonic() >= self._weigh_at or self._free() < self._weigh_below
-        return "disk" if due and self.overfull(members) else None
+        self.has_weighed = time.monotonic() >= self._weigh_at or self._free() < self._weigh_below
+        return "disk" if self.has_weighed and self.overfull(members) else None
 
     def overfull(self, members: list[family.Process]) -> bool:
         free, started = self._free(), time.process_time()

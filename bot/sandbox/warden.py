@@ -155,5 +155,6 @@ def _watch(order: Order, child: int, listener: int | None, wakeup: int, meter: M
                 members = family.members()
                 if limit := meter.exceeded(members):
                     return f"stopped {limit}"
-                resting = sleep if [member.threads for member in members] == [1] else None
+                is_alone = [member.threads for member in members] == [1]
+                resting = sleep if is_alone and meter.has_weighed else None
             reading = time.monotonic() + _INTERVAL

@@ -1,6 +1,5 @@
 """Candidates are checked in forks of one parent, with the results of a fresh start."""
 
-
 from contextlib import ExitStack
 from pathlib import Path
 

@@ -10,9 +10,10 @@ from contextlib import closing
 import psutil
 import pytest
 
-from bot.errors import Cancelled, EngineError
-from bot.model import local, open_model
+from bot.errors import Cancelled, EngineError, StubwrightError
+from bot.model import early_opener, local, open_model
 from bot.progress import Silent
+from bot.settings import Settings
 from bot.task import Message
 
 SLOW = [Message("user", "word " * 7000)]
@@ -136,3 +137,22 @@ def test_a_truncated_model_is_a_clear_error(tiny_file, tmp_path):
 
     with pytest.raises(EngineError, match=r"could not load .*half\.gguf.*delete it"):
         open_model(str(tmp_path / "half.gguf"), Silent())
+
+
+@pytest.mark.parametrize("is_needed", [True, False])
+def test_a_model_on_disk_loads_before_it_is_asked_for_and_is_not_left_behind(tiny_file, is_needed):
+    before = set(psutil.Process().children())
+    with early_opener(Settings(model=str(tiny_file))) as open_it:
+        (engine,) = set(psutil.Process().children()) - before
+        if is_needed:
+            with closing(open_it(str(tiny_file), Silent())) as model:
+                assert model.complete([Message("user", "Hi")], max_tokens=2).samples[0].tokens
+                assert set(psutil.Process().children()) - before == {engine}
+    assert not engine.is_running()
+
+
+def test_a_bad_model_file_is_an_error_only_once_it_is_asked_for(tmp_path):
+    (path := tmp_path / "text.gguf").write_text("words")
+    early = early_opener(Settings(model=str(path)))
+    with early as open_it, pytest.raises(StubwrightError, match="not in the GGUF format"):
+        open_it(str(path), Silent())

@@ -11,6 +11,8 @@ import yaml
 
 from tests.environment.making import wheel
 from tests.github.standin import GitHub
+from tests.github.test_bug_report import FEES, SCRIPT
+from tests.github.world import run_pytest
 from tests.model.hub import Hub
 
 ACTION = yaml.safe_load((Path(__file__).parents[2] / "action.yml").read_text())
@@ -48,7 +50,7 @@ def in_container(command=(), environ=None, mounts=None):
         run("buildah", "rm", container)
 
 
-def run_action(github, event, folder):
+def run_action(github, event, folder, function="initials"):
     """Start the action as the runner does, and return its outputs."""
     temp = folder / "temp"
     environ = {f"INPUT_{name.upper()}": "" for name in ACTION["inputs"]}
@@ -84,7 +86,7 @@ def run_action(github, event, folder):
     assert model_hub.requests == []
     assert github.token not in log
     assert list((folder / "workspace").iterdir()) == []
-    assert "initials" in (temp / "summary").read_text()
+    assert function in (temp / "summary").read_text()
     return github.outputs(temp)
 
 
@@ -116,6 +118,38 @@ def test_a_label_becomes_a_tested_commit(tmp_path, topic):
     code = "from names import initials; print(initials('alan m turing'))"
     assert run(sys.executable, "-c", code, cwd=tree) == "AMT"
     assert " passed" in run(sys.executable, "-m", "pytest", "--quiet", cwd=tree)
+
+
+def test_a_bug_report_becomes_a_fix_with_a_regression_test(tmp_path):
+    with GitHub(tmp_path / "github", {"fees.py": FEES}) as github:
+        number = github.open_issue("Wrong fee at 18", f"{SCRIPT}I get 10, but expected 25.")
+        branch = f"stubwright/issue-{number}"
+
+        outputs = run_action(github, github.label(number), tmp_path, "is_adult")
+
+        assert (outputs["verdict"], outputs["commit"]) == ("verified", github.head(branch))
+        tree = github.export(branch, tmp_path / "tree")
+    code = "from fees import fee; print(fee(17), fee(18))"
+    assert run(sys.executable, "-Bc", code, cwd=tree) == "10 25"
+    assert run_pytest(tree).returncode == 0
+    (tree / "fees.py").write_text(FEES)
+    assert "1 failed" in run_pytest(tree).stdout
+
+
+def test_cover_commits_tests_that_notice_a_change(tmp_path):
+    code = "def fine(days: int) -> int:\n    return 18 if days > 9 else days * 2\n"
+    with GitHub(tmp_path / "github", {"README.md": "A library.\n"}) as github:
+        github.push("feature", {"fines.py": code})
+        event = github.comment(github.open_pull("feature"), "/stubwright cover")
+
+        outputs = run_action(github, event, tmp_path, "fine")
+
+        assert outputs["commit"] == github.head("feature")
+        tree = github.export("feature", tmp_path / "tree")
+    assert (tree / "fines.py").read_text() == code
+    assert run_pytest(tree).returncode == 0
+    (tree / "fines.py").write_text(code.replace("18", "200"))
+    assert " failed" in run_pytest(tree).stdout
 
 
 def test_the_image_has_git_no_compiler_and_at_most_500_mb_beside_the_model():

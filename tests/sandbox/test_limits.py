@@ -28,6 +28,11 @@ EXCESSES = {
         "memory",
     ),
     "forks": ("for _ in range(5): os.fork()", {"processes": 8}, "processes"),
+    "forks after a rest": (
+        "time.sleep(0.3)\nfor _ in range(5): os.fork()",
+        {"processes": 8},
+        "processes",
+    ),
     "many files": (
         "for n in range(20): open(str(n), 'wb').write(b'x' * 2**20)",
         {"disk": 5 * MB},

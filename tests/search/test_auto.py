@@ -1,9 +1,12 @@
 """Who `auto` asks what, and when it stops."""
 
+import re
+
 import pytest
 
 from bot.agents import programmer
 from bot.budget import Clock
+from bot.model.limits import REMOTE, SMALL
 from bot.search import auto
 from bot.task import Limits, Verdict
 from tests.search.cast import RIGHT, Cast, bodies, fill, wrong
@@ -21,7 +24,7 @@ def test_samples_come_before_the_one_repair_and_after_it(project):
 
     outcome = fill(project, "auto", model)
 
-    assert model.roles == "write write write repair write write write tests write write"
+    assert model.roles == "write write write repair write write write write write tests"
     assert (outcome.verdict, bodies(outcome)[0]) == (Verdict.VERIFIED, RIGHT)
     assert len({call.options["seed"] for call in model.calls if call.role == "write"}) == 8
 
@@ -148,7 +151,31 @@ def test_a_lone_find_among_many_is_pushed_with_a_warning(project):
 
     assert outcome.verdict is Verdict.VERIFIED
     assert f"None of the 8 {LUCK}, so it may pass by luck." in outcome.warnings
+    assert model.roles == "write write write write write tests"
+
+
+def test_with_little_time_left_the_designer_goes_before_a_second_opinion(project, monkeypatch):
+    monkeypatch.setattr(auto, "LAST_CALL", 1)
+    model = Cast(write=[*misses(8), "return f'N{n}'"], tests=LABELS)
+
+    fill(project, "auto", model, LABEL)
+
     assert model.roles == "write write write tests write write"
+
+
+@pytest.mark.parametrize(
+    ("limits", "samples", "kept"),
+    [(SMALL, 4, "[\n1]) == 2"), (REMOTE, 2, "[\n1]) == 2\n    assert label(3) == 4")],
+)
+def test_a_local_designer_writes_one_assertion_a_sample(project, limits, samples, kept):
+    model = Cast(write=["return f'N{n}'"], tests=LABELS)
+    model.limits, counts, complete = limits, [], model.complete
+    model.complete = lambda m, p, n, **options: counts.append(n) or complete(m, p, n, **options)
+
+    fill(project, "auto", model, LABEL)
+
+    answer = "[\n1]) == 2\n    assert label(3) == 4\nprint()"
+    assert (counts[-1], re.split(model.calls[-1].options["stop"], answer)[0]) == (samples, kept)
 
 
 def test_the_designer_goes_on_from_peoples_examples(project):

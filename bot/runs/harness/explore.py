@@ -163,16 +163,13 @@ class Exploration:
 
     def _report(self, picker: Picker) -> None:
         is_all = self.job.spec["rivals"]
-        chosen = picker.fewest()
+        chosen = {} if is_all else picker.fewest()
         for place, (entry, script) in enumerate(picker.picks):
             is_crash = entry.ending.how == "crashed"
             if is_all or is_crash or place in chosen:
-                kept = (
-                    chosen[place] if place in chosen and not is_all else range(len(script.checks))
-                )
+                kept = chosen.get(place, range(len(script.checks)))
                 failures = {v: by[place] for v, by in picker.catches.items() if place in by}
                 self.job.report(
-                    callee=entry.callee,
                     line=self.callees.line_of(entry.callee),
                     setup=script.setup,
                     checks=[script.checks[number][:2] for number in kept],
