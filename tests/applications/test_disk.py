@@ -27,6 +27,7 @@ def refusing(number):
 def fill(project, monkeypatch, capsys, scripted):
     monkeypatch.chdir(project.root)
     monkeypatch.setattr(model, "opener", lambda settings: scripted.open)
+    monkeypatch.setattr(model, "at_hand", lambda _: None)
     status = cli.main(["fill", "--json"])
     said = capsys.readouterr()
     return status, json.loads(said.out), said.err

@@ -165,7 +165,10 @@ def test_with_little_time_left_the_designer_goes_before_a_second_opinion(project
 
 @pytest.mark.parametrize(
     ("limits", "samples", "kept"),
-    [(SMALL, 4, "[\n1]) == 2"), (REMOTE, 2, "[\n1]) == 2\n    assert label(3) == 4")],
+    [
+        (SMALL, 4, "[\n        1]) == 2"),
+        (REMOTE, 2, "[\n        1]) == 2\n    assert label(3) == 4"),
+    ],
 )
 def test_a_local_designer_writes_one_assertion_a_sample(project, limits, samples, kept):
     model = Cast(write=["return f'N{n}'"], tests=LABELS)
@@ -174,7 +177,7 @@ def test_a_local_designer_writes_one_assertion_a_sample(project, limits, samples
 
     fill(project, "auto", model, LABEL)
 
-    answer = "[\n1]) == 2\n    assert label(3) == 4\nprint()"
+    answer = "[\n        1]) == 2\n    assert label(3) == 4\nprint()"
     assert (counts[-1], re.split(model.calls[-1].options["stop"], answer)[0]) == (samples, kept)
 
 
