@@ -95,7 +95,8 @@ requirements: | .venv/bin/uv
 	$(INSTALL) --no-build-isolation --editable .
 	@touch $@
 
-.venv/llama.done: requirements/llama.txt scripts/llama-wheel.sh scripts/llama.cmake .venv/build.done
+.venv/llama.done: requirements/llama.txt scripts/llama-wheel.sh scripts/llama.cmake \
+		scripts/q4_0_avx2.cpp .venv/build.done
 	wheel=$$(scripts/llama-wheel.sh) && $(INSTALL) --force-reinstall "$$wheel"
 	@touch $@
 
