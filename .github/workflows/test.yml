@@ -27,5 +27,5 @@ jobs:
           path: |
             ~/.cache/stubwright/wheels
             ~/.cache/stubwright/models
-          key: ${{ runner.arch }}-${{ hashFiles('requirements/llama.txt', 'scripts/llama*', 'bot/model/pins.py') }}
+          key: ${{ runner.arch }}-${{ hashFiles('requirements/llama.txt', 'scripts/llama*', 'scripts/*.cpp', 'bot/model/pins.py') }}
       - run: bash .ci/run

@@ -15,16 +15,17 @@ from bot.task import Candidate, Example
 from bot.testgen.arguments import arguments_of
 from bot.testgen.domain import Domain
 from bot.testgen.exploring import Probe
-from bot.testgen.mutants import mutants
+from bot.testgen.mutants import fine_mutants
 from bot.testgen.selection import as_example
 from bot.testgen.surprise import Option, Sign, most_surprising
-from bot.testgen.traits import traits_of
+from bot.testgen.traits import traits_of, variety_of
 
 MAX_ROWS = 5
 MAX_ROW_CHARS = 100  # beyond the function's name, or the length of people's shortest example
 MAX_RIVALS = 4
 _NEAR = 40
 _MIXED = 20
+_FAULTS = 24
 _RUN_SECONDS = (3, 15)  # the least and the most for each of its few runs
 _CASE_SECONDS = 0.05
 _MAX_DIGITS = 6  # nobody checks a longer result by eye
@@ -77,7 +78,8 @@ def options(
         if row and len(str(row)) <= room and _is_legible(row):
             signs = {*differing[case], *_signs(case, record, candidate, domain)}
             signs |= {(Sign.BRANCH, arc) for arc in record.arcs - known}
-            found.append(Option(row, frozenset(signs), domain.doubts(case)))
+            variety = variety_of(arguments_of(case))
+            found.append(Option(row, frozenset(signs), domain.doubts(case), variety))
     return found
 
 
@@ -106,7 +108,7 @@ def _differing(
     inputs: Sequence[Example],
 ) -> Mapping[Example, set[tuple[Sign, object]]]:
     """The inputs that end soon, each with the rivals and seeded faults that it tells apart."""
-    faults = [replace(candidate, body=body) for body in mutants(candidate.body)]
+    faults = [replace(candidate, body=body) for body in fine_mutants(candidate.body, _FAULTS)]
     variants = [*rivals, *faults * runner.may_explore]
     cases = [*examples, *inputs]
     sifted = sift(
@@ -123,9 +125,10 @@ def _differing(
         if variant in rivals:  # one that merely crashes offers no other answer
             for case in found.keys() & {case for case in apart if apart[case].returned}:
                 found[case].add((Sign.RIVAL, variant))
-        elif apart.keys().isdisjoint(examples):
+        else:
+            signs = [Sign.CATCH, *[Sign.FAULT] * apart.keys().isdisjoint(examples)]
             for case in found.keys() & apart.keys():
-                found[case].add((Sign.FAULT, variant))
+                found[case] |= {(sign, variant) for sign in signs}
     return found
 
 

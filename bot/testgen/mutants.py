@@ -1,7 +1,7 @@
 """Copies of a body with one small fault each."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from bot.change.body import syntax_of
 from bot.change.syntax import altered, text_with, working_nodes
@@ -32,7 +32,17 @@ def mutants(body: str) -> list[str]:
     """At most `MAX_MUTANTS`, spread evenly over the body."""
     tree = syntax_of(body)
     places = [(node, fault) for node in working_nodes(tree) for fault in _faults(node)]
-    count = min(len(places), MAX_MUTANTS)
+    return _spread(tree, places, MAX_MUTANTS)
+
+
+def fine_mutants(body: str, most: int) -> list[str]:
+    """As `mutants`, but with the finer faults too."""
+    tree = syntax_of(body)
+    return _spread(tree, [place for part in tree.body for place in every_fault(part)], most)
+
+
+def _spread(tree: ast.Module, places: Sequence[tuple[ast.AST, ast.AST]], most: int) -> list[str]:
+    count = min(len(places), most)
     chosen = (places[index * len(places) // count] for index in range(count))
     return list(dict.fromkeys(text_with(tree, node, fault) for node, fault in chosen))
 

@@ -66,7 +66,9 @@ def _steps(
     slot: Slot,
 ) -> Iterator[Arguments]:
     alike = [other[slot] for _, other in known if slot in other]
-    values = [*_near(given[slot], alike, chance), *_of_its_type(given[slot], given.values())]
+    inner = [i for value in given.values() if isinstance(value, list | tuple) for i in value[:3]]
+    beside = _of_its_type(given[slot], [*given.values(), *inner])
+    values = [*_near(given[slot], alike, chance), *beside]
     chance.shuffle(values)
     return filter(is_allowed, (_with_value(given, slot, value) for value in values))
 

@@ -23,6 +23,8 @@ _PATTERNS = {
     "digit": r"\d",
     "digits": r"\d\d",
     "punctuation": r"[^\w\s]",
+    "inner punctuation": r"\w[^\w\s]\w",
+    "no lower": r"\A[^a-z]*[A-Z][^a-z]*\Z",
     "run": r"(\S)\1",
 }
 
@@ -36,6 +38,20 @@ def traits_of(arguments: Arguments) -> set[Trait]:
     return found
 
 
+def variety_of(arguments: Arguments) -> int:
+    """How many different items, or characters of a text, the arguments hold."""
+    found = (v if isinstance(v, str) else _items(v) for v in arguments.values())
+    return len({repr(item) for items in found for item in items})
+
+
+def _items(value: object) -> list[object]:
+    if isinstance(value, dict):
+        return _items(list(value.items()))
+    if isinstance(value, list | tuple | set):
+        return [item for part in value for item in _items(part)]
+    return [value]
+
+
 def _traits(value: object) -> Iterator[str]:
     match value:
         case None:
@@ -47,6 +63,8 @@ def _traits(value: object) -> Iterator[str]:
             yield from ["one"] * (value == 1)
             yield "fraction" if value % 1 else "odd" if value % 2 else "even"
             yield from ["large"] * (abs(value) >= 10)
+            digits = str(abs(value)) if isinstance(value, int) and abs(value) < 10**9 else ""
+            yield from ["repeated digit"] * (len(set(digits)) < len(digits))
         case str():
             yield from (name for name, pattern in _PATTERNS.items() if re.search(pattern, value))
             yield from _of_items(value.split() if " " in value.strip() else list(value))
@@ -62,6 +80,9 @@ def _traits(value: object) -> Iterator[str]:
             if len(items) > 1 and all(type(item) in (int, float) for item in items):
                 yield "sorted" if items == sorted(items) else "unsorted"
                 yield from ["all negative"] * (max(items) < 0)
+                yield from ["mixed signs"] * (min(items) < 0 < max(items))
+                places = {len(items) - 1: "last", 0: "first"}
+                yield f"largest {places.get(items.index(max(items)), 'inside')}"
                 yield from ["tie"] * (items.count(max(items)) > 1 or items.count(min(items)) > 1)
 
 
@@ -79,6 +100,9 @@ def _relations(one: Any, other: Any) -> Iterator[str]:
         yield "less" if one < other else "greater"
     elif type(one) is type(other) and isinstance(one, str | list | tuple):
         yield "shorter" if len(one) < len(other) else "longer" if len(one) > len(other) else "level"
+    for whole, part in ((one, other), (other, one)):
+        if isinstance(whole, list | tuple) and isinstance(part, int | float | str):
+            yield "member" if part in whole else "no member"
 
 
 def form_of(arguments: Arguments) -> set[tuple[object, ...]]:

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from bot.change.cases import signature
 from bot.task import Example, Task
-from bot.testgen.arguments import Arguments, arguments_of, with_arguments
+from bot.testgen.arguments import Arguments, Slot, arguments_of, with_arguments
 from bot.testgen.traits import form_of, traits_of
 
 MAX_VALUES = 12
@@ -41,10 +41,11 @@ _BARRING = {
 }
 # These rules hold by chance in many examples, so they bind only if the words have them too.
 _SAID = {
-    "sorted": r"\bsorted (list|array|seq)",
+    "sorted": r"\bsorted (list|array|seq|order)",
     "distinct": r"\b(of|are) (distinct|unique)",
     "within": r"index|position|\b[kn]\W?(th)?\b",
 }
+_RANGE = r"(?<![\w.-])(-?\d{1,9}) ?(?:to|<= ?[a-z_]+ ?<=) ?(-?\d{1,9})(?![\w^*]|\.\d)"
 _ON_BAD_INPUT = r"valid|\braises?\b|error|malformed"
 
 
@@ -64,28 +65,47 @@ class Wording:
             for rule in (set.intersection(*forms) if forms else ())
             if re.search(_SAID.get(str(rule[0]), ""), words)
         }
+        self._ranges = _ranges(words, given)
         if re.search(_ON_BAD_INPUT, words):
-            self._barred, self._form = set(), set()
+            self._barred, self._form, self._ranges = set(), set(), {}
         self.traits = _found(_NAMING, words) - self._barred
         self.values = list({repr(value): value for value in _values(text)}.values())[:MAX_VALUES]
 
     def allows(self, arguments: Arguments) -> bool:
         rules = {rule for rule in self._form if set(rule[1:]) <= arguments.keys()}
         is_barred = any(name in self._barred for _, name in traits_of(arguments))
+        is_barred |= any(
+            not _is_within(arguments.get(slot), span) for slot, span in self._ranges.items()
+        )
         return not is_barred and rules <= form_of(arguments)
 
     def cases(self) -> Iterator[Example]:
-        """Each value that the words spell out, in each place of the simplest seed that it fits."""
+        """Each value that the words spell out, in each place of the simplest seeds that it fits."""
         seeds = sorted(self._seeds, key=lambda seed: len(str(seed.input)))
-        places = {
-            (slot, type(old)): seed
-            for seed in reversed(seeds)
-            for slot, old in arguments_of(seed).items()
-        }
+        places: dict[tuple[Slot, type], list[Example]] = {}
+        for seed in seeds:
+            for slot, old in arguments_of(seed).items():
+                places.setdefault((slot, type(old)), []).append(seed)
         for value in self.values:
-            for (slot, kind), seed in places.items():
+            for (slot, kind), fitting in places.items():
                 if type(value) is kind or (type(value), kind) == (int, float):
-                    yield with_arguments(seed, {slot: value})
+                    yield from (with_arguments(seed, {slot: value}) for seed in fitting[:2])
+
+
+def _ranges(words: str, given: Sequence[Arguments]) -> dict[Slot, tuple[int, int]]:
+    """For a whole number, the widest range such as "1 to 12" that all of its values keep to."""
+    spans = [(int(low), int(high)) for low, high in re.findall(_RANGE, words)]
+    slots = {slot for arguments in given for slot, v in arguments.items() if type(v) is int}
+    return {
+        slot: span
+        for span in sorted(spans, key=lambda span: span[1] - span[0])
+        for slot in slots
+        if all(_is_within(arguments.get(slot), span) for arguments in given)
+    }
+
+
+def _is_within(value: object, span: tuple[int, int]) -> bool:
+    return not isinstance(value, int) or span[0] <= value <= span[1]
 
 
 def _found(table: dict[str, tuple[str, ...]], words: str) -> set[str]:

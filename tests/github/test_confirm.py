@@ -37,7 +37,7 @@ def test_a_corrected_row_leads_to_a_new_commit_and_the_others_outlive_a_failure(
     number = world.pull()
     world.run(hub.label(number))
     rows = rows_in(hub.line_comments(number)[0].body)
-    wrong = rows[0]
+    wrong = min(rows, key=len)  # code may single out only a base case
     corrected = re.sub("== .*", "== 77", wrong)
 
     world.run(hub.reply(hub.line_comments(number)[0].id, f"{CONFIRM}\n{corrected}"), {})

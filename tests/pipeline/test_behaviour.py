@@ -62,7 +62,8 @@ def test_a_crash_on_input_that_looks_valid_is_shown(project):
     body = "return max(sentence.split(), key=len) if sentence else ''"
     (task,) = result_document(project.fill({"longest_word": [body]}))["tasks"]
 
-    assert {"call": "longest_word(' ')", "raises": "ValueError"} in task["behaviour"]
+    crashes = [row["call"] for row in task["behaviour"] if row.get("raises") == "ValueError"]
+    assert crashes in (["longest_word(' ')"], ["longest_word('  ')"])
     assert "longest_word('')" not in [row["call"] for row in task["behaviour"]]
 
 

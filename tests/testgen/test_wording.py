@@ -6,6 +6,7 @@ from bot.task import Example, Goal, Task
 from bot.testgen.arguments import arguments_of
 from bot.testgen.neighbours import neighbours
 from bot.testgen.surprise import Option, Sign, most_surprising
+from bot.testgen.traits import traits_of, variety_of
 from bot.testgen.wording import Wording
 
 
@@ -23,6 +24,14 @@ def wording(text, *calls):
         ("Keep the positive numbers.", "f([1, -2])", "f([-5])", True),
         ("Given a non-empty list.", "f([1])", "f([])", False),
         ("Search a sorted list.", "f([1, 2])", "f([2, 1])", False),
+        ("Keep it in sorted order.", "f([1, 2])", "f([2, 1])", False),
+        ("A month, from 1 to 12.", "f(6)", "f(13)", False),
+        ("A month, from 1 to 12.", "f(6)", "f(12)", True),
+        ("A month, from 1 to 12, and a year.", "f(6, 2020)", "f(6, 3)", True),
+        ("With 1 <= n <= 50 and 0 <= k <= 9.", "f(20, 3)", "f(51, 3)", False),
+        ("With 1 <= n <= 50 and 0 <= k <= 9.", "f(2, 3)", "f(40, 3)", True),
+        ("With 1 <= n <= 10^4.", "f(3)", "f(500)", True),
+        ("A month from 1 to 12, or raise ValueError.", "f(6)", "f(13)", True),
         ("Add them up.", "f([1, 2])", "f([2, 1])", True),
         ("Pair them.", "f([1, 2], [3, 4])", "f([1], [3, 4])", False),
         ("Read a date.", "f('2024-01-02')", "f('2024-0102')", False),
@@ -52,15 +61,63 @@ def test_neighbours_keep_types_and_a_length_that_is_passed():
     assert [[], 0] in [own[:2] for own in values]
 
 
-def test_each_row_adds_something_to_those_before_it():
-    def option(call, *signs, doubts=()):
-        return Option(Example(call), frozenset(signs), frozenset(doubts))
+def test_a_value_in_the_words_meets_two_examples():
+    found = wording("Free from 50.", "f(80, True)", "f(20, False)", "f(600, False)").cases()
 
-    options = [
+    assert [case.call for case in found] == ["f(50, True)", "f(50, False)"]
+
+
+@pytest.mark.parametrize(
+    ("call", "trait"),
+    [
+        ("f([3, -1])", "mixed signs"),
+        ("f([1, 9, 2])", "largest inside"),
+        ("f([1, 2], 2)", "member"),
+        ("f(121)", "repeated digit"),
+        ("f('a-b')", "inner punctuation"),
+        ("f('AB1')", "no lower"),
+    ],
+)
+def test_an_input_has_a_trait_that_plain_ones_lack(call, trait):
+    def names(text):
+        return {name for _, name in traits_of(arguments_of(Example(text)))}
+
+    assert trait in names(call) - names("f([1, 2], 12, 'Ab c!')")
+
+
+def option(call, *signs, doubts=(), variety=1):
+    return Option(Example(call), frozenset(signs), frozenset(doubts), variety)
+
+
+def ranked(*options):
+    return [row.call for row in most_surprising(options)]
+
+
+def test_each_row_adds_something_to_those_before_it():
+    found = ranked(
         option("f(100)", (Sign.BRANCH, 1)),
         option("f(-1)", (Sign.BRANCH, 2), doubts=["negative"]),
         option("f(2)", (Sign.BRANCH, 1)),
         option("f(3)", (Sign.RIVAL, 1)),
-    ]
+    )
 
-    assert [row.call for row in most_surprising(options)] == ["f(3)", "f(2)", "f(-1)", "f(100)"]
+    assert found == ["f(3)", "f(2)", "f(-1)", "f(100)"]
+
+
+def test_a_fault_that_few_calls_catch_counts_for_more():
+    common, rare = (Sign.CATCH, 1), (Sign.CATCH, 2)
+
+    assert (
+        ranked(option("f(1)", common), option("f(2)", common), option("f(30)", rare))[0] == "f(30)"
+    )
+
+
+def test_varied_items_go_before_a_shorter_call():
+    calls = ["f([1, 1])", "f([1, 4, 2])"]
+    sizes = [variety_of(arguments_of(Example(call))) for call in calls]
+
+    found = ranked(
+        *(option(c, (Sign.NEW, c), variety=n) for c, n in zip(calls, sizes, strict=True))
+    )
+
+    assert (sizes, found) == ([1, 3], calls[::-1])
