@@ -19,13 +19,15 @@ RUN pip install --require-hashes -r requirements/build.txt && sh scripts/llama-w
 COPY requirements/runtime.txt requirements/
 COPY pyproject.toml README.md LICENSE ./
 COPY bot bot
-# The wheel of llama-cpp-python holds a second copy of its libraries, and their headers.
+# The wheel of llama-cpp-python holds more copies of its libraries than are loaded, and their headers.
 RUN pip wheel --no-build-isolation --wheel-dir dist . \
     && pip --python /opt/stubwright/venv install --require-hashes -r requirements/runtime.txt \
     && pip --python /opt/stubwright/venv install "$(sh scripts/llama-wheel.sh)" dist/*.whl \
     && pip --python /opt/stubwright/venv check \
     && rm -rf /opt/stubwright/venv/lib/*/site-packages/lib \
         /opt/stubwright/venv/lib/*/site-packages/include \
+        /opt/stubwright/venv/lib/*/site-packages/llama_cpp/lib/*.so.0.* \
+        /opt/stubwright/venv/lib/*/site-packages/llama_cpp/lib/libllama.so.0 \
     && find /opt/stubwright/venv/lib/*/site-packages/numpy -type d -name tests -prune \
         -exec rm -r {} +
 
