@@ -35,9 +35,11 @@ _MAX_CHECKED = 12  # candidates of one batch that meet the project's tests
 _MAX_RIVALS = 3
 _MAX_PINNING = 5  # tests that ask for the faulty result
 _LINES = 3  # of a site, that the model is asked to change
+_LEAST_LIKENESS = 0.5  # of a body that is edited in every line, and still not written anew
 
 _LUCK = "This edit is one of hundreds that were tried, so it may pass by luck."
 _UNCHECKED = "No test of the project runs this function, so the fix may break its other uses."
+_REWRITTEN = "The fix replaces the whole body, and changes results that the report does not give."
 _RIVALS = "The report's example does not tell this fix from another."
 
 
@@ -64,6 +66,15 @@ class _Lead:
         is_below = name not in re.findall(r"\w+", " ".join(map(str, site.failing)))
         is_unchecked = not (site.bench.tests or self.effect.compared)
         return (is_long or is_below) and self.kind is not Kind.AIMED and is_unchecked
+
+    @property
+    def is_sweeping(self) -> bool:
+        """Whether it keeps nothing of the old body, and so may have lost what that did rightly."""
+        old, new = self.site.bench.runner.present.body, self.candidate.body
+        kept = set(map(str.strip, old.split("\n"))) & set(map(str.strip, new.split("\n"))) - {""}
+        tokens = (re.findall(r"\w+|\S", body) for body in (old, new))
+        likeness = difflib.SequenceMatcher(None, next(tokens), next(tokens), False).ratio()
+        return bool(self.effect.changed) and not kept and likeness < _LEAST_LIKENESS
 
     @property
     def cost(self) -> tuple[int, ...]:
@@ -157,13 +168,15 @@ class Mender:
 
     def _by_model(self, share_of_time: float) -> Judged | None:
         plan = limits_of(self._model()).rounds if self._sites else ()
+        sweeping: list[_Lead] = []
         for site, rounds in zip(self._sites, plan, strict=False):
             with _unless_unfit():
                 share = MODEL_SHARE / len(plan) * share_of_time
                 for leads in self._models_leads(site, share, rounds):
-                    if judged := self._first_accepted(leads):
+                    sweeping += [replace(a, doubt=_REWRITTEN) for a in leads if a.is_sweeping]
+                    if judged := self._first_accepted([a for a in leads if not a.is_sweeping]):
                         return judged
-        return None
+        return self._first_accepted(sweeping)
 
     def _models_leads(self, site: SiteTrial, share: float, rounds: int) -> Iterator[list[_Lead]]:
         talk = self._talk(site, share)

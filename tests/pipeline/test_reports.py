@@ -60,6 +60,27 @@ def test_the_model_sees_the_values_and_only_the_needed_part_of_its_rewrite_is_ke
     assert "rank = 11" in project.model.prompts[0]
 
 
+TABLE = 'known = {1: "st", 2: "nd", 3: "rd", 21: "st", 22: "nd", 23: "rd"}\n'
+TABLE += "return str(rank) + known.get(rank, 'th')"
+
+
+def test_a_body_that_is_written_anew_and_changes_other_results_is_only_plausible(project):
+    result = project.fill({"place": [TABLE]}, request=project.report("prose"))
+
+    assert (result.verdict, result.changes) == (Verdict.PLAUSIBLE, ())
+    assert "replaces the whole body" in summary(result)
+
+
+def test_a_later_fix_that_keeps_the_old_lines_goes_before_one_that_is_written_anew(project):
+    guard = 'if 10 < rank % 100 < 14:\n    return f"{rank}th"\n'
+    guard += 'ending = _ENDINGS.get(rank % 10, "th")\nreturn f"{rank}{ending}"'
+
+    result = project.fill({"place": [*[TABLE] * 4, guard]}, request=project.report("prose"))
+
+    assert result.verdict is Verdict.VERIFIED
+    assert project.passes_check("prose")
+
+
 def test_the_end_of_a_crash_is_shown_and_not_written(project):
     project.write("bill.py", SPLIT)
     bodies = {"split": ["if not people:\n    return total\nreturn total // people"]}
