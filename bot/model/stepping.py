@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from bot.model.llama import Context, Input
 from bot.model.sampling import Draft
 
-TILE = 4  # the kernels multiply four rows at once: three cost as much, and one costs under half
+TILE = 4  # the kernels multiply four rows at once: three cost more, and one costs half as much
 MATCH_PER_ROW = 2  # the more rows a guess adds to a step, the longer the match that it needs
 
 

@@ -70,11 +70,12 @@ class _Lead:
     @property
     def is_sweeping(self) -> bool:
         """Whether it keeps nothing of the old body, and so may have lost what that did rightly."""
-        old, new = self.site.bench.runner.present.body, self.candidate.body
-        kept = set(map(str.strip, old.split("\n"))) & set(map(str.strip, new.split("\n"))) - {""}
-        tokens = (re.findall(r"\w+|\S", body) for body in (old, new))
-        likeness = difflib.SequenceMatcher(None, next(tokens), next(tokens), False).ratio()
-        return bool(self.effect.changed) and not kept and likeness < _LEAST_LIKENESS
+        bodies = self.site.bench.runner.present.body, self.candidate.body
+        old_lines, new_lines = ({line.strip() for line in b.split("\n")} - {""} for b in bodies)
+        if not self.effect.changed or old_lines & new_lines:
+            return False
+        old, new = (re.findall(r"\w+|\S", body) for body in bodies)
+        return difflib.SequenceMatcher(None, old, new, autojunk=False).ratio() < _LEAST_LIKENESS
 
     @property
     def cost(self) -> tuple[int, ...]:
