@@ -23,14 +23,15 @@ _SHOWN_FAILURES = 2
 
 
 def write(talk: Conversation) -> list[Candidate]:
-    """The likeliest body."""
-    return _bodies(talk, "programmer", Method.GREEDY, "writing the code", 1, draft=talk.task.draft)
+    """The likeliest short body. It is quick, but where it is wrong, other short ones are too."""
+    values = {"draft": talk.task.draft, "is_short": True}
+    return _bodies(talk, "programmer", Method.GREEDY, "writing the code", 1, "", **values)
 
 
 def sample(talk: Conversation, n: int, opening: str = "") -> list[Candidate]:
     """More bodies. An `opening` makes them start differently from those so far."""
-    doing = f"writing {n} more candidates"
-    return _bodies(talk, "programmer", Method.SAMPLE, doing, n, opening, draft=talk.task.draft)
+    doing, values = f"writing {n} more candidates", {"draft": talk.task.draft, "is_short": False}
+    return _bodies(talk, "programmer", Method.SAMPLE, doing, n, opening, **values)
 
 
 def stream(
@@ -40,7 +41,7 @@ def stream(
 
     It stops at `enough` answers, without waiting for the slow ones that are under way.
     """
-    values = {"draft": talk.task.draft}
+    values = {"draft": talk.task.draft, "is_short": False}
     question = _question(talk, "programmer", "sampling candidates", MAX_SAMPLES, opening, values)
     for samples in talk.listen(question, width):
         yield len(samples), _candidates(talk, samples, opening, Method.SAMPLE)

@@ -29,6 +29,16 @@ def test_samples_come_before_the_one_repair_and_after_it(project):
     assert len({call.options["seed"] for call in model.calls if call.role == "write"}) == 8
 
 
+def test_only_the_first_answer_is_asked_to_be_short(project):
+    model = Cast(write=[*wrong(1), RIGHT])
+
+    fill(project, "auto", model)
+
+    first, *later = model.prompts("write")
+    assert first.endswith("in Python. Keep it short, with no comments.")
+    assert {prompt.rpartition("\n")[2] for prompt in later} == {"Implement `scale` in Python."}
+
+
 def test_the_search_gives_up_when_nothing_is_gained(project, monkeypatch):
     monkeypatch.setattr(auto, "PATIENCE", 16)
     model = Cast(write=wrong(99), repair=["return -x"])
