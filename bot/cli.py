@@ -13,7 +13,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from bot import intake, model, pipeline
+from bot import intake, model
 from bot.change.write import write_changes
 from bot.errors import StubwrightError, disk_fault
 from bot.report import terminal
@@ -65,7 +65,12 @@ def _fill(arguments: argparse.Namespace) -> int:
     settings = _settings(root, arguments)
     request = _request(root, arguments)
     out, err = Console(), Console(stderr=True)
-    with terminal.TerminalProgress(err) as progress:
+    with (
+        model.early_opener(settings, request) as opener,
+        terminal.TerminalProgress(err) as progress,
+    ):
+        from bot import pipeline  # while the model loads
+
         for skipped in request.skipped:
             if not skipped.name:
                 progress.notice(f"Skipped: {skipped.reason}")
@@ -74,6 +79,7 @@ def _fill(arguments: argparse.Namespace) -> int:
             request,
             settings,
             progress,
+            open_model=opener,
             sandboxed=not arguments.no_sandbox,
             transcript=arguments.transcript,
         )

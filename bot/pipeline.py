@@ -82,10 +82,9 @@ def run(
     )
     if not request.has_work:
         return result
-    has_stubs = any(task.goal is Goal.IMPLEMENT for task in request.tasks)
     with ExitStack() as stack:
-        if not (open_model or earlier) and has_stubs:
-            open_model = stack.enter_context(models.early_opener(settings))
+        if not (open_model or earlier):
+            open_model = stack.enter_context(models.early_opener(settings, request))
         team = _Models(settings, progress, open_model or models.opener(settings), stack, earlier)
         model = None if earlier else team.main
         studio = Studio(settings, total, model, team.critic, progress, Transcript(transcript))
