@@ -25,6 +25,7 @@ class Part:
     trial: Trial
     tests: tuple[Example, ...]
     needs_no_test: bool  # that fails before the change
+    goes_further: bool  # whether a generated test takes a branch that people's examples do not
     left_out: tuple[Example, ...] = ()  # those of the tests that are run, and not committed
     filed: Filed = field(default_factory=Filed)
 
@@ -203,6 +204,8 @@ def _people_cover(
     parts: Sequence[Part], version: Version, run: TestRun, run_own: _Runs
 ) -> Mapping[Task, Coverage | None]:
     generated = any(test.origin is not Origin.PERSON for part in parts for test in part.tests)
+    # A test of one site may run another.
+    generated &= len(parts) > 1 or parts[0].goes_further
     branches = any(coverage and coverage.branches for coverage in run.coverage.values())
     if not (generated and branches and any(part.trial.passed for part in parts)):
         return run.coverage

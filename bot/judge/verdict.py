@@ -210,7 +210,10 @@ def _accepted(chosen: Sequence[tuple[_Entry, Standing]]) -> Judged:
     picked = [(entry, standing, entry.select(standing)) for entry, standing in chosen]
     filed = share_out({entry.bench.task: selection.tests for entry, _, selection in picked})
     accepted = accept(
-        [Part(e.bench, s.trial, filed[e.bench.task], s.needs_no_test) for e, s in chosen]
+        [
+            Part(e.bench, s.trial, filed[e.bench.task], s.needs_no_test, selection.goes_further)
+            for e, s, selection in picked
+        ]
     )
     outcomes = [entry.solved(s, selection, accepted) for entry, s, selection in picked]
     worst = min((outcome.verdict for outcome in outcomes), key=list(Verdict).index)

@@ -109,7 +109,9 @@ class _Start:
         watched = frozenset(task.key for task in self.watch)
         loaded = (tuple(base.files.items()), tuple(self._spans(base)), repr(self.job["stage"]))
         key = (self.script, kind, self.hash_seed, watched, *loaded)
-        if not (parent := tree.parents.get(key, partial(self._parent, base))):
+        if not (
+            parent := tree.parents.get(key, partial(self._parent, base), self.script == "cases")
+        ):
             return None
         answer: Answer = "gone"
         try:

@@ -20,9 +20,9 @@ class Parents:
     def __init__(self) -> None:
         self._kinds: dict[Hashable, _Kind] = {}  # the last to be used comes last
 
-    def get(self, key: Hashable, start: Callable[[], Resident]) -> Resident | None:
-        """None the first time, since many kinds come only once, and where forking has failed."""
-        is_new = key not in self._kinds
+    def get(self, key: Hashable, start: Callable[[], Resident], recurs: bool) -> Resident | None:
+        """None where forking has failed, and the first time, unless the kind surely `recurs`."""
+        is_new = key not in self._kinds and not recurs
         kind = self._kinds[key] = self._kinds.pop(key, _Kind())
         if is_new or kind.misses >= _MAX_MISSES:
             return None

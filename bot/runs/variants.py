@@ -31,11 +31,13 @@ def sift(
     *,
     seconds: float,
     each: float = CASE_SECONDS,
+    trace: bool = False,
 ) -> Sifted:
     """The variants that pass the `required` examples, each with its answers to the `probes`.
 
     The cases of one variant share a process, so this is no check: run what passes properly.
-    Those that the time does not reach are left out.
+    Those that the time does not reach are left out. With `trace`, the answers of `old` have their
+    `arcs` and `blocked_by`.
     """
     tree, task, version = runner.tree, runner.task, runner.version(old)
     source = tree.source(task.path, version)
@@ -61,6 +63,7 @@ def sift(
         "cases": [as_case(example) for example in (*required, *probes)],
         "required": len(required),
         "seconds": each,
+        "trace": (file_of(tree, task.path), first, last) if trace else None,
     }
     stage, seconds = tree.stage_for(task.path), max(seconds, 0.1)
     run = launch(

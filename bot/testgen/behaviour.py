@@ -10,7 +10,7 @@ from bot.change.edit import locate
 from bot.intake import examples_in
 from bot.runs.bodies import BodyRunner
 from bot.runs.records import CaseRecord
-from bot.runs.variants import sift
+from bot.runs.variants import Sifted, sift
 from bot.task import Candidate, Example
 from bot.testgen.arguments import arguments_of
 from bot.testgen.domain import Domain
@@ -37,10 +37,13 @@ def behaviour(
     """Each row has the candidate's own result, and would count as a person's example."""
     ranked = most_surprising(options(runner, candidate, domain, rivals[:MAX_RIVALS]))
     readable = (row for row in ranked if _reads_back(runner, row))
-    rows = list(itertools.islice(readable, MAX_ROWS * 2))
+    best = list(itertools.islice(readable, MAX_ROWS * 2))
+    # So far the calls have shared a process, and one may have left something for the next.
+    alone = runner.run(candidate, best, _seconds(runner)).records if best else ()
+    rows = [row for row in map(as_example, best, alone) if row and _reads_back(runner, row)]
     if not rows:
         return ()
-    again = runner.run(candidate, rows, _seconds(runner), hash_seed=7).records
+    again = runner.run(candidate, rows, _seconds(runner), hash_seed=1).records
     without = runner.run(runner.sentinel, rows, _seconds(runner)).records
     return tuple(
         row
@@ -64,19 +67,22 @@ def options(
     inputs = [case for case in inputs if len(str(case.input)) < room]
     if not inputs:
         return []
-    differing = _differing(runner, candidate, rivals, domain.examples, inputs)
-    inputs = list(differing)
-    traced = runner.run(
-        candidate, [*domain.examples, *inputs], _seconds(runner), trace=True
-    ).records
-    known = frozenset().union(*(record.arcs for record in traced[: len(domain.examples)]))
+    faults = [replace(candidate, body=body) for body in fine_mutants(candidate.body, _FAULTS)]
+    variants, cases = [*rivals, *faults * runner.may_explore], [*domain.examples, *inputs]
+    seconds = _seconds(runner)
+    sifted = sift(
+        runner, candidate, variants, (), cases, seconds=seconds, each=_CASE_SECONDS, trace=True
+    )
+    records = dict(zip(cases, sifted.old, strict=False))
+    known = frozenset().union(*(record.arcs for record in sifted.old[: len(domain.examples)]))
     unsteady, found = _unsteady_lines(runner, candidate, probes), []
-    for case, record in zip(inputs, traced[len(domain.examples) :], strict=True):
-        is_sound = runner.task.key in record.reached and not record.blocked_by
+    for case, apart in _differing(sifted, rivals, domain.examples, cases).items():
+        record = records[case]
+        is_sound = bool(record.arcs) and not record.blocked_by
         is_steady = unsteady.isdisjoint(line for _, line in record.arcs)
         row = as_example(case, record) if is_sound and is_steady else None
         if row and len(str(row)) <= room and _is_legible(row):
-            signs = {*differing[case], *_signs(case, record, candidate, domain)}
+            signs = {*apart, *_signs(case, record, candidate, domain)}
             signs |= {(Sign.BRANCH, arc) for arc in record.arcs - known}
             variety = variety_of(arguments_of(case))
             found.append(Option(row, frozenset(signs), domain.doubts(case), variety))
@@ -101,19 +107,12 @@ def _unsteady_lines(runner: BodyRunner, candidate: Candidate, probes: Sequence[P
 
 
 def _differing(
-    runner: BodyRunner,
-    candidate: Candidate,
+    sifted: Sifted,
     rivals: Sequence[Candidate],
     examples: Sequence[Example],
-    inputs: Sequence[Example],
+    cases: Sequence[Example],
 ) -> Mapping[Example, set[tuple[Sign, object]]]:
     """The inputs that end soon, each with the rivals and seeded faults that it tells apart."""
-    faults = [replace(candidate, body=body) for body in fine_mutants(candidate.body, _FAULTS)]
-    variants = [*rivals, *faults * runner.may_explore]
-    cases = [*examples, *inputs]
-    sifted = sift(
-        runner, candidate, variants, (), cases, seconds=_seconds(runner), each=_CASE_SECONDS
-    )
     found: dict[Example, set[tuple[Sign, object]]] = {
         case: set()
         for case, record in zip(cases, sifted.old, strict=False)

@@ -31,6 +31,7 @@ class Selection:
     # Cases that reach a branch which no test does, each with the code's own result.
     unconfirmed: Mapping[Example, Example]
     faults: Faults
+    goes_further: bool  # whether a generated test takes a branch that people's examples do not
 
 
 def select(
@@ -53,12 +54,15 @@ def select(
     rest = [case for case in fresh if case not in confirmed]
     tests = with_predictions(known, confirmed, records)
     faults = seed_faults(runner, candidate, list(dict.fromkeys([*tests, *confirmed])))
+    chosen = strengthened(tests, confirmed, faults)
+    peoples = [test for test in chosen if test.origin is Origin.PERSON]
     return Selection(
-        strengthened(tests, confirmed, faults),
+        chosen,
         tuple(Mismatch(str(case), records[case].got) for case in rest if case.has_result),
         dropped,
         _unconfirmed(runner, candidate, tests, rest, records),
         faults,
+        any(_goes_further(test, peoples, records) for test in chosen),
     )
 
 

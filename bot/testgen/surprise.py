@@ -3,12 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 from bot.task import Example
 
 
-class Sign(Enum):
+class Sign(IntEnum):
     """A reason to show a call."""
 
     RIVAL = auto()  # other code that passes people's checks does something else

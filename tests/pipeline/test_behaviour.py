@@ -67,6 +67,29 @@ def test_a_crash_on_input_that_looks_valid_is_shown(project):
     assert "longest_word('')" not in [row["call"] for row in task["behaviour"]]
 
 
+def test_a_row_does_not_show_what_an_earlier_call_left_behind(project):
+    project.write("tally.py", "from itertools import count\n\ncalls = count(1)\n")
+    project.write(
+        "m.py",
+        '''
+        import tally
+
+
+        def numbered(name: str) -> str:
+            """Put the number of the call before the name.
+
+            >>> numbered("ada")
+            '1 ada'
+            """
+            raise NotImplementedError
+        ''',
+    )
+    body = "return f'{next(tally.calls)} {name}'"
+    (outcome,) = project.fill({"numbered": [body]}).outcomes
+
+    assert [row.expected[1:3] for row in outcome.behaviour] == ["1 "] * 5
+
+
 def test_a_result_that_depends_on_the_clock_is_no_row(project):
     project.write(
         "m.py",

@@ -11,13 +11,13 @@ import os
 import re
 import signal
 import sys
-from functools import partial
-from types import FrameType, ModuleType
+from functools import lru_cache, partial
+from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 from . import values
 from .conduct import Observer
-from .job import Job, describe, functions_in
+from .job import Job, describe, functions_in, set_timers
 from .reach import take_reached
 from .staging import database, forked, staged
 from .standby import Standby
@@ -78,9 +78,8 @@ def _child(job: Job, index: int, case: dict[str, Any], namespace: dict[str, Any]
     sys.addaudithook(refuse_fork)
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
     # The tight limit is on CPU time, so that a busy machine fails no right answer.
-    signal.setitimer(signal.ITIMER_PROF, job.spec["seconds"])
-    signal.setitimer(signal.ITIMER_REAL, job.spec["seconds"] * 5)
-    arcs = _trace(job.spec["trace"])
+    set_timers(job.spec["seconds"], patience=5)
+    arcs = trace(job.spec["trace"])
     with Observer(job.spec["observe"]) as observer:
         record = run_case(case, namespace)
     sys.settrace(None)
@@ -131,7 +130,9 @@ def _stopped(error: Exception) -> dict[str, Any]:
 
 
 def _wanted(case: dict[str, Any], namespace: dict[str, Any]) -> Any:
-    source = case["raises"] or case["expected"] or "None"
+    source = case["raises"] or case["expected"]
+    if not source:
+        return None
     wanted = eval(source, namespace)
     by_identity = inspect.getattr_static(type(wanted), "__eq__") is vars(object)["__eq__"]
     if not case["raises"] and by_identity and wanted is not eval(source, namespace):
@@ -139,11 +140,18 @@ def _wanted(case: dict[str, Any], namespace: dict[str, Any]) -> Any:
     return wanted
 
 
+@lru_cache(None)
+def compiled(setup: str, call: str) -> tuple[CodeType, CodeType]:
+    flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+    return (
+        compile(setup, "<setup>", "exec", flags, dont_inherit=True),
+        compile(call, "<call>", "eval", flags, dont_inherit=True),
+    )
+
+
 def _evaluate(case: dict[str, Any], namespace: dict[str, Any]) -> tuple[Any, Exception | None]:
     """The call's value or exception. An exception from the set-up propagates."""
-    flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-    setup = compile(case["setup"], "<setup>", "exec", flags, dont_inherit=True)
-    call = compile(case["call"], "<call>", "eval", flags, dont_inherit=True)
+    setup, call = compiled(case["setup"], case["call"])
 
     async def both() -> tuple[Any, Exception | None]:
         pending = eval(setup, namespace)
@@ -181,7 +189,7 @@ def _raised(error: Exception) -> dict[str, Any]:
     return {"got": got, "raised": name, "print": name, "raised_in": functions_in(error)}
 
 
-def _trace(span: tuple[str, int, int] | None) -> set[tuple[int, int]]:
+def trace(span: tuple[str, int, int] | None) -> set[tuple[int, int]]:
     """Collect the jumps between lines of one function, as offsets from its first line."""
     arcs: set[tuple[int, int]] = set()
     if span is None:

@@ -12,6 +12,8 @@ from typing import Any
 
 from .reach import key_at
 
+_SIGNALS = (signal.SIGPROF, signal.SIGALRM)
+
 
 class Timeout(BaseException):
     pass
@@ -52,25 +54,24 @@ def time_limit(seconds: float, patience: float = 3) -> Iterator[None]:
     def expire(*_: object) -> None:
         raise Timeout(f"it took over {seconds:g} seconds")
 
-    timers = (
-        (signal.ITIMER_PROF, signal.SIGPROF, 1),
-        (signal.ITIMER_REAL, signal.SIGALRM, patience),
-    )
-    for timer, number, factor in timers:
+    for number in _SIGNALS:
         signal.signal(number, expire)
-        signal.setitimer(timer, seconds * factor)
+    set_timers(seconds, patience)
     try:
         yield
     finally:
         lift_time_limit()
 
 
+def set_timers(seconds: float, patience: float = 1) -> None:
+    """Of CPU time and of the clock. 0 stops them."""
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    signal.setitimer(signal.ITIMER_REAL, seconds * patience)
+
+
 def lift_time_limit() -> None:
-    for timer, number in (
-        (signal.ITIMER_PROF, signal.SIGPROF),
-        (signal.ITIMER_REAL, signal.SIGALRM),
-    ):
-        signal.setitimer(timer, 0)
+    set_timers(0)
+    for number in _SIGNALS:
         signal.signal(number, signal.SIG_DFL)
 
 

@@ -12,12 +12,14 @@ from importlib.machinery import SourceFileLoader
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from .cases import names_for, run_case
-from .job import Job, Timeout, time_limit
+from .cases import compiled, names_for, run_case, trace
+from .job import Job, Timeout, set_timers, time_limit
+from .reach import take_reached
 from .staging import forked, staged
 from .swapping import living, recompiled
 
 _IMPORT_SECONDS = 10
+_PATIENCE = 10
 
 
 def main(job: Job) -> None:
@@ -26,31 +28,43 @@ def main(job: Job) -> None:
     for statement in spec["imports"]:
         with contextlib.suppress(Exception):
             exec(statement, {})
+    for case in spec["cases"]:
+        with contextlib.suppress(Exception):
+            compiled(case["setup"], case["call"])  # once for all the forks
     live = [f for f in living(module) if spec["first"] <= f.__code__.co_firstlineno <= spec["last"]]
     for index in range(len(spec["variants"])):
         forked(partial(_try, job, index, module, live))
 
 
 def _try(job: Job, index: int, module: ModuleType, live: list[FunctionType]) -> None:
+    """The first variant is the code as the file has it."""
     variant = job.spec["variants"][index]
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     os.dup2(1, 2)
     with time_limit(_IMPORT_SECONDS):
-        swapped = _swap(job.spec, variant, module, live)
-        fresh = module if swapped else _import_again(job.spec, variant)
-    job.report(variant=index, answers=list(_answers(job, fresh, is_old=index == 0)))
+        if index and not _swap(job.spec, variant, module, live):
+            module = _import_again(job.spec, variant)
+    with time_limit(job.spec["seconds"], _PATIENCE):
+        answers = list(_answers(job, module, is_old=index == 0))
+    job.report(variant=index, answers=answers)
 
 
 def _answers(job: Job, module: ModuleType, is_old: bool) -> Iterator[dict[str, Any]]:
     """A variant that fails one of the first `required` cases is given no more."""
-    timeouts = 0
+    timeouts, span = 0, job.spec["trace"] if is_old else None
     for index, case in enumerate(job.spec["cases"]):
+        take_reached()
+        arcs = trace(span)
         try:
-            with time_limit(job.spec["seconds"], patience=10):
-                record = run_case(case, names_for(case, module))
+            set_timers(job.spec["seconds"], _PATIENCE)
+            record = run_case(case, names_for(case, module))
+            set_timers(0)
         except Timeout:
+            set_timers(0)
             record = {"state": "timeout"}
-        yield {"index": index, **record}
+        sys.settrace(None)
+        traced = {"arcs": sorted(arcs), "blocked_by": take_reached()} if span else {}
+        yield {"index": index, **record, **traced}
         timeouts += record["state"] in ("timeout", "fault")
         has_failed = index < job.spec["required"] and record["state"] != "passed"
         if (has_failed and not is_old) or timeouts > (20 if is_old else 5):
@@ -73,11 +87,11 @@ def _swap(
 
 def _import_again(spec: dict[str, Any], variant: dict[str, str]) -> ModuleType:
     """The slow way, for a constant: other values may have been made from it."""
-    compiled = SourceFileLoader.get_code
+    plain = SourceFileLoader.get_code
 
     def get_code(loader: SourceFileLoader, fullname: str) -> CodeType | None:
         if os.path.realpath(loader.path) != spec["file"]:
-            return compiled(loader, fullname)
+            return plain(loader, fullname)
         text = spec["above"] + variant["text"] + "\n" + spec["below"]
         exec(variant["imports"], vars(sys.modules[fullname]))
         code: CodeType = compile(text, loader.path, "exec", dont_inherit=True)
