@@ -3,6 +3,7 @@
 import ast
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -108,17 +109,15 @@ class Sites:
 
     def _add_named(self) -> None:
         """Where no line of the project ran, names are all there is."""
-        for name in () if self._seen else dict.fromkeys(re.findall(r"\w+", self._code)):
+        quoted = re.findall(r"`[^`\n]+`", self._said)
+        names = dict.fromkeys(re.findall(r"\w+", " ".join([self._code, *quoted])))
+        for name in () if self._seen else names:
             for source in (
-                *self._project.defining("def", name),
-                *self._project.defining("class", name),
+                s for k in ("def", "class", "=") for s in self._project.defining(k, name)
             ):
-                for function in source.functions:
-                    if function.name.endswith(f".{name}") or function.name in (
-                        name,
-                        f"{name}.__init__",
-                    ):
-                        self._entry(source, function)
+                for site in (*source.functions, *filter(_is_a_value, source.statements.values())):
+                    if name in (site.name.rpartition(".")[2], site.name.removesuffix(".__init__")):
+                        self._entry(source, site)
 
     def _weigh(self) -> None:
         frames = [self._at(path, line) for path, line in reversed(self._record.frames)]
@@ -130,6 +129,18 @@ class Sites:
             depth = next((n for n, frame in enumerate(frames) if frame is seen), None)
             seen.score += 0 if depth is None else (2.0, 1.0, 0.5)[min(depth, 2)]
             seen.score += self._named(seen) + self._conduct(seen) + echo / (max(told) + 1)
+        self._weigh_by_title()
+
+    def _weigh_by_title(self) -> None:
+        """The title's subject is often a word in the name of a function behind the one called."""
+        ran = {seen: _parts(seen.function.node.name) for seen in self._seen.values() if seen.trace}
+        counts = Counter(word for parts in ran.values() for word in parts)
+        title = words(self._said.partition("\n")[0])
+        for seen, parts in ran.items():
+            if not self._is_entry(seen):
+                seen.score += 1.4 * min(1, sum(1 / counts[word] for word in sorted(parts & title)))
+            elif len(ran) > 3:
+                seen.score -= 0.5
 
     def _origin(self) -> _Seen | None:
         """A validation error is often raised deep down, collected, and raised again."""
@@ -160,8 +171,7 @@ class Sites:
         is_owned = owner and _has(
             f"{self._said}\n{self._code}".lower(), owner.split(".")[0].lower()
         )
-        parts = {word for word in words(name) if len(word) > 3}
-        is_echoed = not name.startswith("__") and bool(parts & words(self._said))
+        is_echoed = not name.startswith("__") and bool(_parts(name) & words(self._said))
         return score + 0.5 * bool(is_owned or _has(self._code, name)) + 0.5 * is_echoed
 
     def _holds_state(self, seen: _Seen) -> float:
@@ -185,7 +195,9 @@ class Sites:
         raises = bool(trace.error) and any(line.lstrip().startswith("raise") for line in lines)
         gives = not record.raised and trace.result == record.shown
         works = re.search(r" [-+*/%<>=!]=?/? |\bif\b|\bfor\b|\[|f['\"]", "\n".join(lines))
-        return 0.7 * bool(is_apart) + 0.7 * raises + 0.5 * gives - 0.5 * (not works)
+        decisions = sum(bool(re.match(r"\s*(?:if|elif|for|while)\b", line)) for line in lines)
+        score = 0.7 * bool(is_apart) + 0.7 * raises + 0.5 * gives - 0.5 * (not works)
+        return score + 0.3 * math.log2(1 + decisions)
 
     def _add_constants(self) -> None:
         for seen in list(self._seen.values()):
@@ -206,9 +218,8 @@ class Sites:
         for name in dict.fromkeys(re.findall(r"[A-Za-z_]\w+", "\n".join(self._lines(seen)))):
             for source in dict.fromkeys([seen.source, *self._project.defining("=", name)]):
                 for key, found in source.statements.items():
-                    is_value = isinstance(found.node.body[0], ast.Assign | ast.AnnAssign)
                     is_local = seen.trace and name in seen.trace.values
-                    if key.rpartition(".")[2] == name and is_value and not is_local:
+                    if key.rpartition(".")[2] == name and _is_a_value(found) and not is_local:
                         yield source, found
 
     def _lines(self, seen: _Seen) -> list[str]:
@@ -243,6 +254,14 @@ class Sites:
         order = sorted(ran, key=lambda index: -score(index))
         alike = self._twins if seen is self._crashed else ()
         return Scene(task, body, start, order, local, name, failed, twins=alike)
+
+
+def _is_a_value(statement: Function) -> bool:
+    return isinstance(statement.node.body[0], ast.Assign | ast.AnnAssign)
+
+
+def _parts(name: str) -> set[str]:
+    return {word for word in words(name) if len(word) > 3}
 
 
 def _has(text: str, name: str) -> bool:
