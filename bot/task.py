@@ -184,6 +184,7 @@ class Step:
     is_caught: bool = False  # it stood in a `try`
     is_inline: bool = False  # it stood in a sentence, so it may not be meant to run
     is_later: bool = False  # it came in a comment
+    is_guess: bool = False  # we put it together from a function and a value that the words name
     lead: str = ""  # the heading, and the sentence or comment above it
 
     @property

@@ -4,6 +4,7 @@ import ast
 import builtins
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from bot.source import parse
 
@@ -74,6 +75,19 @@ def expression(text: str) -> ast.expr | None:
     match statements(text.strip()):
         case [ast.Expr(value)]:
             return value
+    return None
+
+
+def literal(text: str) -> str | None:
+    """The text as a Python literal, if it is one."""
+    for spelling in (text, pythonic(text)):
+        with suppress(ValueError, TypeError, SyntaxError, MemoryError):
+            if node := expression(spelling):
+                ast.literal_eval(node)
+                for inner in ast.walk(node):
+                    if isinstance(inner, ast.Constant):
+                        inner.kind = None  # the `u` of Python 2
+                return ast.unparse(node)
     return None
 
 

@@ -1,6 +1,7 @@
 """Cut a reporter's script down to the statements that one wish needs."""
 
 import ast
+import itertools
 from collections.abc import Mapping, Sequence
 
 from bot.change.cases import expression
@@ -67,7 +68,7 @@ class Cutter:
     def _earlier(self, index: int, needed: set[str], reach: int) -> list[str]:
         """With `reach` 0 what binds or changes a needed name; 1, what mentions one; 2, all."""
         needed, kept = set(needed), []
-        for earlier in reversed([i for i in self._ran if i < index]):
+        for earlier in reversed(list(itertools.takewhile(index.__ne__, self._ran))):
             step, record = self._steps[earlier], self._ran[earlier]
             if record.raised or record.loops:
                 continue

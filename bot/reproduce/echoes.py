@@ -6,7 +6,8 @@ import re
 from dataclasses import dataclass, replace
 from enum import Enum
 
-from bot.reproduce.phrases import ERROR_NAME, Form, Phrase, literal
+from bot.intake.syntax import literal
+from bot.reproduce.phrases import ERROR_NAME, Form, Mood, Phrase
 from bot.runs.records import StepRecord
 from bot.task import Step
 
@@ -38,7 +39,7 @@ class Wanted:
 
 def echoes(phrase: Phrase, record: StepRecord) -> bool:
     """Whether the phrase says what happened."""
-    phrase = _measured(phrase, record)
+    phrase = _settled(phrase, record)
     text = _squeezed(phrase.text)
     if record.loops or not text:
         return False
@@ -55,10 +56,16 @@ def echoes(phrase: Phrase, record: StepRecord) -> bool:
     spellings = {text, _squeezed(_unquoted(phrase.text))}
     if record.type in ("int", "float") and phrase.form is Form.LITERAL:
         spellings = {text}
-    is_same_value = literal(phrase.text) is not None and literal(phrase.text) == literal(
-        record.shown
-    )
-    return is_same_value or bool(spellings & set(map(_squeezed, results)))
+    return is_same(phrase.text, record.shown) or bool(spellings & set(map(_squeezed, results)))
+
+
+def is_same(text: str, shown: str) -> bool:
+    """Whether they spell one value."""
+    ours, theirs = literal(text), literal(shown)
+    if ours is None or theirs is None:
+        return _squeezed(text) == _squeezed(shown)
+    is_alike = ("True" in ours, "False" in ours) == ("True" in theirs, "False" in theirs)
+    return is_alike and bool(ast.literal_eval(ours) == ast.literal_eval(theirs))
 
 
 def likeness(text: str, record: StepRecord) -> float:
@@ -70,7 +77,7 @@ def wanted(phrase: Phrase, step: Step, record: StepRecord, code: str) -> Wanted 
     """None if the phrase can be no result of this step. `code` is all that the reporter ran."""
     if phrase.form in (Form.CALM, Form.ACCEPTED, Form.ERROR):
         return _yes_or_no(phrase, step, record)
-    phrase = _measured(phrase, record)
+    phrase = _settled(phrase, record)
     if phrase.form is Form.WORDS and record.raised and not step.is_caught and step.value:
         return Wanted(expected=value) if (value := literal(phrase.text)) else None
     text = phrase.text.strip()
@@ -83,7 +90,7 @@ def wanted(phrase: Phrase, step: Step, record: StepRecord, code: str) -> Wanted 
         return Wanted(View.PRINTED, repr(lines)) if lines else None
     if phrase.form is Form.WORDS and not _is_a_result(text, record):
         return None
-    is_text = record.type == "str"
+    is_text = record.type == "str" or _string(record.shown) is not None
     return _a_text(text, phrase.form, record) if is_text else _a_value(text, step, record)
 
 
@@ -98,7 +105,21 @@ def _yes_or_no(phrase: Phrase, step: Step, record: StepRecord) -> Wanted:
     return Wanted(View.TRUTH, "True") if says_no and step.value else Wanted()
 
 
-def _measured(phrase: Phrase, record: StepRecord) -> Phrase:
+def _settled(phrase: Phrase, record: StepRecord) -> Phrase:
+    """Settle by the result what the words leave open."""
+    if phrase.form is Form.QUOTED:
+        bare = _unquoted(phrase.text)[:-1]
+        is_own = record.text.endswith(".") or (bare == record.text and phrase.mood is Mood.WISH)
+        return replace(phrase, form=Form.LITERAL, text=phrase.text if is_own else repr(bare))
+    if (
+        record.type != "str"
+        and re.fullmatch(r"[\w.]*[\[({].*", record.shown)
+        and not record.printed
+    ):
+        is_wrapped = "\n" not in record.text and phrase.form is Form.SHOWN
+        phrase = (
+            replace(phrase, text=re.sub(r",\n\s*", ", ", phrase.text)) if is_wrapped else phrase
+        )
     if phrase.form is not Form.MEASURE:
         return phrase
     if record.type in ("int", "float", "Decimal", "Fraction"):
@@ -126,9 +147,11 @@ def _a_text(text: str, form: Form, record: StepRecord) -> Wanted | None:
     return Wanted(expected=value)
 
 
-def _a_value(text: str, step: Step, record: StepRecord) -> Wanted:
+def _a_value(text: str, step: Step, record: StepRecord) -> Wanted | None:
     value = literal(text)
     if value is None:
+        if not record.raised and record.shown != "None" and _is_unlike(text, record):
+            return None
         if record.raised and not step.prints and not re.search(r"\w\(.*\)|^<", text, re.S):
             return Wanted(View.TEXT, repr(text))
         is_printed = step.prints or (not record.raised and "(" not in text and "<" not in text)
@@ -142,6 +165,24 @@ def _a_value(text: str, step: Step, record: StepRecord) -> Wanted:
     ):
         return Wanted(View.TEXT, repr(_unquoted(text)))
     return Wanted(expected=value)
+
+
+def _is_unlike(text: str, record: StepRecord) -> bool:
+    """Whether no result of this kind would be spelled so."""
+    ours, theirs = (re.match(r"[\w.]+\(", spelling) for spelling in (record.shown, text))
+    if ours and theirs:
+        return ours[0] != theirs[0] and ours[0].endswith(theirs[0])
+    is_as_shown = text[:1] == record.shown[:1]
+    return not is_as_shown and likeness(text, record) < _ALIKE and not record.is_lazy
+
+
+def is_a_part(phrase: Phrase, record: StepRecord) -> bool:
+    """Whether the phrase quotes a piece of the result, and not the whole."""
+    is_quoted = phrase.form in (Form.LITERAL, Form.SHOWN) and phrase.passage.kind != "output"
+    is_made_of_parts = record.type not in ("int", "float", "bool", "NoneType", "")
+    text = _unquoted(phrase.text)
+    is_inside = bool(text) and text in (record.printed or record.text)
+    return is_quoted and is_made_of_parts and is_inside and not echoes(phrase, record)
 
 
 def _is_a_result(text: str, record: StepRecord) -> bool:

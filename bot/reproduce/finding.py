@@ -12,8 +12,9 @@ from bot.change.names import unqualified
 from bot.intake.project import Project
 from bot.intake.syntax import used_names
 from bot.reproduce.cutting import Cutter
-from bot.reproduce.echoes import View, Wanted
+from bot.reproduce.echoes import View, Wanted, is_same
 from bot.reproduce.obstacles import obstacle
+from bot.reproduce.order import running_order
 from bot.reproduce.supply import Supplier, without_stars
 from bot.reproduce.wishes import Reading, Wish
 from bot.runs.records import StepRecord
@@ -25,6 +26,7 @@ MAX_WISHES = 12
 # A bare `f(x) == v` may be the complaint as well as the wish.
 ALREADY = "It already gives the result that the report names. If that is wrong, say what is right."
 _NOTHING = "It gives nothing that the report calls wrong."
+_NO_CODE = "The report has no code to run."
 _RUN_SECONDS = 40
 _BUILT = re.compile(r"raise +([A-Z][\w.]*)\(")
 
@@ -61,14 +63,22 @@ def reproduce(tree: Tree, report: BugReport, told: Sequence[Task], budget: Budge
     project = Project(tree.workspace.root)
     steps, starred = without_stars(report.steps)
     steps += list(_told_steps(told, steps))
-    lacks = Supplier(tree, project, report, starred).lacks(steps)
-    ran = run_scripts(tree, [steps], min(budget.left, _RUN_SECONDS), lacks)
-    reading = Reading(replace(report, steps=tuple(steps)), ran.scripts[0])
+    order = running_order(project, steps)
+    script = [steps[index] for index in order]
+    lacks = Supplier(tree, project, report, starred).lacks(script)
+    ran = run_scripts(tree, [script], min(budget.left, _RUN_SECONDS), lacks)
+    records = dict(zip(order, ran.scripts[0], strict=True))
+    reading = Reading(replace(report, steps=tuple(steps)), records)
     bench = _Bench(tree, project, reading, Cutter(steps, reading.ran, ran.supplied), budget)
     finding = bench.finding()
-    if finding.shown:
+    if finding.complaint:
+        return replace(finding, is_unclear=_asks_for_more(told, reading))
+    if finding.failing:
         return finding
-    pairs = list(zip(steps, ran.scripts[0], strict=True))
+    guessed = {index for index, step in enumerate(steps) if step.is_guess}
+    if guessed and not (guessed & reading.ran.keys() or any(step.is_later for step in steps)):
+        return Finding(remark=_NO_CODE, is_unclear=True)
+    pairs = [(steps[index], r) for index, r in records.items() if index not in guessed]
     pairs = [(s, r) for s, r in pairs if not s.is_inline or not (r and "NameError" in r.raised)]
     for step, record in pairs:
         if stop := obstacle(step, record) if record else f"The report's code {ran.ending}.":
@@ -79,6 +89,13 @@ def reproduce(tree: Tree, report: BugReport, told: Sequence[Task], budget: Budge
     return replace(finding, remark=_NOTHING, is_unclear=True)
 
 
+def _asks_for_more(told: Sequence[Task], reading: Reading) -> bool:
+    """Not if every example that the words suggest is only a result that the report shows."""
+    asked = [e.expected for task in told for e in task.examples if e.source != "docstring"]
+    shown = [record.shown for record in reading.ran.values() if record.functions]
+    return not asked or not all(text and any(is_same(text, s) for s in shown) for text in asked)
+
+
 def _told_steps(told: Sequence[Task], steps: Sequence[Step]) -> Iterator[Step]:
     """Examples from tables, arrows and the like, where no step makes the same call."""
     for task in told:
@@ -87,6 +104,7 @@ def _told_steps(told: Sequence[Task], steps: Sequence[Step]) -> Iterator[Step]:
         for example in (example for example in task.examples if example.source != "docstring"):
             (imports, rest), call = split_setup(example), expression(example.call)
             is_new = unqualified(ast.unparse(call), task.path, names) not in calls
+            is_new &= not any(step.value.endswith(f".{ast.unparse(call)}") for step in steps)
             if (is_new or example.source == "comment") and not rest and calls_to(task, call):
                 yield from (Step(ast.unparse(node)) for node in imports)
                 step = Step("", ast.unparse(call), example.expected, example.raises, is_inline=True)
@@ -190,13 +208,11 @@ class _Bench:
             return True
         if first.raised or record.raised:
             return first.raised == record.raised or first.is_lazy
-        is_same = first.shown == record.shown or record.text in (
-            first.text.strip(),
-            first.text,
-            first.shown,
-        )
-        is_same |= wish.wanted.view is View.TRUTH and first.truth == record.truth
-        return is_same or first.is_lazy or not self.reading.steps[wish.step].value
+        is_alike = is_same(first.shown, record.shown)
+        is_alike |= any(is_same(text, record.text) for text in (first.text, first.shown))
+        is_alike |= wish.wanted.view is View.TRUTH and first.truth == record.truth
+        is_alike |= bool(example.raises) and first.type == record.type
+        return is_alike or first.is_lazy or not self.reading.steps[wish.step].value
 
     def _with_exception(self, example: Example) -> Example:
         """Import the exception that a sentence names."""

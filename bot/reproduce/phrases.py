@@ -3,11 +3,10 @@
 import ast
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from bot.intake.syntax import STRING, bracket_end, expression, pythonic
+from bot.intake.syntax import STRING, bracket_end, expression, literal
 from bot.task import Passage, Step
 
 _REACH = 9  # words between "should" and its value
@@ -23,6 +22,7 @@ class Mood(Enum):
 
 class Form(Enum):
     LITERAL = auto()  # Python's spelling of a value
+    QUOTED = auto()  # a string whose full stop may be the sentence's
     MEASURE = auto()  # "3 days", which may be a number or a text
     SHOWN = auto()  # text as it appears, in a block or between backticks
     WORDS = auto()  # the rest of a sentence, which may or may not be a result
@@ -45,13 +45,17 @@ class Phrase:
 _CUES = re.compile(
     r"(?i)\b(?:(?P<UNWANTED>(?:should|must|ought)(?:n['\u2019]?t| not| never)"
     r"|not (?:be )?(?:supposed|meant)"
-    r"|(?:n['\u2019]t|not) (?:expect|want)\w*|unexpected\w*)"
+    r"|(?:\w+n['\u2019]t|not) (?:expect|want)\w*|unexpected\w*)"
+    r"|(?P<amiss>(?:\w+n['\u2019]t|(?:can)?not)(?: \w+){0,3} (?:correctly|properly|as expected))"
     r"|(?P<NEUTRAL>as (?:I |one would |you'd )?expect\w*|works? (?:fine|well|correctly)|correctly)"
     r"|(?P<flip>instead of|rather than|(?<=, )not|(?:and|but) not)"
     r"|(?P<WISH>expect\w*|should\w*|ought|must|(?:supposed|meant|needs?|has|have) to|want\w*"
-    r"|hop(?:e|ed|ing)|(?:would|d) (?:like|prefer)|desired|(?:correct|right)(?=:| (?:answer|result"
+    r"|hop(?:e|ed|ing)|wish|(?:would|d) (?:like|prefer)|desired"
+    r"|(?:correct|right)(?=:| (?:answer|result"
     r"|value|output)))"
-    r"|(?P<OLD>used to|previous(?:ly)?|formerly|before|older|earlier|prior to)"
+    r"|(?P<OLD>(?<!is )(?<!be )used to|previously|formerly|before(?=[,:]| (?:it|this|that|I|we) )"
+    r"|(?:previous|older|earlier|before|prior to)(?= (?:the )?(?:v?\d+\.\d|version|release"
+    r"|behavio|up[dg]|commit|change)))"
     r"|(?P<COMPLAINT>actual\w*|got|but|however|instead|current\w*|now|since|wrong\w*|incorrect\w*"
     r"|observed|saw|yet|whereas|bug|what happen\w+))\b"
 )
@@ -60,11 +64,12 @@ _AFTER = re.compile(
     r"(?:(?P<WISH>expected|correct|right)\b(?! *[:=\w\"'`])"
     r"|(?P<COMPLAINT>wrong|incorrect|actual)))"
 )
+_IS_THE_SUBJECT = re.compile(r"(?i) *(?:-+>|=+>|\u2192|(?:should|must|ought|needs?|has to)\b)")
 _EMPTY = {"list": "[]", "string": "''", "dict": "{}", "dictionary": "{}", "tuple": "()"}
 _EMPTY |= {"set": "set()", "str": "''", "iterator": "[]", "generator": "[]", "iterable": "[]"}
 ERROR_NAME = r"(?:[a-z_][\w.]*\.)?(?:[A-Z]\w*)?(?:Error|Exception|Invalid|StopIteration)\w*"
 _VALUE = re.compile(
-    rf"(?P<ticks>`+)(?P<span>[^`\n]+)(?P=ticks)|(?<![\w])(?P<string>[rb]?(?:{STRING}))(?!\w)"
+    rf"(?P<ticks>`+)(?P<span>[^`\n]+)(?P=ticks)|(?<![\w])(?P<string>[rbu]?(?:{STRING}))(?!\w)"
     rf"|\b(?P<error>{ERROR_NAME})|(?P<call>[^\W\d][\w.]*\()|(?<![\w\])])(?P<bracket>[\[{{(])"
     r"|(?<![\w.#:/-])(?P<plain>-?\d+(?:\.\d+)?(?![\w%/*\xd7]|[.:,-]\d)"
     r"|(?:True|False|None|true|false)\b)"
@@ -75,7 +80,10 @@ _VALUE = re.compile(
     r"|reject\w*|error|exception"
     r"|hang\w*)\b)"
 )
-_CALM = re.compile(r"(?i)\b(?:no|without(?: an?y?)?) (?:crash|error|exception|traceback|rais)")
+_CALM = re.compile(
+    r"(?i)\b(?:no|without(?: an?y?)?|(?:would|will|does|to)(?: not|n['\u2019]t)(?: \w+ an?y?)?)"
+    r" (?:crash|error|exception|traceback|rais|throw)"
+)
 _AN_INPUT = re.compile(
     r"(?i)\b(?:for|with|when|if|given|on|in|from|about|around|than|by|line|python|version|input"
     r"|passing|at (?:least|most)|contains?|includes?|mentions?)(?: (?:an?|the))? *$"
@@ -85,7 +93,8 @@ _LEADS_TO_A_RESULT = re.compile(
     r"(?i)(?:^\W*|[:=>\u2192`)]|\b(?:be|been|is|was|are|returns?|returned|gives?|given|gave|get|got"
     r"|see|prints?|printed|shows?|yields?|produces?|outputs?|raises?|raised|throws?|equals?|says?"
     r"|reads?|becomes?|stays?|remains?|results?(?: in)?|value|answer|(?:out|back)(?: as)?"
-    r"|(?:evaluates?|equal|rounds?|maps?) to|fails? with|expected))"
+    r"|(?:evaluates?|equal|rounds?|maps?|points?|(?:convert|pars|resolv)e?[sd]?) (?:to|as)"
+    r"|fails? with|expected))"
     r"(?:\W+(?:an?|the|just|simply|exactly|only|me|us|back|string|value|number|list|proper|clear"
     r"|considered|treated|seen|reported|as))*"
     r"\W*$"
@@ -94,6 +103,11 @@ _UNIT = re.compile(
     r"(?i) (?!(?:and|but|instead|not|for|because|as|since|in|here|there|is|was|would|or|when|with"
     r"|rather|while|too|on|like|if|so|which|from|now|back|after|at|I|though|anyway)\b)[a-z]+\b"
 )
+_WORKS = re.compile(r"(?i)\b(?:works|worked|correct(?:ly)?|fine|ok(?:ay)?|as expected)\b")
+_DENIED = re.compile(r"(?i)\b(?:not|cannot|never|should\w*|would)\b|n['\u2019]t\b")
+_ANNOUNCES_AN_INPUT = re.compile(r"(?i)\b(?:work|parsed?|pass|accepted|valid|succeed|run|load)\W*$")
+_PROSE = re.compile(r"(?i)(?:an?|the|not|no|some\w*|it|this|that|there|I|we) ")
+_REMARK = re.compile(r"[ \t](?:#+|<-+) *")  # at the end of an output
 _FOR = re.compile(r"(?i) *(?:for|from|of|with|when(?: calling)?|after) +$")
 _SAME = re.compile(r"(?i)\b(?:same|like|equal|equivalent|identical|match\w*|consistent|as)\b")
 _VERSION = re.compile(r"(?<![\w.])v?(\d{1,4}(?:\.\d{1,4}){1,3})(?![\w.]*\w)")
@@ -111,6 +125,11 @@ def phrases(passage: Passage, steps: Sequence[Step]) -> list[Phrase]:
     beside = next(iter(passage.about), None)
     if passage.kind == "output":
         found = [Phrase(Form.SHOWN, passage.text, lead, passage, beside)]
+        sign = _REMARK.search(passage.text, passage.text.rfind("\n") + 1)
+        remark = passage.text[sign.end() :][:1000] if sign else ""
+        if sign and (_CUES.search(remark) or approves(remark)):
+            found = [replace(found[0], text=passage.text[: sign.start()].rstrip())]
+            found += phrases(replace(passage, kind="comment", text=remark), steps)
         if _is_labelled(passage.text):
             lines = (
                 replace(passage, kind="comment", text=t[:1000])
@@ -133,17 +152,13 @@ def mood_of(text: str, *, is_lead: bool = False) -> Mood:
     mood = Mood.NEUTRAL
     for cue in _CUES.finditer(re.sub(r"`[^`]*`", "", text)):
         mood = _next(mood, cue)
-    return mood
+    return Mood.NEUTRAL if mood is Mood.WISH and _ANNOUNCES_AN_INPUT.search(text) else mood
 
 
-def literal(text: str) -> str | None:
-    """The text as a Python literal, if it is one."""
-    for spelling in (text, pythonic(text)):
-        with suppress(ValueError, TypeError, SyntaxError, MemoryError):
-            if node := expression(spelling):
-                ast.literal_eval(node)
-                return ast.unparse(node)
-    return None
+def approves(text: str) -> bool:
+    """Whether its last clause says that something works."""
+    clause = re.split(r"(?i)\b(?:but|however|while|whereas|although|except)\b", text)[-1]
+    return bool(_WORKS.search(clause)) and not _DENIED.search(clause)
 
 
 def _is_labelled(text: str) -> bool:
@@ -151,6 +166,8 @@ def _is_labelled(text: str) -> bool:
 
 
 def _next(mood: Mood, cue: re.Match[str]) -> Mood:
+    if cue.lastgroup == "amiss":
+        return Mood.COMPLAINT
     if cue.lastgroup != "flip":
         return Mood[cue.lastgroup or ""]
     return Mood.COMPLAINT if mood in (Mood.WISH, Mood.OLD) else Mood.WISH
@@ -180,7 +197,7 @@ class _Sentence:
         found = list(self._values())
         yield from self._words(any(phrase.mood is Mood.WISH for phrase in found))
         yield from found
-        if _CALM.search(self.text) and self._mood_at(len(self.text))[0] is Mood.WISH:
+        if (calm := _CALM.search(self.text)) and self._mood_at(calm.end())[0] is Mood.WISH:
             yield self._phrase(Form.CALM, "", Mood.WISH, len(self.text))
 
     def _values(self) -> Iterator[Phrase]:
@@ -194,6 +211,8 @@ class _Sentence:
             form, text = read
             is_result = form is Form.SAME or _LEADS_TO_A_RESULT.search(between)
             if not is_result and _AN_INPUT.search(between):
+                continue
+            if _IS_THE_SUBJECT.match(self.text, end) and not cue_end:
                 continue
             if mood is Mood.UNWANTED and form is Form.ERROR:
                 form, mood = Form.CALM, Mood.WISH
@@ -215,7 +234,7 @@ class _Sentence:
             if _SAME.search(between) and is_second:
                 return Form.SAME, text
             is_result = re.search(r"(?i)\b(?:return|give|be|get|yield|produce)s?\W*$", between)
-            return (Form.SHOWN, text) if is_result else None
+            return (Form.SHOWN, text) if is_result and _is_a_value(text) else None
         if kind == "fails":
             is_named = re.match(rf"(?i:\W+\w+){{0,4}}?\W+{ERROR_NAME}", self.text[end:])
             return None if is_named or _CALM.search(self.text) else (Form.ERROR, "Exception")
@@ -234,7 +253,9 @@ class _Sentence:
         if unit := kind == "plain" and text[-1].isdigit() and _UNIT.match(self.text, end):
             return Form.MEASURE, text + unit[0]
         value = literal(text)
-        return None if value is None else (Form.LITERAL, value)
+        ends_sentence = re.match(r"\.[\"\u201d](?: [A-Z]|$)", self.text[end - 2 :])
+        form = Form.QUOTED if ends_sentence and not self.is_comment else Form.LITERAL
+        return None if value is None else (form, value)
 
     def _words(self, has_value: bool) -> Iterator[Phrase]:
         """A result without quotes: `# Expected: 75.2 MiB`, `# 2:05`, "hoping to see debug"."""
@@ -243,6 +264,13 @@ class _Sentence:
             start = label.end() if label else 0
             if text := _ASIDE.sub("", self.text[start:]).strip():
                 yield self._phrase(Form.WORDS, text, self._mood_at(start)[0], start)
+        elif not self.is_comment and not has_value:
+            label = _LABEL.match(self.text)
+            start = label.end() if label else 0
+            text = self.text[start:].rstrip(".")
+            is_plain = not any(cue.start() >= start for cue in self.cues) and "`" not in text
+            if text and is_plain and not _PROSE.match(text) and literal(text) is None:
+                yield self._phrase(Form.WORDS, text, self._mood_at(start)[0], start)
         for cue in self.cues:
             verbs = _VERBS.match(self.text, cue.end())
             if cue["WISH"] and verbs and (self.is_comment or verbs[0].strip()):
@@ -250,7 +278,7 @@ class _Sentence:
                 text = _ASIDE.sub("", rest).strip()
                 text = text if self.is_comment else text.rstrip(".!")
                 is_told = has_value and (text[:1] in "`'\"" or literal(text))
-                if text and not is_told and not re.match(r"(?i)(?:an?|the|not|no|some\w*) ", text):
+                if text and not is_told and not _PROSE.match(text):
                     yield self._phrase(Form.WORDS, text, Mood.WISH, verbs.end())
 
     def _phrase(self, form: Form, text: str, mood: Mood, at: int, end: int = 0) -> Phrase:
@@ -279,6 +307,14 @@ class _Sentence:
                     continue
                 at = end
             yield start, at, kind
+
+
+def _is_a_value(call: str) -> bool:
+    """`Decimal('1.5')` is a result. `self.round(count)` is a change that the reporter suggests."""
+    node = expression(call)
+    calls = [inner for inner in ast.walk(node) if isinstance(inner, ast.Call)] if node else []
+    given = (a for inner in calls for a in (*inner.args, *(k.value for k in inner.keywords)))
+    return not call.startswith("self.") and not any(isinstance(a, ast.Name) for a in given)
 
 
 def _holds(span: str, step: Step) -> bool:

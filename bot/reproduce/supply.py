@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from bot.change.names import free_names, single_imports, standard_import
+from bot.change.names import single_imports, standard_import
 from bot.intake.project import Project, classes, names_of
-from bot.intake.syntax import statements
+from bot.intake.syntax import atom_end, literal, statements
+from bot.reproduce.order import code_of, free_in
 from bot.runs.scripts import Lack
 from bot.runs.versions import Tree
 from bot.source import parse
@@ -27,8 +28,11 @@ _IMPORT = re.compile(rb"(?m)^(?:import [\w., ]+|from \w[\w.]* import [\w, ]+)")
 def without_stars(steps: Sequence[Step]) -> tuple[list[Step], list[str]]:
     """A test names what it imports. Returns the steps, and the modules that were starred."""
     found = [re.fullmatch(r"from ([\w.]+) import \*", step.code) for step in steps]
+    called = {name for step in steps for name in re.findall(r"(?<![\w.])(\w+)\(", code_of(step))}
+    # A module cannot be called: `import slug` and `slug(…)` mean its function of that name.
+    unmeant = {f"import {name}" for name in called}
     kept = [
-        replace(step, code="pass") if star else step
+        replace(step, code="pass") if star or step.code in unmeant else step
         for step, star in zip(steps, found, strict=True)
     ]
     return kept, [star[1] for star in found if star]
@@ -41,13 +45,14 @@ class Supplier:
         self._tree, self._project, self._paths, self._starred = tree, project, report.paths, starred
         blocks = (p for p in report.passages if p.kind == "output" and not p.about)
         self._inputs = [p.text for p in blocks if _AN_INPUT.search(p.lead)]
+        self._sentences = [p.text for p in report.passages if p.kind == "sentence"]
 
     def lacks(self, steps: Sequence[Step]) -> dict[str, Lack]:
-        code = [f"{s.code}\n({s.value or None}, {s.expected or s.raises}\n)" for s in steps]
+        code = list(map(code_of, steps))
         bound: set[str] = set()
         lacking: list[str] = []
         for text in code:
-            lacking += sorted(_free(text) - bound)
+            lacking += sorted(free_in(text) - bound)
             bound |= {name for node in parse(text).body for name in names_of(node)}
         whole = parse("\n".join(code))
         defined_later = {n for s in steps for node in parse(s.code).body for n in names_of(node)}
@@ -66,22 +71,34 @@ class Supplier:
         if members and name in packages:
             yield f"import {name}"
         homes = [s.path for k in ("def", "class", "=") for s in self._project.defining(k, name)]
-        for path in sorted(homes, key=lambda path: path not in self._paths[:1]):
-            module = self._tree.workspace.module_name(path)
-            is_unique = len(set(homes)) == 1
-            for home in (module.partition(".")[0], module)[not is_unique :]:
-                yield f"from {home} import {name}"
+        homes.sort(key=lambda path: path not in self._paths[:1])
+        modules = list(map(self._tree.workspace.module_name, homes))
+        for home in (*(module.partition(".")[0] for module in modules), *modules):
+            yield f"from {home} import {name}"
         for module in self._modules if members else ():
             parent, _, last = module.rpartition(".")
             yield from [f"from {parent} import {name}"] * (bool(parent) and last == name)
         if len(self._inputs) == 1 and re.search(rf"[(=] ?{name}[,)]", code):
             yield from [f"{name} = {self._inputs[0]!r}"] * name.islower()
+        yield from self._told(name)
         yield from self._imported.get(name, ())
         yield from filter(None, [standard_import(name, code)])
         yield from [f"import {_USUAL[name]} as {name}"] if name in _USUAL else ()
+        yield from (f"from {package} import {name}" for package in packages[:1])
         if members:
             yield from (f"import {package} as {name}" for package in packages[:2])
             yield from self._instances(name, members[0])
+
+    def _told(self, name: str) -> Iterator[str]:
+        """ "where `text` is 'abc'", if the report gives the name only one value."""
+        telling = re.compile(rf"(?:`{name}` (?:is|being|set to|=)|(?<![\w.(]){name} ?=) ?`?")
+        values = {
+            literal(text[found.end() : atom_end(text, found.end()) or 0])
+            for text in self._sentences
+            for found in telling.finditer(text)
+        }
+        if len(values) == 1 and None not in values:
+            yield f"{name} = {values.pop()}"
 
     def _instances(self, name: str, method: str) -> Iterator[str]:
         for source in self._project.defining("def", method):
@@ -113,13 +130,6 @@ class Supplier:
 
 def _imports(node: ast.AST | None) -> dict[str, str]:
     return dict(single_imports(node)) if isinstance(node, ast.Import | ast.ImportFrom) else {}
-
-
-def _free(code: str) -> set[str]:
-    try:
-        return free_names(code)
-    except SyntaxError:  # legal only at the top of a module
-        return set()
 
 
 def _members(tree: ast.Module, name: str) -> tuple[str, ...]:

@@ -3,16 +3,16 @@
 import ast
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from bot.change.cases import expression
 from bot.intake.syntax import expression as maybe_expression
-from bot.intake.syntax import last_name, used_names
-from bot.reproduce.echoes import View, Wanted, echoes, likeness, wanted
+from bot.intake.syntax import last_name, literal, used_names
+from bot.reproduce.echoes import View, Wanted, echoes, is_a_part, likeness, wanted
 from bot.reproduce.obstacles import obstacle
-from bot.reproduce.phrases import Form, Mood, Phrase, literal, mood_of, phrases
+from bot.reproduce.phrases import Form, Mood, Phrase, approves, mood_of, phrases
 from bot.runs.records import StepRecord
 from bot.source import parse
 from bot.task import BugReport, Passage, Step
@@ -29,6 +29,10 @@ _LIKEWISE = re.compile(
 )
 _ORDINALS = {"first": 0, "second": 1, "third": 2, "fourth": 3, "last": -1, "latter": -1}
 _ORDINAL = re.compile(rf"(?i)\bthe ({'|'.join(_ORDINALS)}) (?:one|call|line|case|should|result|ex)")
+_AS_THE_OTHER = re.compile(
+    rf"(?i)\bthe ({'|'.join(_ORDINALS)})\b[^.]{{0,40}}\b(?:should|must|to)\b(?! not)[^.]{{0,40}}"
+    rf"\b(?:same|equal|identical|match)[^.]{{0,30}}\bthe ({'|'.join(_ORDINALS)})\b"
+)
 _LOOPS = re.compile(
     r"(?i)\b(?:hangs?|hanging|for ?ever|never \w+s|infinite|endless|freez\w+|stuck)\b"
 )
@@ -37,6 +41,10 @@ _AS_FOR = re.compile(
 )
 _AS_BELOW = re.compile(r"(?i)\b(?:should|expect\w*)\b.*\b(?:as|like)\b[^.,]{0,30}:$")
 _WRONG = re.compile(r"(?i)\b(?:wrong|incorrect|bug|unexpected|should(?:n't| not))")
+_AMISS = re.compile(
+    rf"{_WRONG.pattern}|\b(?:problem|trouble|strange|odd|weird|invalid|broken?|fail|los[est]|missing"
+    r"|(?:does|can)(?:n?['\u2019]t| ?not)\b)"
+)
 
 
 @dataclass(frozen=True)
@@ -53,22 +61,37 @@ class Wish:
 class Reading:
     """A report's words beside the records of its steps."""
 
-    def __init__(self, report: BugReport, records: Sequence[StepRecord | None]) -> None:
+    def __init__(self, report: BugReport, records: Mapping[int, StepRecord | None]) -> None:
+        """`records` are by step, in the order of the run."""
         self.report, self.steps = report, report.steps
         found = (p for passage in report.passages for p in phrases(passage, report.steps))
         self.phrases = list(itertools.islice(found, MAX_PHRASES))
         self.tells_of_a_loop = any(_LOOPS.search(passage.text) for passage in report.passages)
         self.ran = {
             index: record
-            for index, record in enumerate(records)
+            for index, record in records.items()
             if record and not obstacle(self.steps[index], record, self.tells_of_a_loop)
         }
+        self.ran = {i: r for i, r in self.ran.items() if self._is_the_reporters(self.steps[i], r)}
+
+    def _is_the_reporters(self, step: Step, record: StepRecord) -> bool:
+        """A guess is their call if it does what they complain of."""
+        if not step.is_guess:
+            return True
+        if record.raised:
+            return len(record.text) > 10 and self._quotes(record.text)
+        is_telling = record.type not in ("bool", "NoneType") and record.shown not in step.value
+        minded = (phrase for phrase in self.phrases if phrase.mood is not Mood.WISH)
+        return is_telling and any(echoes(phrase, record) for phrase in minded)
+
+    def _quotes(self, text: str) -> bool:
+        return any(text in passage.text for passage in self.report.passages)
 
     @cached_property
     def wishes(self) -> list[Wish]:
         """One for each thing that is looked at. A later comment has the last word."""
-        found = [*self._claims(), *self._stated(), *self._regressions()]
-        found.sort(key=lambda wish: (not wish.is_later, not _has_result(wish)))
+        found = [*self._claims(), *self._stated(), *self._regressions(), *self._as_the_other()]
+        found.sort(key=lambda w: (not w.is_later, not _has_result(w), self._is_a_met_claim(w)))
         found += [*self._opposites(), *self._twins(), *self._unchanged(), *self._crashes()]
         best: dict[tuple[int, str], Wish] = {}
         for wish in found:
@@ -81,8 +104,11 @@ class Reading:
     def complaint(self) -> int | None:
         """The step whose result the report shows and minds."""
         minded = [i for i in self._observable if self._is_minded(i)]
-        shown = [i for i in self._observable if self._echoing(i)]
-        is_bug = _WRONG.search(" ".join(passage.text for passage in self.report.passages))
+        shown = [i for i in self._observable if self._echoing(i) or self._quoted_in_part(i)]
+        shown = [i for i in shown if not self._is_approved(i)] or shown
+        said = " ".join(p.text for p in self.report.passages if p.kind != "output")
+        shown.sort(key=lambda index: self._is_mentioned(index, said))
+        is_bug = _AMISS.search(said)
         return next(iter(minded or (shown[-1:] if is_bug or len(shown) == 1 else [])), None)
 
     @cached_property
@@ -92,7 +118,11 @@ class Reading:
         for index, record in self.ran.items():
             step = self.steps[index]
             tree = parse(f"{step.code}\n({step.value or None}\n)")
-            is_ours = record.functions or used_names(tree) & tainted or self._echoing(index)
+            # A piece of a sentence may well fail with an error of the same name.
+            is_stray = step.is_inline and record.raised and not self._quotes(record.text)
+            is_an_input = step.code and not record.raised
+            is_told = self._echoing(index) and not (is_stray or is_an_input)
+            is_ours = record.functions or used_names(tree) & tainted or is_told
             if record.functions:
                 tainted |= {n.id for n in ast.walk(tree) if isinstance(n, ast.Name)}
                 tainted -= {last_name(n) for n in ast.walk(tree) if isinstance(n, ast.Call)}
@@ -125,10 +155,47 @@ class Reading:
         code = "\n".join(f"{s.code}\n{s.value}" for s in self.steps)
         is_same = phrase.form is Form.SAME
         found = self._as_for(phrase.text) if is_same else wanted(phrase, step, record, code)
-        if found is None or (step.is_claim and not phrase.passage.is_later):
+        if found is None and phrase.form is Form.SHOWN:  # `date(2020, 1, 1)`, which has run too
+            found = self._as_for(phrase.text, record.type)
+        if found is None or not (phrase.passage.is_later or self._is_open(index, doubt)):
             return []
+        if found.expected and any(p.passage is phrase.passage for p in self._quoted_in_part(index)):
+            return []
+        if found.raises:
+            index = self._named_source(index, phrase.passage.text)
         wish = Wish(index, found, _quote(phrase.passage), "", False, phrase.passage.is_later, doubt)
         return [wish, *self._kin(wish, phrase.passage.text)]
+
+    def _is_a_met_claim(self, wish: Wish) -> bool:
+        return not wish.quote and bool(self.ran[wish.step].holds)
+
+    def _is_open(self, index: int, doubt: str) -> bool:
+        """A claim speaks for itself, unless all hold: then they show what happens now."""
+        claims = (record for i, record in self.ran.items() if self.steps[i].is_claim)
+        return not self.steps[index].is_claim or (not doubt and all(r.holds for r in claims))
+
+    def _named_source(self, index: int, sentence: str) -> int:
+        """In `x = f(1)` and `print(x.size)`, it is the first that "`f` should raise" is about."""
+        named = set(re.findall(r"(?<=`)\w+|\w+(?=\()", sentence))
+        used = used_names(expression(self.steps[index].value or "None"))
+        for earlier in (i for i in reversed(self.ran) if i <= index):
+            step = self.steps[earlier]
+            calls = set(re.findall(r"(\w+)\(", step.code or step.value))
+            if calls & named and (earlier == index or (step.code and step.value in used)):
+                return earlier
+        return index
+
+    def _as_the_other(self) -> Iterator[Wish]:
+        """ "The second should give the same as the first"."""
+        shown = [i for i in self._observable if not (self.steps[i].code or self.steps[i].is_inline)]
+        for passage in self.report.passages:
+            said = _AS_THE_OTHER.search(passage.text)
+            places = [_ORDINALS[word.lower()] for word in said.groups()] if said else []
+            if places and len(shown) > max(1, *places):
+                ours, theirs = (shown[place] for place in places)
+                is_other = self.steps[ours].value != self.steps[theirs].value
+                if is_other and (result := self._as_for(self.steps[theirs].value)):
+                    yield Wish(ours, result, _quote(passage), is_later=passage.is_later)
 
     def _line_by_line(self, phrase: Phrase) -> list[Wish]:
         """A block with one line for each `print` of the script."""
@@ -156,15 +223,17 @@ class Reading:
 
         def fit(index: int) -> tuple[object, ...]:
             step, record = self.steps[index], self.ran[index]
-            shown_there = (
+            shown_there = [
                 p for p in self.phrases if p.step == index and p.passage.kind == "output"
-            )
+            ]
             has_changed = any(not echoes(old, record) for old in shown_there)
             return (
                 has_changed and echoes(phrase, record),  # it has been fixed since
                 bool(record.raised) and not step.is_caught,
+                not (shown_there and echoes(phrase, record)),  # the reporter saw it work
                 self._is_minded(index),
-                _is_mentioned(step, text),
+                not self._is_approved(index),
+                self._is_mentioned(index, text),
                 echoes(phrase, record),
                 not step.is_inline,
                 index in shown and (step.prints or record.shown != "None" or bool(record.printed)),
@@ -178,11 +247,11 @@ class Reading:
         doubt = "The report does not say which call it means." * (len(different) > 1)
         return (best[-1] if best else None), doubt
 
-    def _as_for(self, other: str) -> Wanted | None:
+    def _as_for(self, other: str, kind: str | None = None) -> Wanted | None:
         node = maybe_expression(other)
         same = (r for i, r in self.ran.items() if node and self.steps[i].value == ast.unparse(node))
         record = next(same, None)
-        if record is None or record.loops:
+        if record is None or record.loops or kind not in (None, record.type):
             return None
         if record.raised:
             return Wanted(raises=record.raised[0])
@@ -208,11 +277,18 @@ class Reading:
             versions = {other.version for own, other in dated if own == call}
             is_oldest = len(versions) > 1 and phrase.version == min(versions)
             is_shown = phrase.step is not None or phrase.passage.kind == "output"
-            if phrase.mood is Mood.OLD or (
-                is_oldest and is_shown and phrase.mood is not Mood.UNWANTED
-            ):
+            is_old = phrase.mood is Mood.OLD or self._is_the_right_one(phrase)
+            if is_old or (is_oldest and is_shown and phrase.mood is not Mood.UNWANTED):
                 wishes = self._wishes_of(phrase) if phrase.form is not Form.ERROR else []
                 yield from (wish for wish in wishes if not wish.wanted.raises)
+
+    def _is_the_right_one(self, phrase: Phrase) -> bool:
+        """Of two outputs of one call, this is said to be right and the other is what happens."""
+        passage = phrase.passage
+        if passage.kind != "output" or not _introduces_what_works(passage.lead):
+            return False
+        same = (i for i in self.ran if self.steps[i].value == self._call_of(phrase))
+        return any(p.passage is not passage for index in same for p in self._echoing(index))
 
     def _call_of(self, phrase: Phrase) -> str:
         return phrase.passage.kind if phrase.step is None else self.steps[phrase.step].value
@@ -281,6 +357,26 @@ class Reading:
         is_right = any(p.mood is Mood.WISH and p.step == index for p in self._echoing(index))
         return is_right and len([step for step in self.steps if step.value and not step.code]) > 1
 
+    def _is_mentioned(self, index: int, text: str) -> bool:
+        """Whether a sentence has the step's first input."""
+        value = self.steps[index].value
+        made = (s.code for s in reversed(self.steps[: index + 1]) if s.code and s.value == value)
+        nodes = ast.walk(parse(next(made, f"({value}\n)") if value else ""))
+        first = str(next((node.value for node in nodes if isinstance(node, ast.Constant)), ""))
+        return bool(first and re.search(rf"(?<![\w.]){re.escape(first)}(?!\w)", text))
+
+    def _is_approved(self, index: int) -> bool:
+        beside = (p for p in self.report.passages if p.kind == "comment" and index in p.about)
+        is_said = any(approves(passage.text) for passage in beside)
+        return is_said or _introduces_what_works(self.steps[index].lead)
+
+    def _quoted_in_part(self, index: int) -> list[Phrase]:
+        """Those that mind a piece of the result. A wish beside one is only a piece too."""
+        minded = (p for p in self.phrases if p.mood is not Mood.WISH and p.step in (index, None))
+        inputs = self.steps[index].value
+        found = [p for p in minded if is_a_part(p, self.ran[index]) and p.text not in inputs]
+        return [] if self._echoing(index) else found
+
     def _is_failing(self, index: int) -> bool:
         return bool(self.ran[index].raised) or self._is_minded(index)
 
@@ -311,15 +407,13 @@ def _has_result(wish: Wish) -> bool:
     return wish.wanted.expected is not None or wish.wanted.raises not in (None, "Exception")
 
 
+def _introduces_what_works(lead: str) -> bool:
+    above = lead.rpartition("\n")[2]
+    return not above.endswith((".", "!")) and approves(above)
+
+
 def _constants(node: ast.expr) -> list[str]:
     return sorted(repr(n.value) for n in ast.walk(node) if isinstance(n, ast.Constant))
-
-
-def _is_mentioned(step: Step, text: str) -> bool:
-    """Whether a sentence has the step's first input."""
-    constants = (n for n in ast.walk(expression(step.value or "0")) if isinstance(n, ast.Constant))
-    first = str(next((node.value for node in constants), ""))
-    return bool(step.value and first and re.search(rf"(?<![\w.]){re.escape(first)}(?!\w)", text))
 
 
 def _quote(passage: Passage) -> str:

@@ -47,7 +47,7 @@ class Inquiry:
     @property
     def is_unclear(self) -> bool:
         """Whether running it left open what the report wants, though nothing stood in its way."""
-        return self._finding.is_unclear or bool(self._finding.complaint)
+        return self._finding.is_unclear
 
     @property
     def question(self) -> str | None:

@@ -10,6 +10,11 @@ from bot.search.mending import Mender
 from bot.settings import Settings
 
 LIBRARY = """
+    import datetime
+
+    LIMITS = {"kg": 10}
+
+
     class StockError(ValueError):
         pass
 
@@ -29,6 +34,26 @@ LIBRARY = """
 
     def is_even(number):
         return number % 2 == 1
+
+
+    def shout(text):
+        return text.upper()[1:]
+
+
+    def due(day):
+        return [datetime.date(2024, 1, day), datetime.date(2024, 2, day)][1]
+
+
+    def dues(day):
+        return [datetime.date(2024, month, day) for month in (1, 2)]
+
+
+    class Tag(str):
+        pass
+
+
+    def tag(text):
+        return Tag(f"<{text}>\\n")
 
 
     def show(rows):
@@ -75,6 +100,7 @@ def code(text):
 
 
 SCRIPT = code("import store\nprint(store.total([1, 2, 3]))")
+SIZE = code("shelf = Shelf()\nshelf.add(1)\ncount = shelf.size()\nprint(count + 1)")
 FORMS = {
     "sections": (f"{SCRIPT}### Expected\n\n```\n6\n```\n### Actual\n\n```\n5\n```", "return 6"),
     "bold labels": (f"{SCRIPT}**Expected behavior**\n\n6\n\n**Actual behavior**\n\n5", "return 6"),
@@ -193,6 +219,63 @@ FORMS = {
         "return 6",
     ),
     "endless": (code("spin(1)") + "This hangs.", "finish"),
+    "a line in backticks": ("`xs=[1, 2, 3]`\n`total(xs)`\n\n**I hope to get `6`**", "return 6"),
+    "lone backticks": ("`\nxs = [1, 2,\n  3]\ntotal(xs)\n`\nIt should be 6.", "return 6"),
+    "short prompt": (code("> total([1, 2, 3])\n5") + "It should be 6.", "return 6"),
+    "Python 2": (code("print label(3)") + "I expected u'3 kg'.", "return '3 kg'"),
+    "unfenced result": ("### Expected\n\ntotal([1, 2, 3])\n6\n\n### Actual\n\n5", "return 6"),
+    "arrow below": ("Expected:\n" + code("print(label(3))\n\n--> 3 kg"), "return '3 kg'"),
+    "arrow from the input": (f"{code('label(3)')}### Expected\n3 -> '3 kg'", "return '3 kg'"),
+    "value below a label": (f"{SCRIPT}I expected:\n\n`6`", "return 6"),
+    "bare words": (
+        f"{code('shout(word)')}where `word` is 'tea'.\n### Expected\nTEA",
+        "return 'TEA'",
+    ),
+    "remark on an output": (code(">>> total([1, 2, 3])\n5  # should be 6"), "return 6"),
+    "assert of the fault": (code("assert total([1, 2, 3]) == 5  # should be 6"), "return 6"),
+    "claim of the fault": ("`total([1, 2, 3]) == 5`, but it should be 6.", "return 6"),
+    "full stop in quotes": (
+        code("label(3)") + 'It says "3kg." We would expect to see "3 kg." Thanks.',
+        "return '3 kg'",
+    ),
+    "a call as the value": (
+        code("due(5)") + "It should be date(2024, 1, 5).",
+        "return date(2024, 1, 5)",
+    ),
+    "set-up after the call": (
+        f"{code('print(shelf.size())')}It should be 2, with:\n\n"
+        + code("shelf = Shelf()\nshelf.add(1)\nshelf.add(1)"),
+        "return 2",
+    ),
+    "a class after its use": (
+        code("print(total(Cart.prices))\n\nclass Cart:\n    prices = [1, 2, 3]") + "I expected 6.",
+        "return 6",
+    ),
+    "the same as the first": (
+        code(">>> total([0, 1, 2, 3])\n6\n>>> total([1, 2, 3])\n5")
+        + "The second call should return the same as the first.",
+        "return 6",
+    ),
+    "an output that is called right": (
+        code(">>> dues(5)\n[datetime.date(2024, 1, 5),\n datetime.date(2024, 2, 5)]")
+        + "Another machine correctly gives:\n"
+        + code(">>> dues(5)\n[datetime.date(2024, 1, 5),\n datetime.date(2024, 3, 5)]"),
+        "return '[datetime.date(2024, 1, 5), datetime.date(2024, 3, 5)]'",
+    ),
+    "another call gives the wish": (
+        code(">>> total([1, 2, 3])\n5") + "It should be 6.\n" + code(">>> total([0, 6])\n6"),
+        "return 6",
+    ),
+    "an error of an earlier line": (
+        code("x = total([0, -1])\nprint(x + 1)")
+        + "### Expected\n`total()` should raise ValueError.",
+        "raise ValueError",
+    ),
+    "no errors": (
+        code("is_even(2)") + "I expect that it would not give any errors.",
+        "return True",
+    ),
+    "no code": ('`shout` is wrong for "tea". It gives "EA" instead of "TEA".', "return 'TEA'"),
 }
 
 
@@ -267,6 +350,14 @@ def test_a_result_that_holds_is_not_called_the_wish(reproduce):
         f"{SCRIPT}Currently `total([1, 2, 3]) == 4`.",
         f"{SCRIPT}It should not be 4.",
         f"{SCRIPT}This should work on Python 3.12 with 2 workers.",
+        f"{SCRIPT}I didn't expect 4.",
+        f"{SCRIPT}The prices before `4` are lost.",
+        f"{SIZE}It should be self.add(prices, start=first).",
+        f"{SCRIPT}It should be:\n```\nall of the prices together\n```",
+        f"{SIZE}I expected this to work:\n```\n[1, 2, 3]\n```",
+        code("label(12345, ' kg net')") + "It has 'kg' but should be 'g'.",
+        code("print(tag('b'))") + "Expected: `<b>`",
+        '`shout` is wrong for "tea". It gives "AET" instead of "TEA".',
     ],
 )
 def test_a_complaint_is_never_taken_for_the_wish(reproduce, body):
@@ -309,6 +400,40 @@ def test_code_with_no_result_beside_it_is_shown_with_a_question(reproduce):
     result = reproduce("The first price gets lost", SCRIPT)
     assert (result.reproduction.reproduced, result.reproduction.observed) == (False, "returned 5")
     assert result.question.startswith("What should `store.total([1, 2, 3])` give?")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "print(total([1, 2, 3]))\n5",
+        code("> total([1, 2, 3])\n5.0"),
+        code("total([1, 2, 3])") + "The output is:\n5",
+        f"It fails:\n{code('total([1, 2, 3])  # 5')}This works:\n{code('total([0, 6])  # 6')}",
+    ],
+)
+def test_a_result_that_is_only_shown_is_asked_about(reproduce, body):
+    result = reproduce("Wrong sum", body)
+    assert (result.reproduction.reproduced, result.reproduction.expected) == (True, None)
+    assert result.question.startswith("What should `total([1, 2, 3])` give?")
+
+
+def test_a_module_that_is_called_stands_for_its_function(project, reproduce):
+    project.write("slug.py", "def slug(text):\n    return text\n")
+    found = reproduce("Wrong case", code("import slug\nslug('A')  # should be 'a'")).reproduction
+    assert (found.observed, found.expected) == ("returned 'A'", "return 'a'")
+
+
+def test_a_constant_is_the_suspect_when_no_function_runs(reproduce):
+    found = reproduce("Wrong limit", code("assert store.LIMITS['kg'] == 20")).reproduction
+    assert [suspect.name for suspect in found.suspects] == ["LIMITS"]
+
+
+def test_a_function_whose_name_shares_a_word_with_the_title_comes_first(project, reproduce):
+    stages = ("add_tax", "add_postage", "add_tip")
+    source = "".join(f"def {name}(cents):\n    return cents + 1\n" for name in stages)
+    project.write("bill.py", f"{source}def bill(cents):\n    return {'('.join(stages)}(cents)))\n")
+    found = reproduce("Too little postage", code("assert bill(1) == 9")).reproduction
+    assert found.suspects[0].name == "add_postage"
 
 
 def test_a_check_whose_answer_is_minded_should_give_the_other(reproduce):

@@ -16,7 +16,7 @@ from bot.intake.issue.document import Issue, parse_issue
 from bot.intake.issue.drafts import with_helpers_bound
 from bot.intake.issue.functions import FunctionRequest
 from bot.intake.issue.place import NewCodeError, QuestionError
-from bot.intake.issue.purpose import is_a_proposal, is_an_order
+from bot.intake.issue.purpose import is_a_proposal, is_an_order, tells_of_a_fault
 from bot.intake.issue.related import constants, related
 from bot.intake.issue.wanted import Wanted, wanted_functions
 from bot.intake.order import callee_first
@@ -40,7 +40,9 @@ def from_issue(root: Path, title: str, body: str, comments: Sequence[str] = ()) 
         # Code that does not exist yet has no fault that running the issue could show.
         if isinstance(question, NewCodeError) and is_a_proposal(issue):
             return read
-    report = read_report(project, issue.title, issue.body, list(map(own_words, comments)))
+    said = list(map(own_words, comments))
+    may_guess = not read.tasks and tells_of_a_fault(issue) and not is_a_proposal(issue)
+    report = read_report(project, issue.title, issue.body, said, may_guess=may_guess)
     if report is None:
         return read
     if any(task.name.partition(".")[0] in scaffolding(project, report) for task in read.tasks):

@@ -18,11 +18,14 @@ _MAX_TRIES = 40  # at finding where a statement ends
 PROMPT = re.compile(r"\s*(?:>>>>?|In \[\d*\]:)(?: |$|(?=\w))")
 _CONTINUED = re.compile(r"\s*(?:\.\.\.:?|…)(?: |$)")
 _RESULT = re.compile(r"^Out ?\[\d+\]: ?")
+ARROW = re.compile(r"^\s*(?:--?>|==?>|\u2192) +")
+_SHORT_PROMPT = re.compile(r">>? (\S.*)")
 DASH_C = re.compile(r"\b(?:python[\d.]*|py)(?:\.exe)?(?: +-[A-Za-bd-z]\w*)* +-c +(?=['\"])")
 _SHELL = re.compile(
     r"\s*(?:(?:\([\w.-]+\) )?[$%\u276f] "
     r"|(?:sudo |!)?(?:pip3?|python[\d.]*|uv|conda|git|cd|docker) \S)"
 )
+_OLD_PRINT = re.compile(r"(?m)^( *)print +([^#\n]*[^#\s])")
 _GOES_ON = re.compile(r"\s|$|#|(?:else|elif|except|finally)\b")
 _NESTING = re.compile(rf"{STRING}|#[^\n]*|[()\[\]{{}}\n]")
 _TRACEBACK = re.compile(r"\s*Traceback \(most recent|\s*File \".*\", line \d")
@@ -35,10 +38,10 @@ class Listing:
 
 
 def listing(text: str) -> Listing:
-    lines = textwrap.dedent(text).rstrip().split("\n")[:MAX_LINES]
+    lines = list(map(_prompted, textwrap.dedent(text).rstrip().split("\n")[:MAX_LINES]))
     code: list[str] = []
     other: dict[int, str] = {}
-    is_transcript, at = False, 0
+    is_transcript, follows_code, at = False, False, 0
     while at < len(lines):
         found = _dash_c(lines, at) or _typed(lines, at)
         is_transcript |= bool(found)
@@ -47,8 +50,11 @@ def listing(text: str) -> Listing:
         found = found or (None if is_transcript else _statement(lines, at))
         written, count = found or ([], _output_length(lines, at))
         for line in [] if found else lines[at : at + count]:
+            is_first = follows_code and bool(line.strip())
+            follows_code &= not is_first
             code.append("")
-            other[len(code)] = _RESULT.sub("", line)
+            other[len(code)] = (ARROW if is_first and ARROW.match(line) else _RESULT).sub("", line)
+        follows_code |= any(written)
         code += written
         at += count
     return Listing("\n".join(code), _joined(other))
@@ -61,7 +67,17 @@ def tree_of(code: str) -> ast.Module | None:
     return None
 
 
-def does_something(node: ast.stmt) -> bool:
+def is_code(text: str) -> bool:
+    """For text that is not marked as code."""
+    if DASH_C.search(text):
+        return "`" not in text
+    tree = tree_of(text.strip())
+    return bool(tree and tree.body and all(map(_does_something, tree.body))) and bool(
+        re.search(r"\w\(|^\s*(?:import|from) | = |^\w+=['\"\[{]", text)
+    )
+
+
+def _does_something(node: ast.stmt) -> bool:
     """Output often parses too: `[1, 2]`, `tea`, `TypeError: oops`."""
     match node:
         case ast.Expr(value):
@@ -74,6 +90,12 @@ def does_something(node: ast.stmt) -> bool:
         case ast.AnnAssign(value=None):
             return False
     return True
+
+
+def _prompted(line: str) -> str:
+    """`>` is a prompt if what follows it does something."""
+    typed = _SHORT_PROMPT.match(line)
+    return f">>> {typed[1]}" if typed and is_code(typed[1]) else line
 
 
 def _dash_c(lines: Sequence[str], at: int) -> tuple[list[str], int] | None:
@@ -121,7 +143,7 @@ def _statement(lines: Sequence[str], at: int) -> tuple[list[str], int] | None:
     for end in itertools.chain(itertools.islice(ends, _MAX_TRIES), [at + 1]):
         if (code := _as_python(lines[at:end])) is not None:
             tree = parse("\n".join(code))
-            return (code, end - at) if any(map(does_something, tree.body)) else None
+            return (code, end - at) if any(map(_does_something, tree.body)) else None
     return None
 
 
@@ -139,7 +161,8 @@ def _closed(lines: Sequence[str]) -> Iterator[int]:
 
 def _as_python(lines: Sequence[str]) -> list[str] | None:
     text = "\n".join(lines)
-    return next((code.split("\n") for code in (text, pythonic(text)) if tree_of(code)), None)
+    spellings = (text, pythonic(text), _OLD_PRINT.sub(r"\1print(\2)", text))
+    return next((code.split("\n") for code in spellings if tree_of(code)), None)
 
 
 def _output_length(lines: Sequence[str], at: int) -> int:

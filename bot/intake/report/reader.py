@@ -12,9 +12,10 @@ from dataclasses import replace
 from typing import Literal
 
 from bot.intake.project import Project
-from bot.intake.report.listing import DASH_C, PROMPT, Listing, does_something, listing, tree_of
+from bot.intake.report.guesses import guesses
+from bot.intake.report.listing import ARROW, DASH_C, PROMPT, Listing, is_code, listing, tree_of
 from bot.intake.report.steps import MAINS, Placed, steps_of
-from bot.intake.syntax import atom_end, bound_names, pythonic
+from bot.intake.syntax import atom_end, bound_names, literal, pythonic
 from bot.intake.text import blocks, sentences
 from bot.source import FunctionNode, parse
 from bot.task import BugReport, Passage, Step
@@ -33,21 +34,25 @@ _ORDER = re.compile(r"(?i)\b(?:add|adding|implement|write|create|propos\w+|new|i
 _RAISES = re.compile(r"(?m)^(\w[^`\n]*\)) raises ([\w.]+) *$")  # as our own replies have it
 _LABEL_LINE = re.compile(r"(?im)^ *((?:expect|actual|got|output|should|result)[\w ]{0,20}:) *$")
 _BLAMED = re.compile(r"(?m)^\w+Error: [^'\n]{0,80}'(\w+)'")  # the class that an error is about
+_LONE_TICK = re.compile(r"(?m)^``? *$")  # meant as a fence
 _MARKUP = re.compile(r"^\s*(?:[-*+] |\d+[.)] )")
 
 
 def read_report(
-    project: Project, title: str, body: str, comments: Sequence[str]
+    project: Project, title: str, body: str, comments: Sequence[str], *, may_guess: bool = False
 ) -> BugReport | None:
     """None if no code in it names anything of the project's."""
-    reader = _Reader()
+    reader = _Reader(project)
     reader.sentence(title)
     reader.above = ""
-    reader.document(body)
+    reader.document(_LONE_TICK.sub("```", body) if "```" not in body else body)
     for comment in comments:
         reader.is_later, reader.heading, reader.above = True, "", ""
         reader.document(_RAISES.sub(r"with raises(\2): \1", comment))
     steps, passages = tuple(reader.steps), tuple(reader.passages[:MAX_PASSAGES])
+    first = [step for step in steps if not step.is_later]
+    if may_guess and all(step.is_inline for step in first) and not _paths(project, first):
+        steps += tuple(guesses(project, passages))
     paths = _paths(project, steps)
     return BugReport(title, steps, passages, paths) if paths else None
 
@@ -88,7 +93,8 @@ def _paths(
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, project: Project) -> None:
+        self._project = project
         self.steps: list[Step] = []
         self.passages: list[Passage] = []
         self.heading = self.above = ""
@@ -111,7 +117,8 @@ class _Reader:
     def sentence(self, text: str) -> None:
         text = text[:MAX_SENTENCE_CHARS]
         about = self._inline(text)
-        self._add("sentence", text, about, self.heading + "\n")
+        is_announced = self.above.rstrip("*_").endswith(":")
+        self._add("sentence", text, about, self.lead if is_announced else f"{self.heading}\n")
         self.above = text
 
     def _paragraph(self, lines: list[str], raw: list[str]) -> None:
@@ -120,18 +127,26 @@ class _Reader:
             self._code("\n".join(raw))
         elif raw and raw[0].lstrip().startswith(">") and not _SPAN_OR_CALL.search(lines[0]):
             self._add("output", "\n".join(lines), self._last_shown(), self.lead)
-        elif len(lines) == 1 and re.fullmatch(r"\*\*[^*]{1,100}\*\*:?", lines[0]):
+        elif len(lines) == 1 and re.fullmatch(r"\*\*[^*`\"]{1,100}(?<!')\*\*:?", lines[0]):
             self.heading, self.above = lines[0].strip("*:"), ""
-        elif _is_code("\n".join(raw)):
+        elif is_code("\n".join(raw)):
             self._code("\n".join(raw))
         else:
-            for is_code, group in itertools.groupby(lines, _is_code):
-                text = "\n".join(group)
-                self._code(text) if is_code else self._prose(text)
+            self._mixed(list(map(_unmarked, lines)))
+
+    def _mixed(self, lines: list[str]) -> None:
+        """A value on the line below a call is what the call gives."""
+        in_code: list[bool] = []
+        for above, line in itertools.pairwise(["", *lines]):
+            is_result = literal(line) is not None or bool(ARROW.match(line))
+            in_code.append(is_code(line) or (is_result and is_code(above)))
+        for is_run, group in itertools.groupby(zip(in_code, lines, strict=True), lambda x: x[0]):
+            text = "\n".join(line for _, line in group)
+            self._code(text) if is_run else self._prose(text)
 
     def _prose(self, text: str) -> None:
         # A line that goes on in lower case was only wrapped.
-        for line in re.split(r"\n(?![a-z]+ )", text):
+        for line in re.split(r"\n(?![a-z]+ )|(?<=:)\n", text):
             for sentence in sentences(" ".join(line.split("\n"))):
                 self.sentence(sentence.strip())
 
@@ -149,10 +164,11 @@ class _Reader:
         self.above = self.above if DASH_C.search(text) else ""
 
     def _expects_output(self, text: str) -> bool:
-        """`Decimal('1.5')` may be a result or a call. One that was called before is a call."""
+        """`Decimal('1.5')` may be a result or a call. A function that is known is a call."""
         called = re.findall(r"(\w+)\(", text)
         earlier = " ".join(step.value for step in self.steps if not step.is_inline)
         is_again = any(name.islower() and f"{name}(" in earlier for name in called)
+        is_again |= any(any(self._project.defining("def", name)) for name in called[:1])
         return bool(_RESULT_FOLLOWS.search(self.above or self.heading)) and not is_again
 
     def _merge(self, placed: list[Placed], found: Listing) -> None:
@@ -252,13 +268,20 @@ class _Comments:
         return bool(self._lines[number].strip())
 
 
-def _is_code(text: str) -> bool:
-    text = _MARKUP.sub("", text)
-    if DASH_C.search(text):
-        return "`" not in text
-    tree = tree_of(text.strip())
-    return bool(tree and tree.body and all(map(does_something, tree.body))) and bool(
-        re.search(r"\w\(|^\s*(?:import|from) | = ", text)
+def _unmarked(line: str) -> str:
+    """Without its bullet, and without backticks that hold the whole of it, if that leaves code."""
+    bare = _MARKUP.sub("", line)
+    if whole := re.fullmatch(r"(`+)([^`]+)\1", bare.strip()):
+        tree = tree_of(whole[2].strip())
+        bare = whole[2].strip() if tree and _is_a_line(tree) else bare
+    return bare if is_code(bare) else line
+
+
+def _is_a_line(tree: ast.Module) -> bool:
+    """A bare `f(x) == v` stays in its sentence, whose words may say that it is the complaint."""
+    steps = [step for _, step in steps_of(tree.body)]
+    return not any(step.is_claim for step in steps) and (
+        _is_meant_to_run(tree) or any(step.code for step in steps)
     )
 
 
