@@ -81,6 +81,8 @@ def wanted(phrase: Phrase, step: Step, record: StepRecord, code: str) -> Wanted 
     if phrase.form is Form.WORDS and record.raised and not step.is_caught and step.value:
         return Wanted(expected=value) if (value := literal(phrase.text)) else None
     text = phrase.text.strip()
+    if "\n\t" in record.text + record.shown and "\n " in text and "\t" not in text:
+        return None  # pasting turned its tabs into spaces, so no fix could meet it
     if error := re.fullmatch(rf"(?s)(?:Traceback.*\n)?({ERROR_NAME})(?:: ([^\n]*))?", text):
         return _an_error(error[1], error[2], record)
     if step.is_caught and record.raised and likeness(text, record) > _ALIKE:

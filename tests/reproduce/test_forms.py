@@ -356,6 +356,8 @@ def test_a_result_that_holds_is_not_called_the_wish(reproduce):
         f"{SCRIPT}It should be:\n```\nall of the prices together\n```",
         f"{SIZE}I expected this to work:\n```\n[1, 2, 3]\n```",
         code("label(12345, ' kg net')") + "It has 'kg' but should be 'g'.",
+        code("text = shout('-a\\n\\tb')\nprint(text + '')")
+        + "Expected:\n```\n-A\n    B\n```\nGot:\n```\nA\n    B\n```",
         code("print(tag('b'))") + "Expected: `<b>`",
         '`shout` is wrong for "tea". It gives "AET" instead of "TEA".',
     ],
