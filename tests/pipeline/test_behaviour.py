@@ -68,7 +68,7 @@ def test_a_crash_on_input_that_looks_valid_is_shown(project):
 
 
 def test_a_row_does_not_show_what_an_earlier_call_left_behind(project):
-    project.write("tally.py", "from itertools import count\n\ncalls = count(1)\n")
+    project.write("tally.py", "seen = {}\n")
     project.write(
         "m.py",
         '''
@@ -76,7 +76,7 @@ def test_a_row_does_not_show_what_an_earlier_call_left_behind(project):
 
 
         def numbered(name: str) -> str:
-            """Put the number of the call before the name.
+            """Put its place among all names so far before the name.
 
             >>> numbered("ada")
             '1 ada'
@@ -84,7 +84,7 @@ def test_a_row_does_not_show_what_an_earlier_call_left_behind(project):
             raise NotImplementedError
         ''',
     )
-    body = "return f'{next(tally.calls)} {name}'"
+    body = "return f'{tally.seen.setdefault(name, len(tally.seen) + 1)} {name}'"
     (outcome,) = project.fill({"numbered": [body]}).outcomes
 
     assert [row.expected[1:3] for row in outcome.behaviour] == ["1 "] * 5
