@@ -12,20 +12,16 @@ if(KERNELS_ONLY)
   return()
 endif()
 
-# The baseline kernels multiply Q4_0 and Q6_K weights with our code. llama.cpp's own gets other names.
-function(replace_kernels)
-  target_sources(ggml-cpu PRIVATE
-    "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/q4_0_avx2.cpp"
-    "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/q6_k_avx2.cpp")
+# The baseline kernels multiply Q4_0 weights with our code. llama.cpp's own gets other names.
+function(replace_q4_0_kernels)
+  target_sources(ggml-cpu PRIVATE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/q4_0_avx2.cpp")
   get_target_property(folder ggml-cpu SOURCE_DIR)
   set_property(SOURCE "${folder}/ggml-cpu/arch/x86/repack.cpp" TARGET_DIRECTORY ggml-cpu
     APPEND PROPERTY COMPILE_DEFINITIONS
     ggml_gemv_q4_0_8x8_q8_0=replaced_gemv ggml_gemm_q4_0_8x8_q8_0=replaced_gemm)
-  set_property(SOURCE "${folder}/ggml-cpu/llamafile/sgemm.cpp" TARGET_DIRECTORY ggml-cpu
-    APPEND PROPERTY COMPILE_DEFINITIONS llamafile_sgemm=replaced_sgemm)
 endfunction()
 if(PROJECT_IS_TOP_LEVEL AND GGML_AVX2)
-  cmake_language(DEFER CALL replace_kernels)
+  cmake_language(DEFER CALL replace_q4_0_kernels)
 endif()
 
 # Further copies of the kernels. bot/model/kernels.py loads the best that the processor can run.

@@ -66,14 +66,6 @@ def test_an_arm_processor_gets_the_i8mm_kernels_only_with_that_flag(tmp_path, mo
     assert runnable_kernels(tmp_path) == runnable
 
 
-@pytest.fixture
-def library():
-    folder = Path(importlib.util.find_spec("llama_cpp").origin).parent / "lib"
-    loaded = ctypes.CDLL(str(folder / "libggml-cpu.so.0"))
-    loaded.ggml_cpu_init()
-    return loaded
-
-
 def blocks(chance, count, scales, values, extreme):
     """`count` blocks, each of some 16-bit scales and then some bytes."""
     made = np.zeros(count, [("scales", np.float16, scales), ("values", np.int8, values)])
@@ -85,7 +77,10 @@ def blocks(chance, count, scales, values, extreme):
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="these kernels are for AVX2")
 @pytest.mark.parametrize("rows", [1, 4, 32, 36, 64])
 @pytest.mark.parametrize("extremes", [(0, 0), (0x77, 127), (0x77, -127), (-0x78, -127)])
-def test_our_q4_0_kernels_multiply_as_those_that_they_replace(library, rows, extremes):
+def test_our_q4_0_kernels_multiply_as_those_that_they_replace(rows, extremes):
+    folder = Path(importlib.util.find_spec("llama_cpp").origin).parent / "lib"
+    library = ctypes.CDLL(str(folder / "libggml-cpu.so.0"))
+    library.ggml_cpu_init()
     chance, length, columns, stride = np.random.default_rng(rows), 160, 24, 29
     kind, group = ("gemv", 1) if rows == 1 else ("gemm", 4)
     weights = blocks(chance, length // 32 * columns // 8, 8, 128, extremes[0])
@@ -101,36 +96,3 @@ def test_our_q4_0_kernels_multiply_as_those_that_they_replace(library, rows, ext
 
     assert expected[:, :columns].all()
     np.testing.assert_allclose(product(f"ggml_{kind}_q4_0_8x8_q8_0"), expected, 1e-5, 1e-2)
-
-
-Q6_K = np.dtype([("bits", np.uint8, 192), ("scales", np.int8, 16), ("scale", np.float16)])
-Q8_K = np.dtype([("scale", np.float32), ("values", np.int8, (16, 16)), ("sums", np.int16, 16)])
-
-
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="these kernels are for AVX2")
-@pytest.mark.parametrize("rows", [1, 3, 16, 37])
-@pytest.mark.parametrize("extreme", [0, 127, -127])
-def test_our_q6_k_kernel_multiplies_as_llama_cpps_dot_product(library, rows, extreme):
-    chance, count, columns, stride, threads = np.random.default_rng(rows), 3, 11, 13, 3
-    weights, inputs = np.zeros((columns, count), Q6_K), np.zeros((rows, count), Q8_K)
-    weights["bits"] = 255 if extreme else chance.integers(0, 256, weights["bits"].shape)
-    weights["scales"] = chance.integers(-128, 128, weights["scales"].shape)
-    weights["scale"] = chance.normal(size=weights.shape)
-    inputs["values"] = extreme or chance.integers(-127, 128, inputs["values"].shape)
-    inputs["sums"], inputs["scale"] = inputs["values"].sum(-1), chance.normal(size=inputs.shape)
-    result, expected = np.zeros((2, rows, stride), np.float32)
-    size, none = ctypes.c_int64, ctypes.c_size_t(0)
-
-    for thread in range(threads):
-        library.llamafile_sgemm(
-            *(np.array([thread, threads], np.intc).ctypes, *map(size, (columns, rows, count))),
-            *(weights.ctypes, size(count), inputs.ctypes, size(count)),
-            *(result.ctypes, size(stride), 14, 15, 0),
-        )
-    for row, column in np.ndindex(rows, columns):
-        arrays = (expected[row, column:], weights[column], inputs[row])
-        arguments = (argument for array in arrays for argument in (array.ctypes, none))
-        library.ggml_vec_dot_q6_K_q8_K(count * 256, *arguments, 1)
-
-    assert expected[:, :columns].all()
-    np.testing.assert_allclose(result, expected, 1e-4, 1)
