@@ -197,7 +197,7 @@ class Mender:
             tried = set()
             for answer in itertools.chain.from_iterable(batches):
                 for fix in () if answer in tried else patch_trial.needed(answer, sites):
-                    if judged := self._accepted(fix):
+                    if judged := self._accepted(fix, _REWRITTEN * _is_sweeping(fix)):
                         return judged
                 tried.add(answer)
         return None
@@ -269,6 +269,12 @@ class Mender:
     def _note(self, failures: Sequence[Mismatch]) -> None:
         """A fix that breaks many tests is more likely just wrong."""
         self._broken += [failures] * (0 < len(failures) <= _MAX_PINNING)
+
+
+def _is_sweeping(fix: Fix) -> bool:
+    """Whether a part that meets the report alone is."""
+    effects = ((site, found) for site, new in fix.items() for found in site.effects([new]).items())
+    return any(_Lead(site, *found).is_sweeping for site, found in effects)
 
 
 def _rival(lead: _Lead, others: Sequence[_Lead]) -> _Lead | None:

@@ -253,6 +253,17 @@ def test_a_fix_in_two_places_is_committed_whole_without_its_needless_edits(proje
     assert "1 failed" in project.pytest().stdout
 
 
+def test_an_edit_that_replaces_a_whole_body_and_changes_other_results_is_only_plausible(project):
+    old = 'ending = _ENDINGS.get(rank % 10, "th")\nreturn f"{rank}{ending}"'
+
+    result = project.fill(
+        {}, request=project.report("prose"), lines={"###": edit("place", old, TABLE)}
+    )
+
+    assert (result.verdict, result.changes) == (Verdict.PLAUSIBLE, ())
+    assert "replaces the whole body" in summary(result)
+
+
 def test_a_fix_in_two_places_is_judged_again_and_confirmed_without_the_model(project):
     project.write("m.py", PRICES)
     request, model = project.issue(*LOST_UNIT), ScriptedModel(lines={"###": KEEP + TELL})
