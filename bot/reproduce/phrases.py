@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
+from bot.intake.examples.phrases import INPUT_TITLE
 from bot.intake.syntax import STRING, bracket_end, expression, literal
 from bot.task import Passage, Step
 
@@ -105,7 +106,6 @@ _UNIT = re.compile(
 )
 _WORKS = re.compile(r"(?i)\b(?:works|worked|correct(?:ly)?|fine|ok(?:ay)?|as expected)\b")
 _DENIED = re.compile(r"(?i)\b(?:not|cannot|never|should\w*|would)\b|n['\u2019]t\b")
-_ANNOUNCES_AN_INPUT = re.compile(r"(?i)\b(?:work|parsed?|pass|accepted|valid|succeed|run|load)\W*$")
 _PROSE = re.compile(r"(?i)(?:an?|the|not|no|some\w*|it|this|that|there|I|we) ")
 _REMARK = re.compile(r"[ \t](?:#+|<-+) *")  # at the end of an output
 _FOR = re.compile(r"(?i) *(?:for|from|of|with|when(?: calling)?|after) +$")
@@ -152,7 +152,7 @@ def mood_of(text: str, *, is_lead: bool = False) -> Mood:
     mood = Mood.NEUTRAL
     for cue in _CUES.finditer(re.sub(r"`[^`]*`", "", text)):
         mood = _next(mood, cue)
-    return Mood.NEUTRAL if mood is Mood.WISH and _ANNOUNCES_AN_INPUT.search(text) else mood
+    return Mood.NEUTRAL if mood is Mood.WISH and INPUT_TITLE.search(text) else mood
 
 
 def approves(text: str) -> bool:

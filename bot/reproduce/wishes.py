@@ -39,11 +39,15 @@ _LOOPS = re.compile(
 _AS_FOR = re.compile(
     r"(?i)\b(?:should|expect\w*|ought|must)\b.{0,60}\b(?:the same|just (?:as|like))\b"
 )
+_STAYS = re.compile(
+    r"(?i)\b(?:should|must|expect\w*)(?: (?!not\b|never\b)\w+){0,4}"
+    r" (?:be|stay|remain|back|returned|left) (?:the same|unchanged|as(?: it)?[ -]is)(?! *\w)"
+)
 _AS_BELOW = re.compile(r"(?i)\b(?:should|expect\w*)\b.*\b(?:as|like)\b[^.,]{0,30}:$")
 _WRONG = re.compile(r"(?i)\b(?:wrong|incorrect|bug|unexpected|should(?:n't| not))")
 _AMISS = re.compile(
     rf"{_WRONG.pattern}|\b(?:problem|trouble|strange|odd|weird|invalid|broken?|fail|los[est]|missing"
-    r"|(?:does|can)(?:n?['\u2019]t| ?not)\b)"
+    r"|expecting|(?:does|can)(?:n?['\u2019]t| ?not)\b)"
 )
 
 
@@ -92,7 +96,8 @@ class Reading:
         """One for each thing that is looked at. A later comment has the last word."""
         found = [*self._claims(), *self._stated(), *self._regressions(), *self._as_the_other()]
         found.sort(key=lambda w: (not w.is_later, not _has_result(w), self._is_a_met_claim(w)))
-        found += [*self._opposites(), *self._twins(), *self._unchanged(), *self._crashes()]
+        found += [*self._opposites(), *self._twins(), *self._unchanged(), *self._as_given()]
+        found += self._crashes()
         best: dict[tuple[int, str], Wish] = {}
         for wish in found:
             old = best.get((wish.step, wish.value))
@@ -342,6 +347,17 @@ class Reading:
             for name, before in record.changed.items() if record.functions else ():
                 if name in passed and (value := literal(before)):
                     yield Wish(index, Wanted(expected=value), _quote(said[0]), name, is_after=True)
+
+    def _as_given(self) -> Iterator[Wish]:
+        """ "It should stay the same": the result is to be the input."""
+        said = next((p for p in self.report.passages if _STAYS.search(p.text)), None)
+        for index in self._observable if len(self._observable) == 1 else ():
+            record = self.ran[index]
+            match expression(self.steps[index].value or "None"):
+                case ast.Call(args=[ast.Constant(given), *_]) if said and not record.raised:
+                    if type(given).__name__ == record.type:
+                        doubt = "The report does not spell out the result."
+                        yield Wish(index, Wanted(expected=repr(given)), _quote(said), doubt=doubt)
 
     def _crashes(self) -> Iterator[Wish]:
         for index in self._observable:

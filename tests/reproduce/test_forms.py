@@ -100,7 +100,6 @@ def code(text):
 
 
 SCRIPT = code("import store\nprint(store.total([1, 2, 3]))")
-SIZE = code("shelf = Shelf()\nshelf.add(1)\ncount = shelf.size()\nprint(count + 1)")
 FORMS = {
     "sections": (f"{SCRIPT}### Expected\n\n```\n6\n```\n### Actual\n\n```\n5\n```", "return 6"),
     "bold labels": (f"{SCRIPT}**Expected behavior**\n\n6\n\n**Actual behavior**\n\n5", "return 6"),
@@ -275,6 +274,18 @@ FORMS = {
         code("is_even(2)") + "I expect that it would not give any errors.",
         "return True",
     ),
+    "a table of inputs": (
+        code("print(shout('tea'))\nprint(shout('-A'))")
+        + "Actual and expected:\n\n| input | 1.2 | correct |\n|---|---|---|\n"
+        + '| `"tea"` | `EA` | `TEA` (whole) |\n| `"jam"` | `AM` | `JAM` |',
+        "return 'TEA'",
+    ),
+    "a table of calls": (
+        "| Call | **Expected** | Got |\n|-|-|-|\n| `label(3)` | 3 kg | 3kg |\nThanks.",
+        "return '3 kg'",
+    ),
+    "a label that ends in a verb": (f"{SCRIPT}Expected on each run:\n```\n6\n```", "return 6"),
+    "the input itself": (code("shout('TEA')  # should stay the same"), "return 'TEA'"),
     "no code": ('`shout` is wrong for "tea". It gives "EA" instead of "TEA".', "return 'TEA'"),
 }
 
@@ -352,13 +363,16 @@ def test_a_result_that_holds_is_not_called_the_wish(reproduce):
         f"{SCRIPT}This should work on Python 3.12 with 2 workers.",
         f"{SCRIPT}I didn't expect 4.",
         f"{SCRIPT}The prices before `4` are lost.",
-        f"{SIZE}It should be self.add(prices, start=first).",
+        f"{SCRIPT}It should be self.add(prices, start=first).",
         f"{SCRIPT}It should be:\n```\nall of the prices together\n```",
-        f"{SIZE}I expected this to work:\n```\n[1, 2, 3]\n```",
+        f"{SCRIPT}I expected this to work:\n```\n[1, 2, 3]\n```",
         code("label(12345, ' kg net')") + "It has 'kg' but should be 'g'.",
         code("text = shout('-a\\n\\tb')\nprint(text + '')")
         + "Expected:\n```\n-A\n    B\n```\nGot:\n```\nA\n    B\n```",
         code("print(tag('b'))") + "Expected: `<b>`",
+        code("print(shout('tea') + '')") + "| colour | expected |\n|-|-|\n| red | TEA |",
+        code("shout('TEA')  # should not be the same"),
+        code("shout('TEA')\nshout('tea')") + "The results should be the same.",
         '`shout` is wrong for "tea". It gives "AET" instead of "TEA".',
     ],
 )
@@ -410,6 +424,7 @@ def test_code_with_no_result_beside_it_is_shown_with_a_question(reproduce):
         "print(total([1, 2, 3]))\n5",
         code("> total([1, 2, 3])\n5.0"),
         code("total([1, 2, 3])") + "The output is:\n5",
+        code("total([0, 6])\n-> 6\ntotal([1, 2, 3])\n-> 5") + "I was expecting more.",
         f"It fails:\n{code('total([1, 2, 3])  # 5')}This works:\n{code('total([0, 6])  # 6')}",
     ],
 )
@@ -417,6 +432,13 @@ def test_a_result_that_is_only_shown_is_asked_about(reproduce, body):
     result = reproduce("Wrong sum", body)
     assert (result.reproduction.reproduced, result.reproduction.expected) == (True, None)
     assert result.question.startswith("What should `total([1, 2, 3])` give?")
+
+
+@pytest.mark.parametrize("lead", ["I expected this to work:", "This should be accepted:"])
+def test_an_input_that_should_work_is_not_taken_for_a_result(reproduce, lead):
+    result = reproduce("Wrong sum", f"{SCRIPT}{lead}\n```\n[1, 2, 3]\n```")
+    assert result.outcomes == ()
+    assert result.question
 
 
 def test_a_module_that_is_called_stands_for_its_function(project, reproduce):

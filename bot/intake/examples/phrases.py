@@ -177,6 +177,11 @@ EXAMPLES_TITLE = re.compile(
     r"|esempi|przykład|пример|例|예",
     re.I,
 )
+# "I expected this to work:" stands above an input, and not above a result.
+INPUT_TITLE = re.compile(
+    r"(?i)\b(?:to|should|must|be) (?:just |also )?"
+    r"(?:work|parsed?|pass|accepted|valid|succeed|run|load)\W*$"
+)
 WANTED_TITLE = re.compile(
     r"(?<!un)expect|should|desired|want|\bafter\b|correct\b|acceptance|done when|propos|^better"
     r"|^new$|would be (?:nice|better|great)|ideal|(?:'d|would) (?:like|prefer)"

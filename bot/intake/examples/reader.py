@@ -141,7 +141,9 @@ class _Reader:
             self.session.move_on()  # what follows "Raises:" is not about the last example
             return
         wanted, observed = phrases.WANTED_TITLE.search(title), phrases.OBSERVED_TITLE.search(title)
-        if wanted and observed:
+        if wanted and not is_heading and phrases.INPUT_TITLE.search(title):
+            self.session.mood = None
+        elif wanted and observed:
             is_wish = wanted.start() > observed.start() or "expect" in wanted[0].lower()
             self.session.mood = None if is_heading else Mood.WANTED if is_wish else Mood.OBSERVED
         elif wanted or observed:

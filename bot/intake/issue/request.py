@@ -1,5 +1,7 @@
 """Turn an issue into tasks, or into the one question that is missing."""
 
+import ast
+import builtins
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,6 +10,7 @@ from pathlib import Path
 
 import webencodings
 
+from bot.change.names import module_names, standard_import
 from bot.errors import StubwrightError
 from bot.intake.comments import own_words
 from bot.intake.issue import wording
@@ -23,8 +26,9 @@ from bot.intake.order import callee_first
 from bot.intake.project import Project
 from bot.intake.report import read_report, scaffolding
 from bot.intake.sharing import too_wide
+from bot.intake.syntax import bound_names, expression, used_names
 from bot.intake.text import MAX_TEXT_CHARS, blocks, check_size, clean
-from bot.task import Change, Goal, Request, Task
+from bot.task import Change, Example, Goal, Request, Task
 
 
 def from_issue(root: Path, title: str, body: str, comments: Sequence[str] = ()) -> Request:
@@ -49,6 +53,8 @@ def from_issue(root: Path, title: str, body: str, comments: Sequence[str] = ()) 
         return Request(report=report)
     if is_an_order(issue) or not _may_be_a_bug(read.tasks):
         return read
+    if any(_is_no_value(project, task, e) for task in read.tasks for e in task.examples):
+        return Request(report=report)
     paths = tuple(dict.fromkeys([*(task.path for task in read.tasks), *report.paths]))
     return Request(read.tasks, report=replace(report, paths=paths, question=read.question))
 
@@ -58,6 +64,19 @@ def _may_be_a_bug(tasks: Sequence[Task]) -> bool:
     asked = [task for task in tasks if any(e.source == "issue" for e in task.examples)]
     is_new = any(task.goal is not Goal.FIX or task.scaffold or task.draft for task in tasks)
     return not is_new and len(asked) < 2
+
+
+def _is_no_value(project: Project, task: Task, example: Example) -> bool:
+    """Whether its result has a name that stands for nothing, as text or a proposed edit does."""
+    node, source = expression(example.expected or ""), project.source(task.path)
+    if example.source != "issue" or not (node and source):
+        return False
+    known = {*dir(builtins), *bound_names(node), *module_names(source.tree), *project.module_names}
+    return not all(
+        standard_import(name, ast.unparse(node))
+        or any(any(project.defining(kind, name)) for kind in ("def", "class", "="))
+        for name in used_names(node) - known - set(re.findall(r"\w+", example.setup))
+    )
 
 
 def _from_words(project: Project, issue: Issue) -> Request:

@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
 
+from bot.intake.examples.tables import table_at
 from bot.intake.project import Project
 from bot.intake.report.guesses import guesses
 from bot.intake.report.listing import ARROW, DASH_C, PROMPT, Listing, is_code, listing, tree_of
@@ -125,6 +126,9 @@ class _Reader:
         """Code is not always fenced."""
         if any(map(PROMPT.match, raw)):
             self._code("\n".join(raw))
+        elif table := table_at(lines, 0):
+            self._table(*table[0])
+            self._prose("\n".join(lines[table[1] :]))
         elif raw and raw[0].lstrip().startswith(">") and not _SPAN_OR_CALL.search(lines[0]):
             self._add("output", "\n".join(lines), self._last_shown(), self.lead)
         elif len(lines) == 1 and re.fullmatch(r"\*\*[^*`\"]{1,100}(?<!')\*\*:?", lines[0]):
@@ -133,6 +137,26 @@ class _Reader:
             self._code("\n".join(raw))
         else:
             self._mixed(list(map(_unmarked, lines)))
+
+    def _table(self, titles: list[str], *rows: list[str]) -> None:
+        """A row starts with a call, or with the input of one. Its other cells are about that."""
+        lead = self.lead if len(titles) == 2 else "\n"  # "Actual and expected:" suits no column
+        for first, *cells in rows:
+            start, text = len(self.steps), first.strip("` ")[:MAX_SENTENCE_CHARS]
+            if not (about := self._given(text)) and is_code(text):
+                self._code(text)
+            if about := about or self._last_shown(start):
+                for title, cell in zip(titles[1:], cells, strict=False):
+                    said = f"{title.strip('*_` ')}: {cell}"[:MAX_SENTENCE_CHARS]
+                    self._add("comment", said, about, lead)
+            else:
+                self.sentence(" | ".join([first, *cells]))
+
+    def _given(self, text: str) -> tuple[int, ...]:
+        """The one step so far whose call starts with that value."""
+        start = re.compile(rf"\w\({re.escape(literal(text) or repr(text))}[,)]")
+        found = [index for index, step in enumerate(self.steps) if start.search(step.value)]
+        return tuple(found) if len(found) == 1 else ()
 
     def _mixed(self, lines: list[str]) -> None:
         """A value on the line below a call is what the call gives."""
