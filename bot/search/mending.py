@@ -272,9 +272,13 @@ class Mender:
 
 
 def _is_sweeping(fix: Fix) -> bool:
-    """Whether a part that meets the report alone is."""
-    effects = ((site, found) for site, new in fix.items() for found in site.effects([new]).items())
-    return any(_Lead(site, *found).is_sweeping for site, found in effects)
+    """Whether a part that meets the report alone is. A new signature has a warning of its own."""
+    return any(
+        _Lead(site, new, effect).is_sweeping
+        for site in fix
+        if not site.scene.task.scaffold
+        for new, effect in site.effects([fix[site]]).items()
+    )
 
 
 def _rival(lead: _Lead, others: Sequence[_Lead]) -> _Lead | None:
