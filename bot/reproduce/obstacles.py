@@ -21,7 +21,8 @@ def obstacle(step: Step, record: StepRecord, is_about_a_loop: bool = False) -> s
     if "EOFError" in raised and "input(" in step.code + step.value:
         return "The report's code waits for input from a person."
     if "NameError" in raised and not record.frames:
-        return f"The report's code uses `{missing or record.text}`, which it does not define."
+        name = f"`{missing}`, which" if missing else "a name that"
+        return f"The report's code uses {name} it does not define."
     return ""
 
 

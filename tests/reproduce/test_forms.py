@@ -392,6 +392,12 @@ def test_a_complaint_is_never_taken_for_the_wish(reproduce, body):
             "the network",
         ),
         ("total(input())", "waits for input"),
+        (
+            "def old():\n    raise NameError(\"name 'cart' is not defined\")\ntotal(old())",
+            "uses `cart`,",
+        ),
+        ("def grown():\n    cart += [1]\n    return cart\ntotal(grown())", "uses `cart`,"),
+        ("def bare():\n    raise NameError\ntotal(bare())", "uses a name that"),
     ],
 )
 def test_what_cannot_run_here_gets_one_sentence(reproduce, script, said):

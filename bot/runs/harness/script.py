@@ -6,6 +6,7 @@ import ast
 import contextlib
 import inspect
 import io
+import re
 import signal
 from collections.abc import Iterator
 from functools import partial
@@ -122,6 +123,9 @@ def _raised(
     }
     with contextlib.suppress(Exception):
         record["text"] = values.plain(str(error)[:_LONGEST])
+        # Before Python 3.10, and for a local variable, only the message has the name.
+        if isinstance(error, NameError) and (name := re.search(r"'(\w{1,200})'", record["text"])):
+            record["missing"] = name[1]
     with contextlib.suppress(Exception):
         if step["expected"] or step["raises"]:
             wanted = eval(f"({step['expected'] or step['raises']}\n)", namespace)
