@@ -4,17 +4,9 @@
 # its option on, but an ordinary variable wins over an option.
 set(LLAMA_BUILD_COMMON OFF)
 
-# A copy of the kernels links against its own ggml-base, which is then thrown away.
-if(KERNELS_ONLY)
-  if(PROJECT_IS_TOP_LEVEL)
-    cmake_language(DEFER CALL target_compile_options ggml-base PRIVATE -O0)
-  endif()
-  return()
-endif()
-
-# The baseline kernels multiply Q4_0 weights with our code. llama.cpp's own gets other names.
+# On x86, each set of kernels multiplies Q4_0 weights with our code. llama.cpp's own gets other names.
 function(replace_q4_0_kernels)
-  target_sources(ggml-cpu PRIVATE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/q4_0_avx2.cpp")
+  target_sources(ggml-cpu PRIVATE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/q4_0_x86.cpp")
   get_target_property(folder ggml-cpu SOURCE_DIR)
   set_property(SOURCE "${folder}/ggml-cpu/arch/x86/repack.cpp" TARGET_DIRECTORY ggml-cpu
     APPEND PROPERTY COMPILE_DEFINITIONS
@@ -22,6 +14,14 @@ function(replace_q4_0_kernels)
 endfunction()
 if(PROJECT_IS_TOP_LEVEL AND GGML_AVX2)
   cmake_language(DEFER CALL replace_q4_0_kernels)
+endif()
+
+# A copy of the kernels links against its own ggml-base, which is then thrown away.
+if(KERNELS_ONLY)
+  if(PROJECT_IS_TOP_LEVEL)
+    cmake_language(DEFER CALL target_compile_options ggml-base PRIVATE -O0)
+  endif()
+  return()
 endif()
 
 # Further copies of the kernels. bot/model/kernels.py loads the best that the processor can run.

@@ -74,14 +74,19 @@ def blocks(chance, count, scales, values, extreme):
     return made
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="these kernels are for AVX2")
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="these kernels are for x86")
+@pytest.mark.parametrize("kernels", ["baseline", "avx512", "avx512-vnni"])
 @pytest.mark.parametrize("rows", [1, 4, 32, 36, 64])
 @pytest.mark.parametrize("extremes", [(0, 0), (0x77, 127), (0x77, -127), (-0x78, -127)])
-def test_our_q4_0_kernels_multiply_as_those_that_they_replace(rows, extremes):
+def test_our_q4_0_kernels_multiply_as_those_that_they_replace(kernels, rows, extremes):
     folder = Path(importlib.util.find_spec("llama_cpp").origin).parent / "lib"
     library = ctypes.CDLL(str(folder / "libggml-cpu.so.0"))
+    if kernels in runnable_kernels():
+        library = ctypes.CDLL(str(folder / f"kernels/{kernels}.so"))
+    elif kernels != "baseline":
+        pytest.skip("this processor cannot run them")
     library.ggml_cpu_init()
-    chance, length, columns, stride = np.random.default_rng(rows), 160, 24, 29
+    chance, length, columns, stride = np.random.default_rng(rows), 160, 40, 53
     kind, group = ("gemv", 1) if rows == 1 else ("gemm", 4)
     weights = blocks(chance, length // 32 * columns // 8, 8, 128, extremes[0])
     inputs = blocks(chance, length // 32 * rows // group, group, 32 * group, extremes[1])

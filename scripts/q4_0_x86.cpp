@@ -1,4 +1,4 @@
-// Multiplies Q4_0 weights on a processor with AVX2 alone, as GitHub's runners have. llama.cmake
+// Multiplies Q4_0 weights with AVX2, as all of GitHub's x86 runners can, or with AVX-512. llama.cmake
 // links these two functions in place of llama.cpp's, whose layout of the data they keep.
 //
 // A weight is stored as q - 8, with q from 0 to 15. Multiplying by q itself needs no handling of
@@ -15,9 +15,9 @@
 namespace {
 
 constexpr int BLOCK = 32;   // values that share a scale
-constexpr int COLUMNS = 8;  // of the result, one in each lane
+constexpr int COLUMNS = 8;  // of the result, whose weights are stored together
 constexpr int TILE = 32;    // rows of the input that share the unpacking of a block of weights
-constexpr int AHEAD = 12;   // blocks of weights that are asked for from memory early
+constexpr int AHEAD = 12;   // blocks of weights that are asked for from memory early, with AVX2
 
 // One block of each of eight columns. The bytes come in pieces of eight, from each column in turn.
 // Byte i of a column has value i in its low half and value i + 16 in its high half.
@@ -53,6 +53,71 @@ template <int ROWS> Summary summarise(const Inputs<ROWS> & inputs, int row) {
     return {_cvtsh_ss(inputs.scales[row]), -8 * sum};
 }
 
+template <int ROWS> int32_t four_of(const Inputs<ROWS> & inputs, int row, int index) {
+    int32_t four;
+    std::memcpy(&four, &inputs.values[index / 2][row][index % 2 * 4], sizeof four);
+    return four;
+}
+
+#ifdef __AVX512BW__
+
+using Floats = __m512;  // one column in each lane
+
+// One block of sixteen columns. Where only eight are left, both halves hold those.
+struct Unpacked {
+    __m512i fours[BLOCK / 4];  // four successive values of q in each lane
+    Floats scales;
+
+    Unpacked(const Weights & left, const Weights & right) {
+        const __m512i low = _mm512_set1_epi8(0x0F), signs = _mm512_set1_epi8(char(0x88));
+        const __m512i even = _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+        const __m512i parts[] = {even, _mm512_add_epi32(even, _mm512_set1_epi32(1))};
+        for (int half = 0; half < 2; half++) {
+            const __m512i first = _mm512_loadu_si512(left.pairs + 64 * half);
+            const __m512i second = _mm512_loadu_si512(right.pairs + 64 * half);
+            for (int part = 0; part < 2; part++) {
+                const __m512i both =
+                    _mm512_xor_si512(_mm512_permutex2var_epi32(first, parts[part], second), signs);
+                fours[2 * half + part] = _mm512_and_si512(both, low);
+                fours[2 * half + part + 4] = _mm512_and_si512(_mm512_srli_epi16(both, 4), low);
+            }
+        }
+        scales = _mm512_cvtph_ps(_mm256_loadu2_m128i(
+            reinterpret_cast<const __m128i *>(right.scales), reinterpret_cast<const __m128i *>(left.scales)));
+    }
+
+    template <int ROWS>
+    Floats added_to(Floats total, const Inputs<ROWS> & inputs, int row, const Summary & summary) const {
+        __m512i dots = _mm512_set1_epi32(summary.offset);
+#ifdef __AVX512VNNI__
+        for (int i = 0; i < BLOCK / 4; i++) {
+            dots = _mm512_dpbusd_epi32(dots, fours[i], _mm512_set1_epi32(four_of(inputs, row, i)));
+        }
+#else
+        __m512i sums = _mm512_setzero_si512();  // at most 16 * 15 * 128 in size
+        for (int i = 0; i < BLOCK / 4; i++) {
+            const __m512i four = _mm512_set1_epi32(four_of(inputs, row, i));
+            sums = _mm512_add_epi16(sums, _mm512_maddubs_epi16(fours[i], four));
+        }
+        dots = _mm512_add_epi32(dots, _mm512_madd_epi16(sums, _mm512_set1_epi16(1)));
+#endif
+        const Floats scale = _mm512_mul_ps(scales, _mm512_set1_ps(summary.scale));
+        return _mm512_fmadd_ps(_mm512_cvtepi32_ps(dots), scale, total);
+    }
+};
+
+Unpacked unpack(const Weights * block, int blocks, int columns_left) {
+    return {block[0], block[columns_left > COLUMNS ? blocks : 0]};
+}
+
+void store(float * result, Floats totals, int columns_left) {
+    _mm512_mask_storeu_ps(result, columns_left > COLUMNS ? 0xFFFF : 0xFF, totals);
+}
+
+#else
+
+using Floats = __m256;
+
 // The lanes hold the columns in the order 0 1 4 5 2 3 6 7. This shuffle of pairs goes either way.
 constexpr int LANES = 0xD8;
 
@@ -81,9 +146,8 @@ struct Unpacked {
     __m256 added_to(__m256 total, const Inputs<ROWS> & inputs, int row, const Summary & summary) const {
         __m256i sums = _mm256_setzero_si256();  // at most 16 * 15 * 128 in size
         for (int i = 0; i < BLOCK / 4; i++) {
-            int32_t four;
-            std::memcpy(&four, &inputs.values[i / 2][row][i % 2 * 4], sizeof four);
-            sums = _mm256_add_epi16(sums, _mm256_maddubs_epi16(fours[i], _mm256_set1_epi32(four)));
+            const __m256i four = _mm256_set1_epi32(four_of(inputs, row, i));
+            sums = _mm256_add_epi16(sums, _mm256_maddubs_epi16(fours[i], four));
         }
         const __m256i dots = _mm256_add_epi32(
             _mm256_madd_epi16(sums, _mm256_set1_epi16(1)), _mm256_set1_epi32(summary.offset));
@@ -91,6 +155,28 @@ struct Unpacked {
         return _mm256_fmadd_ps(_mm256_cvtepi32_ps(dots), scale, total);
     }
 };
+
+Unpacked unpack(const Weights * block, int, int) {
+    return Unpacked(*block);
+}
+
+void store(float * result, Floats totals, int) {
+    _mm256_storeu_ps(result, _mm256_castpd_ps(_mm256_permute4x64_pd(_mm256_castps_pd(totals), LANES)));
+}
+
+#endif
+
+constexpr int WIDTH = sizeof(Floats) / sizeof(float);  // columns that are worked out together
+constexpr int SETS = WIDTH / COLUMNS;
+
+// Asks memory for weights early, and in the order in which they lie there: two sets are read side
+// by side, and asking for them that way too made a step of one row take up to 40% longer.
+void prefetch(const Weights * weights, int block, int blocks) {
+    const Weights * ahead = weights + SETS * block + (SETS == 1 ? AHEAD : SETS * blocks);
+    for (size_t line = 0; line < SETS * sizeof(Weights); line += 64) {
+        __builtin_prefetch(reinterpret_cast<const char *>(ahead) + line);
+    }
+}
 
 // At most TILE rows, in groups of ROWS.
 template <int ROWS>
@@ -104,25 +190,22 @@ void multiply(
             summaries[block * rows + row] = summarise(inputs[row / ROWS * blocks + block], row % ROWS);
         }
     }
-    for (int column = 0; column < columns; column += COLUMNS) {
-        __m256 totals[ROWS == 1 ? 1 : TILE];
-        std::fill_n(totals, rows, _mm256_setzero_ps());
+    for (int column = 0; column < columns; column += WIDTH, weights += SETS * blocks) {
+        Floats totals[ROWS == 1 ? 1 : TILE];
+        std::fill_n(totals, rows, Floats{});
         const Summary * summary = summaries.data();
-        for (int block = 0; block < blocks; block++, weights++) {
-            for (size_t line = 0; line < sizeof(Weights); line += 64) {
-                __builtin_prefetch(reinterpret_cast<const char *>(weights + AHEAD) + line);
-            }
-            const Unpacked unpacked(*weights);
+        for (int block = 0; block < blocks; block++) {
+            prefetch(weights, block, blocks);
+            const Unpacked unpacked = unpack(weights + block, blocks, columns - column);
             for (int group = 0; group < groups; group++) {
                 for (int row = 0; row < ROWS; row++) {
-                    __m256 & total = totals[group * ROWS + row];
+                    Floats & total = totals[group * ROWS + row];
                     total = unpacked.added_to(total, inputs[group * blocks + block], row, *summary++);
                 }
             }
         }
         for (int row = 0; row < rows; row++) {
-            const __m256d ordered = _mm256_permute4x64_pd(_mm256_castps_pd(totals[row]), LANES);
-            _mm256_storeu_ps(result + row * stride + column, _mm256_castpd_ps(ordered));
+            store(result + row * stride + column, totals[row], columns - column);
         }
     }
 }
