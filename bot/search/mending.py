@@ -35,11 +35,11 @@ _MAX_CHECKED = 12  # candidates of one batch that meet the project's tests
 _MAX_RIVALS = 3
 _MAX_PINNING = 5  # tests that ask for the faulty result
 _LINES = 3  # of a site, that the model is asked to change
-_LEAST_LIKENESS = 0.5  # of a body that is edited in every line, and still not written anew
+_LEAST_LIKENESS = 0.5  # between the lines that go and those that come, if they are only edited
 
 _LUCK = "This edit is one of hundreds that were tried, so it may pass by luck."
 _UNCHECKED = "No test of the project runs this function, so the fix may break its other uses."
-_REWRITTEN = "The fix replaces the whole body, and changes results that the report does not give."
+_REWRITTEN = "The fix writes some lines anew, and changes results that the report does not give."
 _RIVALS = "The report's example does not tell this fix from another."
 
 
@@ -69,12 +69,15 @@ class _Lead:
 
     @property
     def is_sweeping(self) -> bool:
-        """Whether it keeps nothing of the old body, and so may have lost what that did rightly."""
+        """Whether it writes lines anew, and so may have lost what the old ones did rightly."""
         bodies = self.site.bench.runner.present.body, self.candidate.body
-        old_lines, new_lines = ({line.strip() for line in b.split("\n")} - {""} for b in bodies)
-        if not self.effect.changed or old_lines & new_lines:
+        before, after = ([line.strip() for line in body.split("\n")] for body in bodies)
+        old, new = (
+            re.findall(r"\w+|\S", " ".join(line for line in own if line not in other))
+            for own, other in ((before, after), (after, before))
+        )
+        if not (self.effect.changed and old):
             return False
-        old, new = (re.findall(r"\w+|\S", body) for body in bodies)
         return difflib.SequenceMatcher(None, old, new, autojunk=False).ratio() < _LEAST_LIKENESS
 
     @property

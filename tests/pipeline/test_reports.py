@@ -62,13 +62,18 @@ def test_the_model_sees_the_values_and_only_the_needed_part_of_its_rewrite_is_ke
 
 TABLE = 'known = {1: "st", 2: "nd", 3: "rd", 21: "st", 22: "nd", 23: "rd"}\n'
 TABLE += "return str(rank) + known.get(rank, 'th')"
+TABLE_IN_ONE_LINE = 'ending = {1: "st", 2: "nd", 3: "rd", 21: "st", 22: "nd"}.get(rank, "th")\n'
+TABLE_IN_ONE_LINE += 'return f"{rank}{ending}"'
+TABLE_ABOVE = 'known = {\n1: "st",\n2: "nd",\n3: "rd",\n11: "th",\n21: "st",\n22: "nd",\n}\n'
+TABLE_ABOVE += 'ending = known.get(rank, "th")\nreturn f"{rank}{ending}"'
 
 
-def test_a_body_that_is_written_anew_and_changes_other_results_is_only_plausible(project):
-    result = project.fill({"place": [TABLE]}, request=project.report("prose"))
+@pytest.mark.parametrize("body", [TABLE, TABLE_IN_ONE_LINE, TABLE_ABOVE])
+def test_lines_that_are_written_anew_and_change_other_results_are_only_plausible(project, body):
+    result = project.fill({"place": [body]}, request=project.report("prose"))
 
     assert (result.verdict, result.changes) == (Verdict.PLAUSIBLE, ())
-    assert "replaces the whole body" in summary(result)
+    assert "writes some lines anew" in summary(result)
 
 
 def test_a_later_fix_that_keeps_the_old_lines_goes_before_one_that_is_written_anew(project):
@@ -76,6 +81,16 @@ def test_a_later_fix_that_keeps_the_old_lines_goes_before_one_that_is_written_an
     guard += 'ending = _ENDINGS.get(rank % 10, "th")\nreturn f"{rank}{ending}"'
 
     result = project.fill({"place": [*[TABLE] * 4, guard]}, request=project.report("prose"))
+
+    assert result.verdict is Verdict.VERIFIED
+    assert project.passes_check("prose")
+
+
+def test_a_line_that_is_only_edited_may_change_other_results(project):
+    body = 'ending = "th" if rank // 10 % 10 == 1 else _ENDINGS.get(rank % 10, "th")\n'
+    body += 'return f"{rank}{ending}"'
+
+    result = project.fill({"place": [body]}, request=project.report("prose"))
 
     assert result.verdict is Verdict.VERIFIED
     assert project.passes_check("prose")
@@ -261,7 +276,7 @@ def test_an_edit_that_replaces_a_whole_body_and_changes_other_results_is_only_pl
     )
 
     assert (result.verdict, result.changes) == (Verdict.PLAUSIBLE, ())
-    assert "replaces the whole body" in summary(result)
+    assert "writes some lines anew" in summary(result)
 
 
 def test_a_fix_in_two_places_is_judged_again_and_confirmed_without_the_model(project):
