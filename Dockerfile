@@ -13,7 +13,7 @@ RUN python -m venv --without-pip /opt/stubwright/venv && python -m venv /opt/bui
 ENV PATH=/opt/build/bin:$PATH
 
 COPY requirements/build.txt requirements/llama.txt requirements/
-COPY scripts/llama-wheel.sh scripts/llama.cmake scripts/q4_0_x86.cpp scripts/
+COPY scripts/llama-wheel.sh scripts/llama.cmake scripts/*.cpp scripts/
 RUN pip install --require-hashes -r requirements/build.txt && sh scripts/llama-wheel.sh
 
 COPY requirements/runtime.txt requirements/

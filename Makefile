@@ -96,7 +96,7 @@ requirements: | .venv/bin/uv
 	@touch $@
 
 .venv/llama.done: requirements/llama.txt scripts/llama-wheel.sh scripts/llama.cmake \
-		scripts/q4_0_x86.cpp .venv/build.done
+		$(wildcard scripts/*.cpp) .venv/build.done
 	wheel=$$(scripts/llama-wheel.sh) && $(INSTALL) --force-reinstall "$$wheel"
 	@touch $@
 

@@ -17,7 +17,7 @@ esac
 flags="-DGGML_NATIVE=OFF $baseline -DLLAVA_BUILD=OFF"
 
 platform="$(uname -s) $(getconf GNU_LIBC_VERSION 2>/dev/null || true)"
-recipe=$(echo "$flags $platform" | cat - "$here/llama.cmake" "$here/q4_0_x86.cpp" | cksum)
+recipe=$(echo "$flags $platform" | cat - "$here/llama.cmake" "$here"/*.cpp | cksum)
 key=$version-$machine-${recipe%% *}
 folder=${XDG_CACHE_HOME:-$HOME/.cache}/stubwright/wheels/$key
 

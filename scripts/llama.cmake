@@ -4,16 +4,30 @@
 # its option on, but an ordinary variable wins over an option.
 set(LLAMA_BUILD_COMMON OFF)
 
-# On x86, each set of kernels multiplies Q4_0 weights with our code. llama.cpp's own gets other names.
-function(replace_q4_0_kernels)
-  target_sources(ggml-cpu PRIVATE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/q4_0_x86.cpp")
-  get_target_property(folder ggml-cpu SOURCE_DIR)
-  set_property(SOURCE "${folder}/ggml-cpu/arch/x86/repack.cpp" TARGET_DIRECTORY ggml-cpu
-    APPEND PROPERTY COMPILE_DEFINITIONS
-    ggml_gemv_q4_0_8x8_q8_0=replaced_gemv ggml_gemm_q4_0_8x8_q8_0=replaced_gemm)
+# Adds a file of ours to a library. In one of llama.cpp's sources, some functions get other names.
+function(add_ours library ours source)
+  target_sources(${library} PRIVATE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${ours}")
+  get_target_property(folder ${library} SOURCE_DIR)
+  set_property(SOURCE "${folder}/${source}" TARGET_DIRECTORY ${library}
+    APPEND PROPERTY COMPILE_DEFINITIONS ${ARGN})
 endfunction()
-if(PROJECT_IS_TOP_LEVEL AND GGML_AVX2)
-  cmake_language(DEFER CALL replace_q4_0_kernels)
+
+function(add_all_ours)
+  if(GGML_AVX2)
+    add_ours(ggml-cpu q4_0_x86.cpp ggml-cpu/arch/x86/repack.cpp
+      ggml_gemv_q4_0_8x8_q8_0=replaced_gemv ggml_gemm_q4_0_8x8_q8_0=replaced_gemm)
+    add_ours(ggml-cpu q6_k_x86.cpp ggml-cpu/ggml-cpu.c
+      llamafile_sgemm=multiply_q6_k ggml_compute_forward_mul_mat_tiled=multiply_tiled_unless_ours)
+    add_ours(ggml-cpu attention_x86.cpp ggml-cpu/ggml-cpu.c
+      ggml_compute_forward_flash_attn_ext=attend)
+  endif()
+  if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    add_ours(ggml-cpu pages.cpp ggml-cpu/repack.cpp ggml_backend_buft_alloc_buffer=allocate_ahead)
+    add_ours(llama pages.cpp llama-kv-cache.cpp ggml_backend_buffer_clear=clear_lazily)
+  endif()
+endfunction()
+if(PROJECT_IS_TOP_LEVEL)
+  cmake_language(DEFER CALL add_all_ours)
 endif()
 
 # A copy of the kernels links against its own ggml-base, which is then thrown away.
