@@ -14,7 +14,7 @@ from bot.change.cases import signature
 from bot.change.indent import UNIT, indent
 from bot.context.relevance import Context
 from bot.errors import EngineError, PromptTooLongError
-from bot.model import Model, hang_of
+from bot.model import Model, expect, hang_of
 from bot.model.streaming import complete, stream
 from bot.model.wire import Complete
 from bot.progress import Progress
@@ -163,21 +163,10 @@ class Conversation:
             self.usage.out_of_time = True
             return
         self._progress.step(f"{self.task.name}: {question.doing}")
-        instruction = render(question.prompt, name=self.task.short_name, **question.values)
         # Counted by agent, so that one agent's answers do not depend on when the others are asked.
         self._asked[question.prompt] += 1
         for level, specification in enumerate(self._specifications()):
-            request = Complete(
-                (Message("user", "\n\n".join([specification, *self._notes, instruction])),),
-                question.prefill,
-                question.n,
-                question.temperature,
-                question.max_tokens,
-                question.stop,
-                self._seed + self._asked[question.prompt],
-                self.budget.left,
-                self._grammar,
-            )
+            request = self._request(question, specification, self._asked[question.prompt])
             try:
                 rest = stream(self._model, request, width) if width else iter(())
                 first = next(rest, Completion((), 0)) if width else complete(self._model, request)
@@ -190,6 +179,25 @@ class Conversation:
         raise PromptTooLongError(
             "It does not fit the model's context, even with nothing else in the prompt. "
             "Shorten its docstring or split it."
+        )
+
+    def expect(self, question: Question) -> None:
+        """Say that this is likely to be asked after the next question."""
+        turn = self._asked[question.prompt] + 1
+        expect(self._model, self._request(question, _specification(self.brief), turn))
+
+    def _request(self, question: Question, specification: str, turn: int) -> Complete:
+        instruction = render(question.prompt, name=self.task.short_name, **question.values)
+        return Complete(
+            (Message("user", "\n\n".join([specification, *self._notes, instruction])),),
+            question.prefill,
+            question.n,
+            question.temperature,
+            question.max_tokens,
+            question.stop,
+            self._seed + turn,
+            self.budget.left,
+            self._grammar,
         )
 
     def _counted(

@@ -1,10 +1,11 @@
 """The test designer: writes inputs and predicts their results, blind to the code."""
 
 import ast
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 
-from bot.agents.conversation import Conversation
+from bot.agents.conversation import Conversation, Question
 from bot.agents.programmer import FENCE
 from bot.change.cases import signature
 from bot.change.indent import UNIT, dedent
@@ -28,19 +29,30 @@ _MAX_CASE_CHARS = 500
 
 def design(talk: Conversation, n: int) -> list[Example]:
     """A whole test suite, as the papers' test designers write it."""
-    return _ask(talk, n, (), _MAX_TOKENS)
+    return _ask(talk, _question(talk, n, (), _MAX_TOKENS))
 
 
 def seeds(talk: Conversation) -> list[Example]:
     """A few realistic cases. Edges and branches are found from them without the model."""
+    return _ask(talk, _for_seeds(talk))
+
+
+def expect_seeds(talk: Conversation) -> None:
+    """Let the model write them beside its next answer, if they are too short to hold that up."""
+    if (question := _for_seeds(talk)).stop == _LINE_END:
+        talk.expect(question)
+
+
+def _for_seeds(talk: Conversation) -> Question:
     known = talk.brief.examples
-    return _ask(talk, _SEED_SAMPLES, known, _room(known), few=True)
+    return _question(talk, _SEED_SAMPLES, known, _room(known), few=True)
 
 
 def reaching(talk: Conversation, body: str, line: str) -> list[Example]:
     """Inputs for a line that no other reaches. It has seen the code, so it predicts nothing."""
     known = talk.brief.examples
-    return [e.input for e in _ask(talk, _SEED_SAMPLES, known, _room(known), body=body, line=line)]
+    question = _question(talk, _SEED_SAMPLES, known, _room(known), body=body, line=line)
+    return [case.input for case in _ask(talk, question)]
 
 
 def _room(known: Sequence[Example]) -> int:
@@ -49,7 +61,7 @@ def _room(known: Sequence[Example]) -> int:
     return min(longest * 2 // 3 + _SPARE_TOKENS, _SEED_TOKENS) if known else _MAX_TOKENS
 
 
-def _ask(
+def _question(
     talk: Conversation,
     n: int,
     known: Sequence[Example],
@@ -58,7 +70,7 @@ def _ask(
     few: bool = False,
     body: str = "",
     line: str = "",
-) -> list[Example]:
+) -> Question:
     """Its answer starts with `known` cases, on which it would otherwise spend half its tokens."""
     task = talk.task
     opening = "" if _needs_setup(task) else f"assert {task.short_name}("
@@ -68,7 +80,7 @@ def _ask(
     header = f"{'async ' * is_async}def test_{task.short_name.strip('_')}():"
     # A sample's later assertions repeat `assert name(`, and its last is cut off.
     by_the_line = bool(given) and talk.brief.limits.by_the_line
-    samples = talk.ask(
+    return Question(
         "designer",
         f"```python\n{header}\n{''.join(given)}{UNIT}{opening}",
         doing="designing tests",
@@ -76,14 +88,15 @@ def _ask(
         temperature=_FOLLOWING_TEMPERATURE if given else _TEMPERATURE,
         max_tokens=tokens if given else _MAX_TOKENS if opening else _SETUP_TOKENS,
         stop=_LINE_END if by_the_line else _END,
-        few=few,
-        by_the_line=by_the_line,
-        body=body,
-        line=line,
+        values={"few": few, "by_the_line": by_the_line, "body": body, "line": line},
     )
+
+
+def _ask(talk: Conversation, question: Question) -> list[Example]:
+    opening = question.prefill.rpartition("\n")[2]
     cases: list[Example] = []
-    for sample in samples:
-        text = UNIT + opening + sample.text
+    for sample in itertools.chain(*talk.listen(question)):
+        text = opening + sample.text
         cases += read_cases(text if sample.finished else text.rpartition("\n")[0])
     return cases
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from bot.bench.provenance import OpenModel
 from bot.budget import Clock
-from bot.model import Model, hang_of, limits_of, streaming
+from bot.model import Model, expect, hang_of, limits_of, streaming
 from bot.model.wire import Complete
 from bot.progress import Progress
 from bot.task import Completion
@@ -52,6 +52,9 @@ class _Timed:
             if part is None:
                 return
             yield part
+
+    def expect(self, request: Complete) -> None:
+        expect(self._model, request)
 
     def close(self) -> None:
         self._model.close()

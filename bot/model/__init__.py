@@ -11,6 +11,7 @@ from bot.model.limits import limits_of
 from bot.model.local import LocalModel
 from bot.model.remote.address import Address
 from bot.model.store import Entry, at_hand, catalogue, obtain
+from bot.model.wire import Complete
 from bot.progress import Progress
 from bot.settings import Settings, is_url
 from bot.task import Goal, Request
@@ -21,6 +22,7 @@ __all__ = [
     "catalogue",
     "disclosure",
     "early_opener",
+    "expect",
     "hang_of",
     "limits_of",
     "open_model",
@@ -90,6 +92,12 @@ def shown(spec: str) -> str:
 def disclosure(model: Model) -> str | None:
     """What a report must say about where the source went, unless it stayed here."""
     return getattr(model, "disclosure", None)
+
+
+def expect(model: Model, request: Complete) -> None:
+    """Tell of a request that is likely to follow the next. A model may answer both at once."""
+    if tell := getattr(model, "expect", None):
+        tell(request)
 
 
 def hang_of(model: Model) -> str | None:

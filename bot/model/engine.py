@@ -3,7 +3,7 @@
 import itertools
 import math
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -33,7 +33,7 @@ class Openings:
     rather have written. So each token that crosses a seam competes with the prompt as it stands.
     """
 
-    seams: Sequence[Seam]
+    prompt: Prompt
     crossings: NDArray[np.intp]  # rows of a seam's number and a token; there can be 50,000
     logprobs: NDArray[np.float32]  # of each crossing, and last of the prompt as it stands
     following: NDArray[np.float32]  # of the token after the prompt as it stands
@@ -41,7 +41,7 @@ class Openings:
 
     def crossing(self, index: int) -> tuple[Seam, int]:
         number, token = self.crossings[index]
-        return self.seams[number], int(token)
+        return self.prompt.seams[number], int(token)
 
 
 class Engine:
@@ -51,9 +51,20 @@ class Engine:
         self._prompter = Prompter(vocabulary)
         self._context = context
         self._prefix = Prefix(context)
+        self._expected: Complete | None = None
+        self._early: dict[Complete, Completion] = {}  # the answer to the last one expected
+
+    def expect(self, request: Complete) -> None:
+        """Answer this one in the batch of the next `complete`, and keep that until it is asked."""
+        self._expected = replace(request, seconds=None)
 
     def complete(self, request: Complete) -> Completion:
-        drafts = [Draft(request, index, self._vocabulary) for index in range(request.n)]
+        if early := self._early.pop(replace(request, seconds=None), None):
+            return early
+        expected, self._expected = self._expected, None
+        if expected and self._fit_together(request, expected):
+            return self._complete_with(request, expected)
+        drafts = self._drafts(request)
         read = sum(part.prompt_tokens for part in self._write(request, drafts, request.n))
         return Completion(tuple(draft.sample() for draft in drafts), read)
 
@@ -62,31 +73,70 @@ class Engine:
         drafts = (Draft(request, index, self._vocabulary) for index in range(request.n))
         return self._write(request, drafts, width)
 
+    def _drafts(self, request: Complete) -> list[Draft]:
+        return [Draft(request, index, self._vocabulary) for index in range(request.n)]
+
     def _write(
         self, request: Complete, drafts: Iterable[Draft], width: int
     ) -> Iterator[Completion]:
-        deadline = time.monotonic() + (math.inf if request.seconds is None else request.seconds)
-        prompt = self._prompt(request)
-        grammar = None if request.grammar is None else self._grammars.parse(request.grammar)
-        for sequence in _sequences(self._context.width):  # a stream may have been left midway
+        deadline = _deadline(request)
+        self._empty_samples()
+        openings, read = self._read(request, deadline)
+        yield Completion((), read)
+        if openings:
+            width = min(width, self._width(openings.prompt, request))
+            yield from self._decode(iter(drafts), openings, width, deadline)
+
+    def _fit_together(self, *requests: Complete) -> bool:
+        try:
+            cells = sum(_cells(self._prompt(request), request) for request in requests)
+        except PromptTooLongError:
+            return False
+        return cells <= self._context.size and sum(r.n for r in requests) <= self._context.width
+
+    def _complete_with(self, request: Complete, expected: Complete) -> Completion:
+        """A step takes little longer for a few more samples. The answer counts both prompts."""
+        deadline, read = _deadline(request), 0
+        self._empty_samples()
+        own, others = self._drafts(request), self._drafts(expected)
+        free = list(_sequences(len(own) + len(others)))  # the first is `_openings`' until the end
+        running: dict[int, Draft] = {}
+        for asked, drafts in ((expected, others), (request, own)):
+            openings, count = self._read(asked, deadline)
+            read += count
+            if not openings:
+                break
+            for draft in drafts:
+                running[sequence := free.pop()] = draft
+                self._open(draft, openings, sequence)
+        while time.monotonic() < deadline and (active := _unfinished(running)):
+            step(self._context, active)
+        if all(draft.over for draft in others):
+            self._early = {expected: Completion(tuple(draft.sample() for draft in others), 0)}
+        return Completion(tuple(draft.sample() for draft in own), read)
+
+    def _empty_samples(self) -> None:
+        """A stream may have been left midway."""
+        for sequence in _sequences(self._context.width):
             self._context.truncate(sequence, 0)
 
+    def _read(self, request: Complete, deadline: float) -> tuple[Openings | None, int]:
+        """Evaluate the prompt, unless the time ends. Also returns how many tokens were new."""
+        prompt = self._prompt(request)
+        grammar = None if request.grammar is None else self._grammars.parse(request.grammar)
         prefix, plain = self._prefix, prompt.tokens[: _plain(prompt)]
         shared = _shared(prefix.tokens, plain)
         prefix.rewind(shared)
         reused = len(prefix.tokens)
         for end in self._marks(request.messages, plain, shared):
             while len(prefix.tokens) < end and time.monotonic() < deadline:
-                prefix.read(plain[len(prefix.tokens) : end][:STRIDE], predict=False)
+                prefix.read(plain[len(prefix.tokens) : end][:STRIDE], predicted=0)
             if len(prefix.tokens) == end:
                 prefix.mark()
         openings = self._openings(prompt) if time.monotonic() < deadline else None
-        yield Completion((), len(prefix.tokens) - reused)
-        if openings:
-            if grammar:
-                openings = self._within(grammar, openings)
-            width = min(width, self._width(prompt, request))
-            yield from self._decode(iter(drafts), openings, width, deadline)
+        if openings and grammar:
+            openings = self._within(grammar, openings)
+        return openings, len(prefix.tokens) - reused
 
     def _prompt(self, request: Complete) -> Prompt:
         size = self._context.size
@@ -105,10 +155,8 @@ class Engine:
 
     def _width(self, prompt: Prompt, request: Complete) -> int:
         """How many samples the cache has room for at a time."""
-        plain = _plain(prompt)
-        own = max((len(seam.stem) - plain for seam in prompt.seams), default=0)
         room = self._context.size - len(prompt.tokens)
-        return min(room // (request.max_tokens + own), self._context.width)
+        return min(room // _cells_of_a_sample(prompt, request), self._context.width)
 
     def _marks(self, messages: Sequence[Message], plain: list[int], shared: int) -> list[int]:
         """Where later prompts are likely to part from this one, if that must be known now.
@@ -116,8 +164,8 @@ class Engine:
         That is where this one parts from the one before, at its end, and at its last paragraph:
         the agents put their own instruction there, after the specification that they share.
         """
-        if not self._context.recurrent:
-            return [len(plain)]
+        if not self._context.recurrent:  # a last, short stride goes with the rest of the prompt
+            return [len(plain) - (len(plain) - shared) % STRIDE]
         *earlier, last = messages
         other = replace(last, content=last.content.rpartition("\n\n")[0] + "\n\n?")
         paragraph = _shared(self._prompter.build([*earlier, other], "").tokens, plain)
@@ -125,8 +173,8 @@ class Engine:
 
     def _openings(self, prompt: Prompt) -> Openings:
         """Evaluate the rest of the prompt, and weigh every way to go on from it."""
-        start = len(self._prefix.tokens)
-        rows = self._prefix.read(prompt.tokens[start:], predict=True)
+        start, unread = _plain(prompt), prompt.tokens[len(self._prefix.tokens) :]
+        rows = self._prefix.read(unread, predicted=len(prompt.tokens) - start)
 
         def weigh(stem: list[int]) -> tuple[float, NDArray[np.float32]]:
             shared = _shared(stem, prompt.tokens)
@@ -150,7 +198,7 @@ class Engine:
         weight, following = weigh(prompt.tokens)
         logprobs = np.concatenate([*weights, [weight]], dtype=np.float32)
         logprobs -= np.logaddexp.reduce(logprobs)
-        return Openings(prompt.seams, np.concatenate(crossings), logprobs, following)
+        return Openings(prompt, np.concatenate(crossings), logprobs, following)
 
     def _within(self, grammar: Grammar, openings: Openings) -> Openings:
         """Keep the openings whose text past the prefill can start the grammar."""
@@ -180,8 +228,7 @@ class Engine:
                 running[sequence] = draft
             if not running:
                 return
-            active = {sequence: draft for sequence, draft in running.items() if not draft.over}
-            step(self._context, active, self._prefix.tokens)
+            step(self._context, _unfinished(running))
             if ended := [sequence for sequence, draft in running.items() if draft.over]:
                 for sequence in ended:
                     self._context.truncate(sequence, 0)
@@ -191,6 +238,7 @@ class Engine:
         yield Completion(tuple(draft.sample() for draft in running.values()), 0)
 
     def _open(self, draft: Draft, openings: Openings, sequence: int) -> None:
+        draft.prompt = openings.prompt.tokens
         choice = draft.opening = draft.choose(openings.logprobs)
         if openings.grammars:
             draft.grammar = openings.grammars[choice].copy()
@@ -202,6 +250,24 @@ class Engine:
             draft.position = self._prefix.branch(sequence, _shared(seam.stem, self._prefix.tokens))
             draft.unread = seam.stem[draft.position :]
             draft.add(token, float(openings.logprobs[choice]), seam.overlap)
+
+
+def _deadline(request: Complete) -> float:
+    return time.monotonic() + (math.inf if request.seconds is None else request.seconds)
+
+
+def _unfinished(running: Mapping[int, Draft]) -> dict[int, Draft]:
+    return {sequence: draft for sequence, draft in running.items() if not draft.over}
+
+
+def _cells_of_a_sample(prompt: Prompt, request: Complete) -> int:
+    """The most that one takes of the cache, beside the prompt."""
+    plain = _plain(prompt)
+    return request.max_tokens + max((len(seam.stem) - plain for seam in prompt.seams), default=0)
+
+
+def _cells(prompt: Prompt, request: Complete) -> int:
+    return len(prompt.tokens) + request.n * _cells_of_a_sample(prompt, request)
 
 
 def _sequences(width: int) -> range:

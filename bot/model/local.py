@@ -7,7 +7,7 @@ from typing import Self
 from bot.model.child import Child
 from bot.model.limits import for_file
 from bot.model.store import size_of
-from bot.model.wire import Complete, Load, Next, Stream
+from bot.model.wire import Complete, Expect, Load, Next, Stream
 from bot.task import Completion, Message
 
 GRACE = 120.0  # seconds past its deadline after which the engine counts as hung
@@ -58,6 +58,10 @@ class LocalModel:
         while isinstance(reply := self._child.receive(_patience(request)), Completion):
             yield reply
             self._child.send(Next())
+
+    def expect(self, request: Complete) -> None:
+        request.check()
+        self._child.send(Expect(request))
 
     def close(self) -> None:
         self._child.close()

@@ -21,8 +21,10 @@ class Prefix:
         self._checkpoints: list[Checkpoint] = []  # the shortest first
         self.tokens: list[int] = []
 
-    def read(self, tokens: Sequence[int], *, predict: bool) -> list[NDArray[np.float32]]:
-        inputs = [Input(t, i, PROMPT, predict) for i, t in enumerate(tokens, len(self.tokens))]
+    def read(self, tokens: Sequence[int], *, predicted: int) -> list[NDArray[np.float32]]:
+        """Returns the odds after each of the last `predicted` tokens."""
+        first = len(self.tokens) + len(tokens) - predicted
+        inputs = [Input(t, i, PROMPT, i >= first) for i, t in enumerate(tokens, len(self.tokens))]
         rows = self._context.read(inputs)
         self.tokens += tokens
         return rows

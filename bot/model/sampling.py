@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -29,6 +30,7 @@ class Draft:
         self._finished = False
         self._stuck = False  # no token can go on in its grammar
         self.grammar: Grammar | None = None  # its own place in the request's grammar
+        self.prompt: Sequence[int] = ()  # one object for all the samples of a request
         self.opening = 0  # which way it went on from the prefill
         self.tokens: list[int] = []
         self.position = 0  # how many tokens its sequence holds in the cache

@@ -14,15 +14,15 @@ TILE = 4  # the kernels multiply four rows at once: three cost more, and one cos
 MATCH_PER_ROW = 2  # the more rows a guess adds to a step, the longer the match that it needs
 
 
-def step(context: Context, running: Mapping[int, Draft], prompt: Sequence[int]) -> None:
+def step(context: Context, running: Mapping[int, Draft]) -> None:
     """Add at least one token to each draft. `running` gives each its sequence in the cache."""
     twins: dict[tuple[int, ...], list[int]] = {}
     # In order: llama.cpp takes a purely recurrent model's sequences together only if they are.
     for sequence, draft in sorted(running.items()):
-        twins.setdefault((draft.opening, *draft.tokens), []).append(sequence)
+        twins.setdefault((id(draft.prompt), draft.opening, *draft.tokens), []).append(sequence)
     groups = list(twins.values())
     leaders = [running[group[0]] for group in groups]
-    guesses = [[] for _ in leaders] if context.recurrent else _guesses(leaders, prompt)
+    guesses = [[] for _ in leaders] if context.recurrent else _guesses(leaders)
 
     inputs = []
     for group, leader, guessed in zip(groups, leaders, guesses, strict=True):
@@ -47,14 +47,16 @@ def step(context: Context, running: Mapping[int, Draft], prompt: Sequence[int]) 
                 context.truncate(sequence, draft.position)
 
 
-def _guesses(leaders: Sequence[Draft], prompt: Sequence[int]) -> list[list[int]]:
+def _guesses(leaders: Sequence[Draft]) -> list[list[int]]:
     """Tokens for the rows that would fill up the last tile, dealt out in turn."""
     spare = -sum(len(draft.unread) for draft in leaders) % TILE
     found = [
-        guess([*prompt, *draft.tokens], MATCH_PER_ROW * spare)[: min(spare, draft.room - 1)]
+        guess([*draft.prompt, *draft.tokens], MATCH_PER_ROW * spare)[: min(spare, draft.room - 1)]
         for draft in leaders
     ]
     places = sorted((depth, i) for i, tokens in enumerate(found) for depth in range(len(tokens)))
+    if spare == 1 and not places and leaders[0].room > 1:  # even a wrong guess saves time
+        return [leaders[0].tokens[-1:], *([] for _ in leaders[1:])]
     if len(places) < spare:  # a tile that stays partly empty costs more than it did
         return [[] for _ in leaders]
     return [tokens[: sum(i == j for _, j in places[:spare])] for i, tokens in enumerate(found)]

@@ -54,6 +54,13 @@ class Stream:
 
 
 @dataclass(frozen=True)
+class Expect:
+    """Says that a request is likely to follow the next one. It gets no answer."""
+
+    request: Complete
+
+
+@dataclass(frozen=True)
 class Next:
     """Asks for the samples that end next, or `Done`. Any other request ends the stream."""
 
@@ -69,7 +76,9 @@ class Failure:
     too_long: bool = False
 
 
-Packet: TypeAlias = Load | Quantise | Complete | Stream | Next | Done | Completion | Failure
+Packet: TypeAlias = (
+    Load | Quantise | Complete | Stream | Expect | Next | Done | Completion | Failure
+)
 _KINDS = {kind.__name__: kind for kind in get_args(Packet)}
 
 

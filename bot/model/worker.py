@@ -43,6 +43,8 @@ def main() -> None:
                 case wire.Stream(request, width):
                     stream = engine.stream(request, width)
                     reply(next(stream, wire.Done()))
+                case wire.Expect(request):
+                    engine.expect(request)
                 case wire.Next():
                     reply(next(stream, wire.Done()))
                 case wire.Quantise(file, kind, columns):

@@ -80,6 +80,7 @@ class _Search:
 
     def _rounds(self) -> Iterator[Iterable[Batch]]:
         talk = self._talk
+        designer.expect_seeds(talk)
         yield [(1, programmer.write(talk))]
         yield programmer.stream(talk, self._narrow, enough=EARLY)
         # Once only: a repair mends slips, but a small model mostly copies a wrong method.
