@@ -1,6 +1,8 @@
 """The `stubwright` command."""
 
 import argparse
+import atexit
+import gc
 import io
 import json
 import os
@@ -41,6 +43,7 @@ _FOR_DOCTOR = (
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a locale may lack a character
+    atexit.register(gc.freeze)  # or Python's last collections hold up the exit
     arguments = _parser().parse_args(argv)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up too
     try:

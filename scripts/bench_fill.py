@@ -1,10 +1,10 @@
 """Time whole runs of `fill` with this checkout and with an earlier install, in turns.
 
-    python scripts/bench_fill.py EARLIER_PYTHON OUT.jsonl
+    python scripts/bench_fill.py EARLIER_PYTHON OUT.jsonl [--split dev]
 
-The tasks are the report split of `everyday`. Both sides get the default model as a file, and 120 s.
-The seconds outside the model are those in which a run waits neither for its loading nor for an
-answer. After a kill, the same command goes on from there.
+The tasks are a split of `everyday`. Both sides get the default model as a file, and 120 s.
+The seconds `outside` the model are those in which it is neither loading nor answering. Those
+`beside` it are the run's own work while it loads. After a kill, the same command resumes.
 """
 
 import argparse
@@ -30,15 +30,18 @@ import atexit, sys, time
 from bot.cli import main
 from bot.model.child import Child
 
-receive, waits = Child.receive, []
+begin, receive, spawns, waits = Child.__init__, Child.receive, [], []
+def spawned(child):
+    spawns.append(time.monotonic())
+    begin(child)
 def timed(*arguments):
     start = time.monotonic()
     try:
         return receive(*arguments)
     finally:
-        waits.append(time.monotonic() - start)
-Child.receive = timed
-atexit.register(lambda: print(sum(waits), file=sys.stderr))
+        waits.append((start, time.monotonic() - start))
+Child.__init__, Child.receive = spawned, timed
+atexit.register(lambda: print(waits[0][0] - spawns[0], sum(w for _, w in waits), file=sys.stderr))
 sys.exit(main())
 """
 
@@ -55,17 +58,19 @@ def fill(python: str, problem: Problem, model: Path) -> dict[str, Any]:
         sys.exit(run.stderr)
     with problem.scoring_workspace(Settings(), problem.path) as workspace:
         is_right = problem.passes(Tree(workspace, []), written, problem.path, BASE)
-    outside = seconds - float(run.stderr.split()[-1])
-    return {"seconds": round(seconds, 1), "outside": round(outside, 1), "right": is_right}
+    beside, waited = map(float, run.stderr.split()[-2:])
+    times = {"seconds": seconds, "outside": seconds - waited - beside, "beside": beside}
+    return {name: round(value, 2) for name, value in times.items()} | {"right": is_right}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("earlier_python")
     parser.add_argument("out", type=Path)
+    parser.add_argument("--split", default="report")
     arguments = parser.parse_args()
     pythons = dict(zip(SIDES, (arguments.earlier_python, sys.executable), strict=True))
-    model, choice = pull("auto", Silent()), suites.Choice(str(SUITE), split="report")
+    model, choice = pull("auto", Silent()), suites.Choice(str(SUITE), split=arguments.split)
     problems = suites.load(choice, Path(), Settings(), Silent()).problems
     arguments.out.touch()
     rows = list(map(json.loads, arguments.out.read_text().splitlines()))
@@ -75,8 +80,9 @@ def main() -> None:
         rows.append({"task": problem.id} | {s: fill(pythons[s], problem, model) for s in order})
         with arguments.out.open("a") as file:
             print(json.dumps(rows[-1], sort_keys=True), file=file)
-    for measure in ("seconds", "outside"):
-        before, now = ([row[side][measure] for row in rows] for side in SIDES)
+    for measures in (["seconds"], ["outside"], ["outside", "beside"]):
+        before, now = ([sum(row[side][m] for m in measures) for row in rows] for side in SIDES)
+        measure = " and ".join(measures)
         ratio = geometric_mean(now) / geometric_mean(before)
         print(f"{measure}: mean {mean(before):.1f} and {mean(now):.1f}; ratio {ratio:.2f}")
     print("right:", *(sum(row[side]["right"] for row in rows) for side in SIDES), "of", len(rows))

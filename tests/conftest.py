@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import pytest
 
 from tests.project import Project
@@ -12,4 +14,7 @@ def project(tmp_path):
 def _rows_only_where_marked(request, monkeypatch):
     """Choosing rows of behaviour takes five starts of the sandbox for every solved function."""
     if not any(map(request.node.get_closest_marker, ("rows", "real_model"))):
-        monkeypatch.setattr("bot.judge.verdict.behaviour", lambda *_: ())
+        monkeypatch.setattr(
+            "bot.judge.verdict._Entry.behaviour", lambda *_, **__: nullcontext(tuple)
+        )
+        monkeypatch.setattr("bot.judge.verdict._ROWS", ())

@@ -1,8 +1,10 @@
 """Lend our pytest, its Django plugin and coverage to an environment that lacks them."""
 
+import os
 import shutil
 import sys
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from bot.environment.interpreter import Version
 
 TOOLS = ("pytest", "coverage")
 DJANGO_PLUGIN = "pytest-django"
+_LEXERS = ("__init__", "__pycache__", "_mapping", "diff", "python")  # all that pytest loads
 
 
 def suits(tool: str, version: Version) -> bool:
@@ -31,11 +34,20 @@ def lend(tool: str, side: Path, version: Version, present: Collection[str]) -> b
             if source.is_dir():
                 # Times are kept, so that the bytecode stays valid.
                 stale = () if version == sys.version_info[:2] else ("__pycache__", "*.so")
-                ignore = shutil.ignore_patterns(*stale)
+                ignore = partial(_left_out, shutil.ignore_patterns(*stale))
                 shutil.copytree(source, side / top, ignore=ignore, dirs_exist_ok=True)
             elif source.suffix == ".py":
                 shutil.copy2(source, side / top)
     return True
+
+
+def _left_out(
+    stale: Callable[[str, list[str]], set[str]], folder: str, names: list[str]
+) -> set[str]:
+    """Half of all the files are pygments' lexers for other languages."""
+    are_lexers = os.fspath(folder).removesuffix("/__pycache__").endswith("/pygments/lexers")
+    unused = {name for name in names if are_lexers and name.partition(".")[0] not in _LEXERS}
+    return stale(folder, names) | unused
 
 
 def _closure(

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from bot.sandbox import folders
-from bot.sandbox.command import Command
+from bot.sandbox.command import Command, Finished
 
 Answer = Literal["done", "declined", "late", "gone"]
 
@@ -15,10 +15,7 @@ _DONE, _DECLINED = b"\0stubwright done\0", b"\0stubwright declined\0"
 
 
 class Resident:
-    """It can write only `scratch`, which goes with it.
-
-    The first question starts it, by calling `start` with its standard input.
-    """
+    """`scratch` goes with it. It is started by calling `start` with its standard input."""
 
     def __init__(self, scratch: Path, start: Callable[[Path], Command]) -> None:
         self.scratch = scratch
@@ -34,10 +31,15 @@ class Resident:
     def is_open(self) -> bool:
         return not self._input.closed
 
+    def start(self) -> Command:
+        """The first question does this, if nobody has."""
+        self._command = self._command or self._start(self._pipe)
+        return self._command
+
     def ask(self, seconds: float) -> Answer:
         """If it is late or gone, it has ended. Its files are still there."""
         deadline = time.monotonic() + seconds
-        command = self._command = self._command or self._start(self._pipe)
+        command = self.start()
         self._input.write(b"\n")
         output = command.read(seconds, (_DONE, _DECLINED))
         if output.endswith((_DONE, _DECLINED)):
@@ -46,6 +48,12 @@ class Resident:
         is_late = time.monotonic() >= deadline
         command.stop()
         return "late" if is_late else "gone"
+
+    def finish(self, seconds: float) -> Finished:
+        """Ask one that works once, and then ends."""
+        command = self.start()
+        self._input.write(b"\n")
+        return command.wait(seconds)
 
     def close(self) -> None:
         if self._command:

@@ -14,6 +14,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+PAUSE = "STUBWRIGHT_PAUSE"  # a variable: the modules to import before waiting for a line of input
+
 
 def arrange(
     roots: list[str], sites: list[str], side: list[str], copies: dict[str, str], ours: str
@@ -23,6 +25,7 @@ def arrange(
     `copies` maps original folders to their copies; `ours` is the folder of our own package.
     """
     sys.dont_write_bytecode = True
+    early = _pause(os.environ.pop(PAUSE).split(), [*sites, *side]) if PAUSE in os.environ else {}
     standard = list(sys.meta_path)
     for folder in sites:
         site.addsitedir(folder)
@@ -30,8 +33,38 @@ def arrange(
     sys.path[:] = dict.fromkeys([*roots, *installed, *side])
     sys.meta_path[:] = [f if f in standard else _Hook(f, roots, copies) for f in sys.meta_path]
     sys.meta_path[:0] = [_Hide(ours), _Spawn()]
+    if early is None or any(_is_shadowed(name, file) for name, file in early.items()):
+        with open("/proc/self/cmdline", "rb") as command:  # `sys.argv` is not complete yet
+            os.execv(sys.executable, command.read().split(b"\0")[:-1])
     if os.path.exists(os.path.join(side[0], "_stubwright", "watched")):
         __import__("_stubwright.reach")
+
+
+def _pause(modules: list[str], folders: list[str]) -> dict[str, str] | None:
+    """Returns the file of each top-level module that it imported, or None if an import failed."""
+    known, path, finders, cwd = set(sys.modules), sys.path[:], sys.meta_path[:], os.getcwd()
+    files: dict[str, str] | None
+    sys.path += folders
+    sys.meta_path.insert(0, _Spawn())
+    try:
+        for name in modules:
+            __import__(name)
+        new = {name: sys.modules[name] for name in sys.modules.keys() - known if "." not in name}
+        files = {n: str(m.__file__) for n, m in new.items() if getattr(m, "__file__", None)}
+    except Exception:
+        files = None
+    sys.path[:], sys.meta_path[:] = path, finders
+    os.read(0, 1)
+    os.dup2(nothing := os.open(os.devnull, os.O_RDONLY), 0)
+    os.close(nothing)
+    os.chdir(cwd)  # it may have been made anew
+    return files
+
+
+def _is_shadowed(name: str, file: str) -> bool:
+    """Whether a plain start would have imported another module of that name."""
+    spec = PathFinder.find_spec(name, [os.getcwd(), *sys.path])
+    return spec is not None and spec.origin not in (None, file)
 
 
 class _Hook:

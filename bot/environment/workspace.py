@@ -12,7 +12,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Self
 
-from bot.environment import bytecode, copying
+from bot.environment import bytecode, copying, startup
 from bot.environment.environment import Environment
 from bot.environment.layout import Layout
 from bot.environment.manifest import Manifest
@@ -177,22 +177,36 @@ class Workspace:
 
         `prepare` fills that folder, and gives the arguments.
         """
-        scratch = self._new_scratch()
-        argv = [str(self._view.python), *prepare(scratch)]
+        return self._resident(prepare, cwd, env, owned=())
 
-        def start(stdin: Path) -> Command:
-            return self._sandbox.start(
-                argv,
-                cwd=cwd,
-                env=self._variables(scratch) | self._env | dict(env),
-                read=self._readable,
-                write=[scratch],
-                stdin=stdin,
-                limits=Quota(_RESIDENT_SECONDS),
-            )
+    def paused(
+        self,
+        prepare: Callable[[Path], Sequence[str]],
+        cwd: Path,
+        env: Mapping[str, str],
+        modules: Sequence[str],
+        *,
+        may_write: bool,
+    ) -> Resident:
+        """As `python`, but it imports these modules now and runs the rest when it is resumed.
 
-        self._residents = [*(r for r in self._residents if r.is_open), Resident(scratch, start)]
-        return self._residents[-1]
+        Until then it reads nothing of the copy, so other commands can run in between.
+        """
+        env = {**env, startup.PAUSE: " ".join(modules)}
+        python = self._resident(prepare, cwd, env, owned=[self.root] * may_write)
+        python.start()
+        return python
+
+    def resume(self, python: Resident, seconds: float) -> Finished:
+        self.hand_over(python.scratch)
+        try:
+            return python.finish(seconds)
+        finally:
+            self._throwaway.restore()
+
+    def hand_over(self, scratch: Path) -> None:
+        """Let a command that has already started write the files that we put there since."""
+        self._sandbox.hand_over([scratch], self._sandbox.owner(self._readable))
 
     def tool(
         self,
@@ -253,6 +267,31 @@ class Workspace:
                 self._sandbox.seal(folder)
         owner = self._sandbox.owner(self._readable)
         self._throwaway = Throwaway(self.root, self._home / "spare", owner)
+
+    def _resident(
+        self,
+        prepare: Callable[[Path], Sequence[str]],
+        cwd: Path,
+        env: Mapping[str, str],
+        owned: Sequence[Path],
+    ) -> Resident:
+        scratch = self._new_scratch()
+        argv = [str(self._view.python), *prepare(scratch)]
+
+        def start(stdin: Path) -> Command:
+            return self._sandbox.start(
+                argv,
+                cwd=cwd,
+                env=self._variables(scratch) | self._env | dict(env),
+                read=self._readable,
+                write=[scratch],
+                owned=owned,
+                stdin=stdin,
+                limits=Quota(_RESIDENT_SECONDS),
+            )
+
+        self._residents = [*(r for r in self._residents if r.is_open), Resident(scratch, start)]
+        return self._residents[-1]
 
     def _new_scratch(self) -> Path:
         folder = Path(tempfile.mkdtemp(prefix="scratch-", dir=self._home))

@@ -14,6 +14,7 @@ from bot.task import Candidate, Concern, Example, Mismatch
 
 _REPEATS = 30  # of a person's example, for code that uses chance
 _MAX_REPEATED = 600
+_OBSERVING_SEED = 1
 _HASH_SEEDS = (2, 3, 4, 5)
 _CALLS = {
     Concern.PRINTS: r"print|pprint(\.pp(rint)?)?|(sys\.)?std(out|err)\.write",
@@ -102,7 +103,7 @@ class Inspector:
         yield from read.items()
         runner, inputs = self._runner, list(dict.fromkeys(inputs))
         if new := [case for case in inputs if (candidate, case) not in self._seen]:
-            calls = runner.run(candidate, new, observe=True, hash_seed=1)
+            calls = runner.run(candidate, new, observe=True, hash_seed=_OBSERVING_SEED)
             self._seen |= {(candidate, c): r for c, r in zip(new, calls.records, strict=True)}
         records = [self._seen[candidate, case] for case in inputs]
         yield from self._observed(records)
@@ -155,6 +156,12 @@ class Inspector:
         own = syntax_of("\n".join([*candidate.imports, candidate.body]))
         inner = (n for n in ast.walk(own) if isinstance(n, ast.ImportFrom | ast.Import))
         return top_imports(source.tree) | top_imports(ast.Module([*inner], []))
+
+
+def expect_inspecting(runner: BodyRunner) -> None:
+    """Have the project loaded in the parent that an `Inspector` will fork."""
+    if runner.may_explore:
+        runner.run(runner.sentinel, (), hash_seed=_OBSERVING_SEED)
 
 
 def _read(candidate: Candidate, imports: dict[str, str]) -> Iterator[tuple[Concern, str]]:

@@ -1,7 +1,9 @@
 """Judge a strategy's ranked candidates. Verdicts and acceptance are the same for all strategies."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 
 from bot.change.body import shape
 from bot.change.edit import locate
@@ -12,8 +14,9 @@ from bot.judge.last_check import Rejected
 from bot.judge.ranking import Standing, disagreement
 from bot.judge.unchecked import with_unchecked
 from bot.judge.workbench import Workbench
+from bot.runs.paused import Python
 from bot.runs.pytest_run import TestRun
-from bot.runs.versions import Version
+from bot.runs.versions import Tree, Version
 from bot.task import (
     Disagreement,
     Evidence,
@@ -24,10 +27,14 @@ from bot.task import (
     Task,
     Verdict,
 )
-from bot.testgen.behaviour import behaviour
+from bot.testgen.behaviour import behaviour, behaviour_beside
 from bot.testgen.selection import Selection, select, share_out
 
 MAX_TRIES = 3  # of acceptance, which is the slow part
+_ACCEPTANCE = (Python("reporter", hash_seed=1), Python("reporter"))
+_ROWS = (Python("explore", may_write=False), Python("variants"))
+
+Rows = Callable[[], tuple[Example, ...]]
 
 
 @dataclass(frozen=True)
@@ -68,7 +75,19 @@ class _Entry:
             select(self.bench.runner, standing.candidate, own, earlier, ()), unconfirmed={}
         )
 
-    def solved(self, standing: Standing, selection: Selection, accepted: Accepted) -> Outcome:
+    def behaviour(self, standing: Standing, *, is_alone: bool) -> AbstractContextManager[Rows]:
+        """Only a lone site's rows are begun early: there is one core to spare."""
+        bench, chosen = self.bench, standing.candidate
+        if not standing.conduct.is_steady or bench.task.is_statement:
+            return nullcontext(tuple)
+        others = [bench.rules.previous, *(s.candidate for s in self.standings if s.trial.viable)]
+        rivals = [other for other in others if other and other != chosen]
+        asked = bench.runner, chosen, bench.domain(self.proposal.cases), rivals
+        return behaviour_beside(*asked) if is_alone else nullcontext(partial(behaviour, *asked))
+
+    def solved(
+        self, standing: Standing, selection: Selection, accepted: Accepted, rows: Rows
+    ) -> Outcome:
         bench, task, tests = self.bench, self.bench.task, accepted.tests[self.bench.task]
         evidence = self._evidence(standing)
         outcome = Outcome(
@@ -87,7 +106,7 @@ class _Entry:
                 changed=standing.changed,
             ),
             cautions=tuple(remarks.warnings(bench, standing, evidence, accepted)),
-            behaviour=self._behaviour(standing),
+            behaviour=rows(),
             tests=tests,
             test_path=bench.placement.path if tests else None,
             coverage=accepted.coverage[task],
@@ -135,14 +154,6 @@ class _Entry:
             disagreement=disagreement(standing, self.standings, self.proposal.cases),
         )
 
-    def _behaviour(self, standing: Standing) -> tuple[Example, ...]:
-        bench, chosen = self.bench, standing.candidate
-        if not standing.conduct.is_steady or bench.task.is_statement:
-            return ()
-        others = [bench.rules.previous, *(s.candidate for s in self.standings if s.trial.viable)]
-        rivals = [other for other in others if other and other != chosen]
-        return behaviour(bench.runner, chosen, bench.domain(self.proposal.cases), rivals)
-
     def _dispute(self, selection: Selection) -> Disagreement | None:
         """A contradicted prediction about new behaviour that no test reaches."""
         old = self.bench.rules.previous
@@ -150,6 +161,12 @@ class _Entry:
             if case.has_result and (old is None or self.bench.missed(old, [result])):
                 return Disagreement((result, case))
         return None
+
+
+def expect_judging(tree: Tree, task: Task) -> None:
+    """Start the Pythons that acceptance and the rows will need, while a core is free."""
+    for python in (*_ACCEPTANCE, *_ROWS):
+        tree.paused.expect(python, tree.stage_for(task.path), task.path)
 
 
 def judge(bench: Workbench, proposal: Proposal) -> Judged:
@@ -207,15 +224,21 @@ def held_up(outcome: Outcome, by: Task) -> Outcome:
 
 
 def _accepted(chosen: Sequence[tuple[_Entry, Standing]]) -> Judged:
-    picked = [(entry, standing, entry.select(standing)) for entry, standing in chosen]
-    filed = share_out({entry.bench.task: selection.tests for entry, _, selection in picked})
-    accepted = accept(
-        [
-            Part(e.bench, s.trial, filed[e.bench.task], s.needs_no_test, selection.goes_further)
-            for e, s, selection in picked
+    expect_judging(chosen[0][0].bench.tree, chosen[0][0].bench.task)
+    with ExitStack() as stack:
+        rows = [stack.enter_context(e.behaviour(s, is_alone=len(chosen) == 1)) for e, s in chosen]
+        picked = [(entry, standing, entry.select(standing)) for entry, standing in chosen]
+        filed = share_out({entry.bench.task: selection.tests for entry, _, selection in picked})
+        accepted = accept(
+            [
+                Part(e.bench, s.trial, filed[e.bench.task], s.needs_no_test, selection.goes_further)
+                for e, s, selection in picked
+            ]
+        )
+        outcomes = [
+            entry.solved(standing, selection, accepted, own)
+            for (entry, standing, selection), own in zip(picked, rows, strict=True)
         ]
-    )
-    outcomes = [entry.solved(s, selection, accepted) for entry, s, selection in picked]
     worst = min((outcome.verdict for outcome in outcomes), key=list(Verdict).index)
     outcomes = [replace(outcome, verdict=worst) for outcome in outcomes]
     return Judged(outcomes, accepted.version, accepted.results)

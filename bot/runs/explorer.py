@@ -1,9 +1,10 @@
 """Have the harness search for inputs, in one start of the sandbox."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 
-from bot.runs.launch import file_of, launch
+from bot.runs.launch import Launched, file_of, launch, launch_beside
 from bot.runs.records import ExploredRecord, ImportRecord, ProbeRecord
 from bot.runs.versions import Tree, Version
 
@@ -47,11 +48,32 @@ class Explored:
 
 
 def search(tree: Tree, version: Version, path: str, order: Search) -> Explored:
+    job, stage, seconds = _job(tree, path, order), tree.stage_for(path), _seconds(order)
+    return _read(
+        launch(tree, version, "explore", job, stage=stage, path=path, watch=(), seconds=seconds)
+    )
+
+
+@contextmanager
+def searching(
+    tree: Tree, version: Version, path: str, order: Search
+) -> Iterator[Callable[[], Explored]]:
+    """As `search`, beside other runs if the module loads without writing to the copy."""
+    job, seconds = _job(tree, path, order), _seconds(order)
+    with launch_beside(tree, version, "explore", job, seconds=seconds, path=path) as result:
+        yield lambda: _read(result()) if result else search(tree, version, path, order)
+
+
+def _job(tree: Tree, path: str, order: Search) -> dict[str, object]:
     job = {"module": tree.workspace.module_name(path), "file": file_of(tree, path), **asdict(order)}
-    job["covered"] = sorted(order.covered)
-    seconds = order.seconds * order.waiting * 1.2 + _START_SECONDS
-    stage = tree.stage_for(path)
-    run = launch(tree, version, "explore", job, stage=stage, path=path, watch=(), seconds=seconds)
+    return job | {"covered": sorted(order.covered)}
+
+
+def _seconds(order: Search) -> float:
+    return order.seconds * order.waiting * 1.2 + _START_SECONDS
+
+
+def _read(run: Launched) -> Explored:
     if broken := next(run.records(ImportRecord), None):
         return Explored((), {}, 0, f"cannot be imported: {broken.import_error}")
     end = next(run.records(ExploredRecord), None)

@@ -2,19 +2,20 @@
 
 import json
 import marshal
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from bot.budget import Budget
 from bot.environment import copying
 from bot.environment.resident import Answer, Resident
-from bot.environment.workspace import Finished, Quota
+from bot.environment.workspace import Finished
+from bot.runs.paused import Python, Script
 from bot.runs.records import CheckRecord
 from bot.runs.stage import Stage
 from bot.runs.versions import Tree, Version
@@ -22,7 +23,6 @@ from bot.source import SourceError, read_file
 from bot.task import Task
 
 R = TypeVar("R", bound=BaseModel)
-Script = Literal["audit", "cases", "effects", "explore", "reporter", "script", "variants"]
 
 _MAX_REPORT_BYTES = 100_000_000
 _OTHER_FLAGS = 3  # of the harness's `reach`
@@ -80,6 +80,27 @@ def launch(
     return forked or start.afresh(version, seconds)
 
 
+@contextmanager
+def launch_beside(
+    tree: Tree,
+    version: Version,
+    script: Script,
+    job: Mapping[str, object],
+    *,
+    seconds: float,
+    path: str,
+) -> Iterator[Callable[[], Launched] | None]:
+    """As `launch`, but other commands can run once the script has said that it is loaded.
+
+    It gives what waits for the result. The script cannot write to the copy, and if it does not
+    load so, this gives None.
+    """
+    stage = tree.stage_for(path)
+    start = _Start(tree, script, {**job, "stage": stage.as_job(path)}, stage, (), 0)
+    with start.beside(version, seconds) as result:
+        yield result
+
+
 @dataclass(frozen=True)
 class _Start:
     tree: Tree
@@ -90,17 +111,27 @@ class _Start:
     hash_seed: int
 
     def afresh(self, version: Version, seconds: float) -> Launched:
-        workspace = self.tree.workspace
-        with workspace.scratch() as scratch, self._watching(version, scratch):
-            finished = workspace.python(
-                self._prepare(version, scratch),
-                scratch=scratch,
-                limits=Quota(seconds=seconds),
-                cwd=workspace.root / self.stage.folder,
-                env=self._variables,
-            )
+        workspace, python = self.tree.workspace, self.tree.paused.take(self._python, self.stage)
+        with closing(python), self._watching(version, scratch := python.scratch):
+            self._prepare(version, scratch)
+            finished = workspace.resume(python, seconds)
             results, coverage = (_read(scratch, n) for n in ("results.jsonl", "coverage.json"))
+        workspace.require_room()
         return self._launched([results], finished, coverage)
+
+    @contextmanager
+    def beside(self, version: Version, seconds: float) -> Iterator[Callable[[], Launched] | None]:
+        def result() -> Launched:
+            finished = python.finish(seconds)
+            return self._launched([_read(python.scratch, "results.jsonl")], finished, None)
+
+        python = self.tree.paused.take(self._python._replace(may_write=False), self.stage)
+        with closing(python):
+            with self._watching(version, python.scratch):
+                self._prepare(version, python.scratch)
+                self.tree.workspace.hand_over(python.scratch)
+                answer = python.ask(seconds)
+            yield result if answer == "done" else None
 
     def forked(self, version: Version, seconds: float, kind: str) -> Launched | None:
         """None where only a fresh start gives a result that counts."""
@@ -133,19 +164,19 @@ class _Start:
         return self._launched(results, finished, None) if answer == "done" else None
 
     @property
-    def _variables(self) -> dict[str, str]:
-        return {"PYTHONHASHSEED": str(self.hash_seed)}
+    def _python(self) -> Python:
+        return Python(self.script, self.hash_seed)
 
     def _parent(self, base: Version) -> Resident:
-        workspace = self.tree.workspace
-        cwd = workspace.root / self.stage.folder
-        return workspace.resident(partial(self._prepare, base), cwd, self._variables)
+        def prepare(scratch: Path) -> list[str]:
+            self._prepare(base, scratch)
+            return self._python.arguments(scratch)
 
-    def _prepare(self, version: Version, scratch: Path) -> list[str]:
-        """Returns Python's arguments."""
+        return self.tree.workspace.resident(prepare, self.stage.cwd, self._python.variables)
+
+    def _prepare(self, version: Version, scratch: Path) -> None:
         (scratch / "flags").write_bytes(bytes(len(self._spans(version)) + _OTHER_FLAGS))
         (scratch / "job.json").write_text(json.dumps(self.job))
-        return ["-m", f"_stubwright.{self.script}", str(scratch / "job.json")]
 
     def _spans(self, version: Version) -> dict[str, object]:
         tree = self.tree

@@ -1,6 +1,7 @@
 """How pytest is started for a project, for its tests and for all else that imports it."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from bot.environment.testing import Testing
@@ -33,6 +34,10 @@ class Stage:
     workspace: Workspace
     folder: str  # of the project
     fallback: Fallback = FALLBACKS[0]
+
+    @property
+    def cwd(self) -> Path:
+        return self.workspace.root / self.folder
 
     @property
     def testing(self) -> Testing:

@@ -9,6 +9,7 @@ from bot.change.scaffold import Files, scaffolded
 from bot.environment.workspace import Workspace
 from bot.runs.imports import Imports
 from bot.runs.parents import Parents
+from bot.runs.paused import Paused
 from bot.runs.stage import Stage
 from bot.source import Function, Source, read_file
 from bot.task import FileChange, Patch, Task
@@ -32,6 +33,7 @@ class Tree:
         self.accepted = Version()
         self.imports = Imports(workspace)
         self.parents = Parents()
+        self.paused = Paused()
         self._stages: dict[str, Stage] = {}
         self._originals: dict[str, bytes | None] = {}
         self._shown: Files = {}

@@ -66,12 +66,14 @@ class Command:
             self.stop()
             raise
 
-    def wait(self) -> Finished:
+    def wait(self, limit: float | None = None) -> Finished:
+        """With a `limit`, its time counts from now, and it is stopped after so many seconds."""
+        started = self._started if limit is None else time.monotonic()
         try:
-            output = self.read(self._order.seconds + _GRACE)
+            output = self.read(self._order.seconds + _GRACE if limit is None else limit)
         finally:
             outcome = self.stop()
-        seconds = time.monotonic() - self._started
+        seconds = time.monotonic() - started
         text = output[: self._most].decode(errors="replace")
         kind, _, detail = outcome.partition(" ")
         if len(output) > self._most:

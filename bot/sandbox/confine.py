@@ -57,8 +57,7 @@ class Sandbox:
         It can write the folders in `owned` too, which must belong to its `owner`.
         """
         uid = self.owner(read)
-        if self.uid:
-            folders.change("chown", f"{uid or 0}:{uid or 0}", *write)
+        self.hand_over(write, uid)
         order = Order(
             argv=[os.fspath(argument) for argument in argv],
             env=dict(env),
@@ -82,6 +81,10 @@ class Sandbox:
         # We never change a person's permissions: what a new uid could not reach, ours reads.
         reachable = self.uid and all(folders.open_to_all(p, self.home) for p in (self.home, *read))
         return self.uid if reachable else None
+
+    def hand_over(self, trees: Sequence[Path], owner: int | None) -> None:
+        if self.uid:
+            folders.change("chown", f"{owner or 0}:{owner or 0}", *trees)
 
     def seal(self, *paths: Path) -> None:
         """Make trees readable for later commands, and ours alone to change."""

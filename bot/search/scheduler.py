@@ -7,11 +7,13 @@ from dataclasses import replace
 from bot.budget import Budget
 from bot.change.indent import indent
 from bot.errors import EngineError, StubwrightError
+from bot.judge.conduct import expect_inspecting
 from bot.judge.screening import screened
 from bot.judge.trials import Trial
 from bot.judge.unchecked import with_unchecked
-from bot.judge.verdict import Judged, held_up, judge
+from bot.judge.verdict import Judged, expect_judging, held_up, judge
 from bot.judge.workbench import Workbench
+from bot.runs.bodies import BodyRunner
 from bot.runs.suite import Suite
 from bot.search.joint import JointSearch
 from bot.search.rewriting import RewriteSearch
@@ -50,6 +52,8 @@ class Scheduler:
             proposal = earlier[task.key].proposal if task.key in earlier else proposal
             self._pending[task.key] = Work(task, suite, proposal)
         self._settle_the_impossible()
+        if self._pending:
+            self._get_ready(self._next())
         settings, total = self._studio.settings, self._studio.total
         while (
             self._pending and total.left > min(settings.time_limit, total.seconds) * _SHORTEST_TURN
@@ -71,6 +75,14 @@ class Scheduler:
             return first
         stubs = (work for work in pending if work.task.goal is Goal.IMPLEMENT)
         return next((work for work in stubs if work.suite.reaching(work.task)), first)
+
+    def _get_ready(self, work: Work) -> None:
+        """What the first function will need starts while the model loads."""
+        task, tree, studio = work.task, work.suite.tree, self._studio
+        if task.goal is Goal.IMPLEMENT and not task.is_statement:
+            if len(self._change(task)) == 1:
+                expect_inspecting(BodyRunner(tree, task, studio.total, studio.transcript))
+            expect_judging(tree, task)
 
     def _settle_the_impossible(self) -> None:
         """Before any token is spent: does each module import, and could any code pass?"""

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 
 from bot.change.cases import expression
 from bot.source import parse
@@ -13,7 +14,8 @@ Slot = tuple[str, int, int | str]
 Arguments = Mapping[Slot, object]
 
 
-def arguments_of(case: Example) -> dict[Slot, object]:
+@lru_cache(maxsize=1024)
+def arguments_of(case: Example) -> Arguments:
     trees = parse(case.setup), expression(case.call)
     return {slot: value for slot, _, value in _literals(*trees)}
 

@@ -2,8 +2,10 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 from bot.change.cases import input_of, same_result
 from bot.change.edit import locate
@@ -31,25 +33,41 @@ _CASE_SECONDS = 0.05
 _MAX_DIGITS = 6  # nobody checks a longer result by eye
 
 
+@contextmanager
+def behaviour_beside(
+    runner: BodyRunner, candidate: Candidate, domain: Domain, rivals: Sequence[Candidate]
+) -> Iterator[Callable[[], tuple[Example, ...]]]:
+    """Gives what returns `behaviour`, whose search for inputs runs beside the caller's work."""
+    with domain.exploring(candidate, rivals[:MAX_RIVALS]):
+        yield partial(behaviour, runner, candidate, domain, rivals)
+
+
 def behaviour(
     runner: BodyRunner, candidate: Candidate, domain: Domain, rivals: Sequence[Candidate] = ()
 ) -> tuple[Example, ...]:
     """Each row has the candidate's own result, and would count as a person's example."""
     ranked = most_surprising(options(runner, candidate, domain, rivals[:MAX_RIVALS]))
     readable = (row for row in ranked if _reads_back(runner, row))
-    best = list(itertools.islice(readable, MAX_ROWS * 2))
+    rows: list[Example] = []
+    for _ in range(2):  # few fail
+        if len(rows) < MAX_ROWS:
+            rows += _holding(runner, candidate, list(itertools.islice(readable, MAX_ROWS)))
+    return tuple(rows[:MAX_ROWS])
+
+
+def _holding(runner: BodyRunner, candidate: Candidate, best: Sequence[Example]) -> list[Example]:
     # So far the calls have shared a process, and one may have left something for the next.
     alone = runner.run(candidate, best, _seconds(runner)).records if best else ()
     rows = [row for row in map(as_example, best, alone) if row and _reads_back(runner, row)]
     if not rows:
-        return ()
+        return []
     again = runner.run(candidate, rows, _seconds(runner), hash_seed=1).records
     without = runner.run(runner.sentinel, rows, _seconds(runner)).records
-    return tuple(
+    return [
         row
         for row, own, other in zip(rows, again, without, strict=True)
         if own.state == "passed" and other.state == "failed"
-    )[:MAX_ROWS]
+    ]
 
 
 def options(

@@ -1,7 +1,8 @@
 """The inputs that one function is meant for, as far as people's examples and words show."""
 
 import ast
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from bot.change.cases import calls_to, expression, input_of, split_setup
@@ -9,7 +10,7 @@ from bot.change.names import bound_name, free_names, unqualified
 from bot.runs.bodies import BodyRunner
 from bot.task import Candidate, Example
 from bot.testgen.arguments import arguments_of
-from bot.testgen.exploring import Probe, explore
+from bot.testgen.exploring import Probe, explore, exploring
 from bot.testgen.neighbours import mixtures, neighbours
 from bot.testgen.traits import DOUBTFUL, traits_of
 from bot.testgen.wording import Wording
@@ -41,6 +42,7 @@ class Domain:
         shown = {repr(value) for arguments in given for value in arguments.values()}
         self.unshown = set(map(repr, self.wording.values)) - shown  # of the values in the words
         self._given = set(map(input_of, [*examples, *self.examples]))
+        self._begun: dict[tuple[Candidate, ...], Callable[[], list[Probe]]] = {}
 
     def near(self, count: int) -> list[Example]:
         """Inputs that look like the seeds. None may be tried without the sandbox."""
@@ -58,9 +60,19 @@ class Domain:
         return plain[:: max(len(plain) // _ORDINARY, 1)][:_ORDINARY]
 
     def explore(self, candidate: Candidate, rivals: Sequence[Candidate] = ()) -> list[Probe]:
-        runner, hints = self._runner, self.wording.values
-        seconds = min(_EXPLORING_SECONDS, runner.budget.left / 4)
+        if begun := self._begun.pop((candidate, *rivals), None):
+            return begun()
+        runner, seconds, hints = self._runner, self._seconds, self.wording.values
         return explore(runner, candidate, self.seeds, seconds=seconds, rivals=rivals, hints=hints)
+
+    @contextmanager
+    def exploring(self, candidate: Candidate, rivals: Sequence[Candidate]) -> Iterator[None]:
+        """Begin the work of an `explore` that will be called in this context."""
+        runner, seconds, hints = self._runner, self._seconds, self.wording.values
+        with exploring(
+            runner, candidate, self.seeds, seconds=seconds, rivals=rivals, hints=hints
+        ) as self._begun[candidate, *rivals]:
+            yield
 
     def new(self, cases: Iterable[Example]) -> list[Example]:
         """Those that are safe and allowed, and are not people's examples."""
@@ -78,6 +90,10 @@ class Domain:
         """Its traits that the function may not be meant for: nobody showed or named them."""
         own = {name for _, name in traits_of(arguments_of(case)) - self.traits}
         return DOUBTFUL & own - self.wording.traits
+
+    @property
+    def _seconds(self) -> float:
+        return min(_EXPLORING_SECONDS, self._runner.budget.left / 4)
 
     def _hides_result(self, case: Example) -> bool:
         """Whether it shows `f(x).strip()`, where people's examples show `f(x)`."""

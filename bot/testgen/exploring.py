@@ -1,13 +1,14 @@
 """Derive inputs for one function, and see where its rivals answer otherwise."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from bot.change.cases import expression, input_of
 from bot.change.edit import locate
 from bot.change.indent import UNIT, indent
 from bot.runs.bodies import BodyRunner
-from bot.runs.explorer import Search, Variant, search
+from bot.runs.explorer import Explored, Search, Variant, search, searching
 from bot.source import Function
 from bot.task import Candidate, Example, Task
 from bot.testgen.probes import scenario_of
@@ -43,12 +44,47 @@ def explore(
     `hints` are values worth trying. With `strict`, arguments keep to the types that the seeds
     and the annotations show.
     """
-    tree, task, version = runner.tree, runner.task, runner.version(candidate)
-    if not runner.may_explore or task.is_statement:
+    order = _order(runner, candidate, seeds, seconds, rivals, hints, strict)
+    if order is None:
         return []
-    function = locate(tree.source(task.path, version), task)
+    found = search(runner.tree, runner.version(candidate), runner.task.path, order)
+    return _probes(runner, order, rivals, found)
+
+
+@contextmanager
+def exploring(
+    runner: BodyRunner,
+    candidate: Candidate,
+    seeds: Sequence[Example],
+    *,
+    seconds: float,
+    rivals: Sequence[Candidate],
+    hints: Sequence[object],
+) -> Iterator[Callable[[], list[Probe]]]:
+    """As `explore`, beside the caller's work. It gives what waits for the result."""
+    order = _order(runner, candidate, seeds, seconds, rivals, hints, strict=True)
+    if order is None:
+        yield list
+        return
+    with searching(runner.tree, runner.version(candidate), runner.task.path, order) as found:
+        yield lambda: _probes(runner, order, rivals, found())
+
+
+def _order(
+    runner: BodyRunner,
+    candidate: Candidate,
+    seeds: Sequence[Example],
+    seconds: float,
+    rivals: Sequence[Candidate],
+    hints: Sequence[object],
+    strict: bool,
+) -> Search | None:
+    task = runner.task
+    if not runner.may_explore or task.is_statement:
+        return None
+    function = locate(runner.tree.source(task.path, runner.version(candidate)), task)
     steps, imports = as_seeds(seed for seed in seeds if seed.home in ("", task.path))
-    order = Search(
+    return Search(
         *([function.lines], seconds, _CALLS, _PATIENCE, steps, imports),
         hints=[term(expression(repr(hint))) for hint in hints],
         variants=[_variant(task, function, rival) for rival in rivals],
@@ -56,12 +92,18 @@ def explore(
         strict=strict,
         waiting=_WAITING,
     )
-    package = tree.workspace.module_name(task.path).partition(".")[0]
-    span, probes = range(function.lines[0], function.lines[1] + 1), dict[str, Probe]()
-    for record in search(tree, version, task.path, order).probes:
+
+
+def _probes(
+    runner: BodyRunner, order: Search, rivals: Sequence[Candidate], found: Explored
+) -> list[Probe]:
+    package = runner.tree.workspace.module_name(runner.task.path).partition(".")[0]
+    first, last = order.spans[0]
+    probes: dict[str, Probe] = {}
+    for record in found.probes:
         scenario = scenario_of(record, runner.names, [package])
         case = scenario and scenario.example
-        if case and any(line in span for _, line in record.arcs):
+        if case and any(first <= line <= last for _, line in record.arcs):
             differing = {rivals[n]: got for n, got in record.caught.items() if 0 <= n < len(rivals)}
             probe = Probe(
                 case,

@@ -9,6 +9,7 @@ from bot.change.cases import input_of
 from bot.runs.bodies import BodyRunner
 from bot.runs.records import CaseRecord
 from bot.task import Candidate, Example, Mismatch, Origin, Task
+from bot.testgen.branches import takes_every_branch
 from bot.testgen.inputs import derive
 from bot.testgen.seeded_faults import Faults, seed_faults
 
@@ -45,10 +46,11 @@ def select(
     known, dropped = _still_holding(runner, candidate, examples, earlier)
     taken = set(map(input_of, known))
     fresh = [case for case in cases if input_of(case) not in taken]
-    if runner.may_explore and not _UNSTABLE.search(candidate.body):
-        fresh += derive(runner.task, [*known, *fresh], candidate.body)
-    answers = runner.answers(candidate, [*known, *fresh], trace=True)
-    records = dict(zip([*known, *fresh], answers, strict=True))
+    records = _traced(runner, candidate, [*known, *fresh])
+    is_open = not takes_every_branch(runner, candidate, [records[case] for case in known])
+    if is_open and runner.may_explore and not _UNSTABLE.search(candidate.body):
+        derived = derive(runner.task, [*known, *fresh], candidate.body)
+        fresh, records = fresh + derived, records | _traced(runner, candidate, derived)
     fresh = [case for case in fresh if not records[case].blocked_by]
     confirmed = [case for case in fresh if case.has_result and records[case].state == "passed"]
     rest = [case for case in fresh if case not in confirmed]
@@ -122,6 +124,12 @@ def as_example(case: Example, record: CaseRecord) -> Example | None:
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         return None
     return replace(recorded, expected=ast.unparse(tree))
+
+
+def _traced(
+    runner: BodyRunner, candidate: Candidate, cases: Sequence[Example]
+) -> dict[Example, CaseRecord]:
+    return dict(zip(cases, runner.answers(candidate, cases, trace=True), strict=True))
 
 
 def _still_holding(

@@ -18,7 +18,7 @@ from .arcs import Arc
 from .callees import Callees
 from .corpus import ORDINARY, Corpus, Entry
 from .inventing import Inventor
-from .job import Job, describe
+from .job import DONE, Job, describe
 from .picking import Pick, Picker
 from .spelling import Names
 from .staging import staged
@@ -195,7 +195,7 @@ def _no_sleep(_: float) -> None:
 
 
 def main(job: Job) -> None:
-    quiet = os.open(os.devnull, os.O_RDWR)
+    output, quiet = os.dup(1), os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1, 2):
         os.dup2(quiet, descriptor)
     try:
@@ -203,6 +203,8 @@ def main(job: Job) -> None:
     except BaseException as error:
         job.report(import_error=describe(error))
         return
+    os.write(output, DONE)  # from here on, it reads no file that a candidate changes
+    os.close(output)
     warnings.simplefilter("ignore")
     setattr(time, "sleep", _no_sleep)  # noqa: B010
     exploration.run()

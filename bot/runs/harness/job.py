@@ -12,6 +12,7 @@ from typing import Any
 
 from .reach import key_at
 
+DONE, DECLINED = b"\0stubwright done\0", b"\0stubwright declined\0"  # to the standard output
 _SIGNALS = (signal.SIGPROF, signal.SIGALRM)
 
 

@@ -19,11 +19,10 @@ from types import CodeType, FunctionType
 from typing import Any, NoReturn
 
 from . import reach
-from .job import Job
+from .job import DECLINED, DONE, Job
 from .staging import WANTS_DATABASE, database
 from .watching import effect_of
 
-_DONE, _DECLINED = b"\0stubwright done\0", b"\0stubwright declined\0"
 _IMPORTS = (ast.Import, ast.ImportFrom)
 _LAZY = 0x20 | 0x200  # the flags of a generator's code
 
@@ -50,7 +49,7 @@ class Standby:
         modules = [_Module(file) for file in {reach.spans[key][0] for key in reach.stale}]
         enter = _setting_for_children()
         os.read(self._requests, 1)
-        os.write(self._replies, _DONE)  # it is ready
+        os.write(self._replies, DONE)  # it is ready
         for number in itertools.count(1):
             if not os.read(self._requests, 1):
                 break
@@ -63,7 +62,7 @@ class Standby:
                 return self._take_job(folder, modules)
             if status:
                 break
-            os.write(self._replies, _DECLINED if reach.is_unfit() else _DONE)
+            os.write(self._replies, DECLINED if reach.is_unfit() else DONE)
         os._exit(0)
 
     def _take_job(self, folder: str, modules: list[_Module]) -> None:
