@@ -8,8 +8,7 @@ from collections.abc import Mapping
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import Field, SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator
 
 from bot.errors import StubwrightError
 
@@ -35,14 +34,15 @@ _REFUSED_VARIABLES = re.compile(
 _MAX_ENV_BYTES = 100_000
 
 
-class Settings(BaseSettings):
+class Settings(BaseModel):
     """Each field is an action input, a flag and a key in pyproject.toml, in kebab case."""
 
-    model_config = SettingsConfigDict(
+    model_config = ConfigDict(
         alias_generator=lambda name: name.replace("_", "-"),
         populate_by_name=True,
         extra="forbid",
         frozen=True,
+        validate_default=True,
         allow_inf_nan=False,
         coerce_numbers_to_str=False,
         hide_input_in_errors=True,
@@ -123,18 +123,6 @@ class Settings(BaseSettings):
         if isinstance(value, float):  # TOML reads 3.10 as 3.1
             raise ValueError('Input should be in quotes, such as "3.12"')
         return value
-
-    @classmethod
-    def settings_customise_sources(
-        cls,
-        settings_cls: type[BaseSettings],
-        init_settings: PydanticBaseSettingsSource,
-        env_settings: PydanticBaseSettingsSource,
-        dotenv_settings: PydanticBaseSettingsSource,
-        file_secret_settings: PydanticBaseSettingsSource,
-    ) -> tuple[PydanticBaseSettingsSource, ...]:
-        # A stray MODEL or PYTHON in the environment is not a setting.
-        return (init_settings,)
 
 
 NAMES = tuple(name.replace("_", "-") for name in Settings.model_fields)

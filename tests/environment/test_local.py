@@ -68,6 +68,15 @@ def test_the_projects_packages_win_over_ours_and_a_sibling_checkout_is_importabl
         assert "iniconfig" not in space.lent
 
 
+def test_a_lent_pytest_reports_a_failure_in_colour(repo):
+    lay(repo, {"test_a.py": "def test_a():\n    assert [1, 2] == [1, 3]"})
+    with workspace(repo, "test_a.py") as space:
+        finished = run(space, "-m", "pytest", "-vv", "--color=yes", cwd=space.root)
+
+        assert "pytest" in space.lent
+        assert "At index 1 diff: \x1b[" in finished.output
+
+
 def test_the_active_environment_is_used(repo, tmp_path, monkeypatch):
     venv(tmp_path / "elsewhere", {"marker.py": ""})
     monkeypatch.setenv("VIRTUAL_ENV", str(tmp_path / "elsewhere"))

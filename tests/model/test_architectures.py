@@ -48,7 +48,7 @@ class Watched(Draft):
 
     def __init__(self, *arguments):
         super().__init__(*arguments)
-        self.rows, self.crossing = [], None
+        self.request, self.rows, self.crossing = arguments[0], [], None
 
     def extend(self, logprobs):
         self.rows.append(logprobs.copy())
@@ -72,26 +72,30 @@ class Checked:
     def complete(self, request):
         self.drafts = []
         completion = self.engine.complete(request)
-        self._compare(request)
+        self._compare()
         return completion
 
     def stream(self, request, width, parts=None):
         self.drafts = []
         found = list(itertools.islice(self.engine.stream(request, width), parts))
-        self._compare(request)
+        self._compare()
         return found
 
     def _watch(self, *arguments):
         self.drafts.append(Watched(*arguments))
         return self.drafts[-1]
 
-    def _compare(self, request):
+    def _compare(self):
+        for request, drafts in itertools.groupby(self.drafts, lambda draft: draft.request):
+            self._compare_with_plain(request, drafts)
+
+    def _compare_with_plain(self, request, drafts):
         plain, prompt = (
             self.model.plain,
             self.model.prompter.build(request.messages, request.prefill),
         )
         openings = plain.openings(prompt)
-        for draft in self.drafts:
+        for draft in drafts:
             stem = prompt.tokens
             if draft.crossing:
                 stem, logprob = openings[draft.crossing[0]]
@@ -191,6 +195,37 @@ def test_a_stream_agrees_as_samples_take_over_from_others_and_when_it_is_left(ch
 
 
 @every_architecture
+@pytest.mark.parametrize("prefill", PREFILLS[::2])
+def test_an_expected_request_agrees_in_the_batch_of_another(checked, prefill):
+    first, second = ask(n=1, max_tokens=6), ask("Test it.", prefill, temperature=2)
+
+    checked.engine.expect(second)
+    assert len(checked.complete(first).samples) == 1
+    written = [draft.sample() for draft in checked.drafts if draft.request == second]
+    found = checked.complete(replace(second, seconds=5))
+
+    assert [sample.tokens for sample in written] == [4, 4, 4]
+    assert (list(found.samples), found.prompt_tokens, checked.drafts) == (written, 0, [])
+    assert checked.complete(second).prompt_tokens
+
+
+@pytest.mark.parametrize("architecture", ["qwen2"])
+@pytest.mark.parametrize("change", [{"n": 16}, {"about": "a " * 9000}])
+def test_an_expected_request_that_does_not_fit_is_left(checked, change):
+    checked.engine.expect(ask("Test it.", **change))
+
+    assert len(checked.complete(ask()).samples) == len(checked.drafts) == 3
+
+
+@pytest.mark.parametrize("architecture", ["qwen2"])
+def test_an_expected_answer_that_the_time_cut_is_written_again(checked):
+    checked.engine.expect(ask("Test it."))
+    checked.complete(ask(seconds=0))
+
+    assert all(sample.tokens for sample in checked.complete(ask("Test it.")).samples)
+
+
+@every_architecture
 def test_samples_agree_within_a_grammar(checked):
     samples = checked.complete(ask(prefill="Score: ", n=2, grammar="root ::= [0-9]{3}")).samples
 
@@ -270,7 +305,7 @@ def test_the_checkpoint_that_saves_least_makes_room(checked):
     prefix, lengths = Prefix(checked.context), [10, 30, 32, 50, 70]
     assert len(lengths) == MAX_CHECKPOINTS + 1
     for length in lengths:
-        prefix.read([300] * (length - len(prefix.tokens)), predict=False)
+        prefix.read([300] * (length - len(prefix.tokens)), predicted=0)
         prefix.mark()
 
     for asked, kept in [(70, 70), (69, 50), (32, 30), (29, 10), (9, 0)]:

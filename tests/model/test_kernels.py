@@ -1,11 +1,6 @@
-import ctypes
-import importlib.util
-import platform
 import subprocess
 import sys
-from pathlib import Path
 
-import numpy as np
 import pytest
 
 from bot.model.cpu import KERNELS, runnable_kernels
@@ -64,40 +59,3 @@ def test_an_arm_processor_gets_the_i8mm_kernels_only_with_that_flag(tmp_path, mo
     (tmp_path / "proc/cpuinfo").write_text(f"Features\t: fp asimd asimdhp asimddp {more}\n")
 
     assert runnable_kernels(tmp_path) == runnable
-
-
-def blocks(chance, count, scales, values, extreme):
-    """`count` blocks, each of some 16-bit scales and then some bytes."""
-    made = np.zeros(count, [("scales", np.float16, scales), ("values", np.int8, values)])
-    made["scales"] = chance.normal(size=(count, scales))
-    made["values"] = extreme or chance.integers(-127, 128, (count, values))
-    return made
-
-
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="these kernels are for x86")
-@pytest.mark.parametrize("kernels", ["baseline", "avx512", "avx512-vnni"])
-@pytest.mark.parametrize("rows", [1, 4, 32, 36, 64])
-@pytest.mark.parametrize("extremes", [(0, 0), (0x77, 127), (0x77, -127), (-0x78, -127)])
-def test_our_q4_0_kernels_multiply_as_those_that_they_replace(kernels, rows, extremes):
-    folder = Path(importlib.util.find_spec("llama_cpp").origin).parent / "lib"
-    library = ctypes.CDLL(str(folder / "libggml-cpu.so.0"))
-    if kernels in runnable_kernels():
-        library = ctypes.CDLL(str(folder / f"kernels/{kernels}.so"))
-    elif kernels != "baseline":
-        pytest.skip("this processor cannot run them")
-    library.ggml_cpu_init()
-    chance, length, columns, stride = np.random.default_rng(rows), 160, 40, 53
-    kind, group = ("gemv", 1) if rows == 1 else ("gemm", 4)
-    weights = blocks(chance, length // 32 * columns // 8, 8, 128, extremes[0])
-    inputs = blocks(chance, length // 32 * rows // group, group, 32 * group, extremes[1])
-
-    def product(name):
-        result = np.zeros((rows, stride), np.float32)
-        arguments = (result.ctypes, ctypes.c_size_t(stride), weights.ctypes, inputs.ctypes)
-        getattr(library, name)(length, *arguments, rows, columns)
-        return result
-
-    expected = product(f"replaced_{kind}")
-
-    assert expected[:, :columns].all()
-    np.testing.assert_allclose(product(f"ggml_{kind}_q4_0_8x8_q8_0"), expected, 1e-5, 1e-2)

@@ -53,7 +53,7 @@ def opened(n, temperature, seed, sureness, max_tokens=40):
     request = Complete((), "", n, temperature, max_tokens, "ka", seed, None)
     drafts = [Draft(request, index, VOCABULARY) for index in range(n)]
     for draft in drafts:
-        draft.position = len(PROMPT)
+        draft.prompt, draft.position = PROMPT, len(PROMPT)
         draft.extend(odds(PROMPT, sureness))
     return drafts
 
@@ -61,7 +61,7 @@ def opened(n, temperature, seed, sureness, max_tokens=40):
 def decode(drafts, sureness):
     cache = Cache(sureness)
     while running := {i: draft for i, draft in enumerate(drafts) if not draft.over}:
-        step(cache, running, PROMPT)
+        step(cache, running)
     return cache
 
 

@@ -67,6 +67,14 @@ def test_a_crash_on_input_that_looks_valid_is_shown(project):
     assert "longest_word('')" not in [row["call"] for row in task["behaviour"]]
 
 
+def test_a_module_that_writes_beside_itself_on_import_has_rows_too(project):
+    project.write("text.py", f'    open(__file__ + ".log", "w").close()\n{LONGEST}')
+    body = "return max(sentence.split(), key=len, default='')"
+    (outcome,) = project.fill({"longest_word": [body]}).outcomes
+
+    assert len(outcome.behaviour) == 5
+
+
 def test_a_row_does_not_show_what_an_earlier_call_left_behind(project):
     project.write("tally.py", "seen = {}\n")
     project.write(
