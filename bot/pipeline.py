@@ -83,8 +83,9 @@ def run(
     if not request.has_work:
         return result
     with ExitStack() as stack:
-        if not (open_model or earlier):
-            open_model = stack.enter_context(models.early_opener(settings, request))
+        has_stubs = any(task.goal is Goal.IMPLEMENT for task in request.tasks)
+        if has_stubs and not (open_model or earlier):  # any other request may need no model
+            open_model = stack.enter_context(models.early_opener(settings))
         team = _Models(settings, progress, open_model or models.opener(settings), stack, earlier)
         model = None if earlier else team.main
         studio = Studio(settings, total, model, team.critic, progress, Transcript(transcript))

@@ -18,7 +18,7 @@ from bot.settings import Settings
 OpenModel = Callable[[str, Progress], Model]
 
 # They cannot change an answer.
-_ABOVE_THE_PIPELINE = ("bench", "github", "report", "cli.py")
+_ABOVE_THE_PIPELINE = ("bench", "github", "report", "cli")
 
 
 def identify(

@@ -7,7 +7,7 @@ import sys
 import tempfile
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from types import MappingProxyType
 from typing import Self
@@ -73,6 +73,7 @@ class Workspace:
         self.paths = tuple(paths)
         self._env = settings.env
         self._residents: list[Resident] = []
+        self._ending = ExitStack()
         self._testing: dict[str, Testing] = {}
         try:
             self._home = Path(tempfile.mkdtemp(prefix="stubwright-")).resolve()
@@ -81,6 +82,7 @@ class Workspace:
         self._remove = weakref.finalize(self, folders.remove, self._home)
         try:
             self._sandbox = Sandbox(self._home, confined=sandboxed)
+            self._ending.callback(self._sandbox.keep_ready, 0)
             progress.step("Copying the repository")
             environment = Environment(
                 repository.resolve(), self._sandbox, progress, seconds, replaced or {}
@@ -106,6 +108,7 @@ class Workspace:
     def close(self) -> None:
         for resident in self._residents:
             resident.close()
+        self._ending.close()
         folders.remove(self._home)
         self._remove.detach()  # only now: if we were interrupted, it finishes the job at exit
 
@@ -207,6 +210,9 @@ class Workspace:
     def hand_over(self, scratch: Path) -> None:
         """Let a command that has already started write the files that we put there since."""
         self._sandbox.hand_over([scratch], self._sandbox.owner(self._readable))
+
+    def expect_commands(self, count: int) -> None:
+        self._sandbox.keep_ready(count)
 
     def tool(
         self,

@@ -32,7 +32,7 @@ from bot.testgen.selection import Selection, select, share_out
 
 MAX_TRIES = 3  # of acceptance, which is the slow part
 _ACCEPTANCE = (Python("reporter", hash_seed=1), Python("reporter"))
-_ROWS = (Python("explore", may_write=False), Python("variants"))
+_ROWS = (Python("explore", may_write=False),)
 
 Rows = Callable[[], tuple[Example, ...]]
 

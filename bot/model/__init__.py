@@ -14,7 +14,6 @@ from bot.model.store import Entry, at_hand, catalogue, obtain
 from bot.model.wire import Complete
 from bot.progress import Progress
 from bot.settings import Settings, is_url
-from bot.task import Goal, Request
 
 __all__ = [
     "Entry",
@@ -54,17 +53,11 @@ def opener(settings: Settings) -> Callable[[str, Progress], Model]:
 
 
 @contextmanager
-def early_opener(
-    settings: Settings, request: Request
-) -> Iterator[Callable[[str, Progress], Model]]:
-    """As `opener`, but a model that is on disk loads from now on, beside the caller's work.
-
-    That is only for a request with stubs. Any other may need no model.
-    """
-    has_stubs = any(task.goal is Goal.IMPLEMENT for task in request.tasks)
+def early_opener(settings: Settings) -> Iterator[Callable[[str, Progress], Model]]:
+    """As `opener`, but a model that is on disk loads from now on, beside the caller's work."""
     open_later, loading = opener(settings), dict[str, LocalModel]()
     with suppress(StubwrightError):  # it is raised again if the model is needed
-        if has_stubs and (file := at_hand(settings.model)):
+        if file := at_hand(settings.model):
             check_cpu()
             loading[settings.model] = LocalModel(file.name, file.path)
 

@@ -46,9 +46,12 @@ class Launched:
         for line in self.lines:
             with suppress(ValidationError):
                 record = kind.model_validate_json(line)
-                if isinstance(record, CheckRecord):
-                    record = record.model_copy(update={"blocked_by": record.reached - self.watched})
-                yield record
+                yield self.with_blockers(record)
+
+    def with_blockers(self, record: R) -> R:
+        if not isinstance(record, CheckRecord):
+            return record
+        return record.model_copy(update={"blocked_by": record.reached - self.watched})
 
     @property
     def ending(self) -> str:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from bot.environment.resident import Resident
 from bot.runs.stage import Stage
 
-Script = Literal["audit", "cases", "effects", "explore", "reporter", "script", "variants"]
+Script = Literal["audit", "cases", "effects", "explore", "reporter", "script"]
 
 # The slowest to import of those that the harness uses.
 _STANDARD = ("ast", "dataclasses", "hashlib", "inspect", "json", "runpy", "signal", "typing")

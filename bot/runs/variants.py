@@ -1,4 +1,4 @@
-"""Try many variants of one site in one start of the sandbox."""
+"""Try many variants of one site in one run."""
 
 import ast
 from collections.abc import Sequence
@@ -54,6 +54,7 @@ def sift(
         "above": "".join(source.lines[: first - 1]),
         "below": "".join(source.lines[last:]),
         "owner": task.owner.rpartition(".")[2],
+        "margin": prefix,
         "is_statement": task.is_statement,
         "imports": [ast.unparse(node) for e in required for node in split_setup(e)[0]],
         "variants": [
@@ -65,14 +66,19 @@ def sift(
         "seconds": each,
         "trace": (file_of(tree, task.path), first, last) if trace else None,
     }
-    stage, seconds = tree.stage_for(task.path), max(seconds, 0.1)
     run = launch(
-        tree, version, "variants", job, stage=stage, path=task.path, watch=(), seconds=seconds
+        *(tree, version, "cases", job),
+        stage=tree.stage_for(task.path),
+        path=task.path,
+        watch=[task, *runner.others],
+        seconds=max(seconds, 0.1),
+        kind=task.path,
     )
     found = {record.variant: record.answers for record in run.records(VariantRecord)}
+    before = (run.with_blockers(record) for record in found.get(0, ()))
     count = len(required)
     return Sifted(
-        found.get(0, ())[count:],
+        list(before)[count:],
         {
             variant: found[number][count:]
             for number, variant in enumerate(variants, 1)

@@ -32,16 +32,14 @@ class Finished:
     seconds: float
 
 
-class Command:
-    """Starts at once. `most` bounds the output that is read at a time."""
+class Warden:
+    """Its process starts at once, and waits for an order."""
 
-    def __init__(self, order: Order, most: int) -> None:
-        self._order, self._most, self._started = order, most, time.monotonic()
-        self._outcome: str | None = None
+    def __init__(self) -> None:
         reader, writer = os.pipe()
         self._report = open(reader, "rb", buffering=0)  # noqa: SIM115 (closed by `stop`)
         try:
-            self._warden = subprocess.Popen(
+            self._process = subprocess.Popen(
                 [sys.executable, "-ISc", _START, str(Path(__file__).parents[1]), str(writer)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -53,15 +51,37 @@ class Command:
             )
         finally:
             os.close(writer)
-        assert self._warden.stdin is not None
-        assert self._warden.stdout is not None
-        self._orders, self._output = self._warden.stdin, self._warden.stdout
+        assert self._process.stdin is not None
+        assert self._process.stdout is not None
+        self.orders, self.output = self._process.stdin, self._process.stdout
+
+    def stop(self) -> str:
+        """Returns its report."""
+        with suppress(BrokenPipeError):
+            self.orders.close()
+        self._process.terminate()  # in case a fork of ours holds its input open
+        self.output.close()
+        with self._report, selectors.DefaultSelector() as selector:
+            selector.register(self._report, selectors.EVENT_READ)
+            outcome = self._report.read(4096) if selector.select(_GRACE) else b"stopped time"
+        self._process.kill()
+        self._process.wait()
+        return outcome.decode(errors="replace")
+
+
+class Command:
+    """Starts at once. `most` bounds the output that is read at a time."""
+
+    def __init__(self, warden: Warden, order: Order, most: int) -> None:
+        self._order, self._most, self._started = order, most, time.monotonic()
+        self._outcome: str | None = None
+        self._warden, self._output = warden, warden.output
         try:
             if order.uid is not None:
                 os.fchown(self._output.fileno(), order.uid, order.uid)  # for /dev/stdout
             with suppress(BrokenPipeError):
-                self._orders.write(marshal.dumps(tuple(order)))
-                self._orders.flush()
+                warden.orders.write(marshal.dumps(tuple(order)))
+                warden.orders.flush()
         except BaseException:
             self.stop()
             raise
@@ -103,16 +123,7 @@ class Command:
     def stop(self) -> str:
         """End it and all that it started. Returns the warden's report."""
         if self._outcome is None:
-            with suppress(BrokenPipeError):
-                self._orders.close()
-            self._warden.terminate()  # in case a fork of ours holds its input open
-            self._output.close()
-            with self._report, selectors.DefaultSelector() as selector:
-                selector.register(self._report, selectors.EVENT_READ)
-                outcome = self._report.read(4096) if selector.select(_GRACE) else b"stopped time"
-                self._outcome = outcome.decode(errors="replace")
-            self._warden.kill()
-            self._warden.wait()
+            self._outcome = self._warden.stop()
         return self._outcome
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bot.errors import StubwrightError
 from bot.sandbox import folders, kernel, landlock
-from bot.sandbox.command import Command
+from bot.sandbox.command import Command, Warden
 from bot.sandbox.order import Order
 
 
@@ -30,6 +30,7 @@ class Sandbox:
 
     def __init__(self, home: Path, *, confined: bool = True) -> None:
         self.home = home
+        self._spare: list[Warden] = []
         self.abi = _require_landlock() if confined else 0
         self.uid = _spare_uid() if confined and os.geteuid() == 0 else None
         if self.uid is not None:
@@ -74,7 +75,13 @@ class Sandbox:
             file_size=limits.file_size,
             disk=limits.disk,
         )
-        return Command(order, limits.output)
+        return Command(self._spare.pop(0) if self._spare else Warden(), order, limits.output)
+
+    def keep_ready(self, count: int) -> None:
+        """Have so many wardens wait for commands. A warden starts more slowly than ruff runs."""
+        while len(self._spare) > count:
+            self._spare.pop().stop()
+        self._spare += (Warden() for _ in range(count - len(self._spare)))
 
     def owner(self, read: Sequence[Path]) -> int | None:
         """The uid of a command that reads these paths. None if it keeps ours."""

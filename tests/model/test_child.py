@@ -6,13 +6,11 @@ import subprocess
 import sys
 import threading
 from contextlib import closing
-from dataclasses import replace
 
 import psutil
 import pytest
 
 from bot.errors import Cancelled, EngineError, StubwrightError
-from bot.intake import scan
 from bot.model import early_opener, local, open_model
 from bot.progress import Silent
 from bot.settings import Settings
@@ -141,24 +139,10 @@ def test_a_truncated_model_is_a_clear_error(tiny_file, tmp_path):
         open_model(str(tmp_path / "half.gguf"), Silent())
 
 
-@pytest.fixture
-def stubbed(tmp_path):
-    (tmp_path / "m.py").write_text('def double(n):\n    """double(2) -> 4"""\n')
-    return scan(tmp_path)
-
-
-def test_a_request_without_stubs_loads_no_model_ahead(tiny_file, stubbed):
-    before = set(psutil.Process().children())
-    with early_opener(Settings(model=str(tiny_file)), replace(stubbed, tasks=())):
-        assert set(psutil.Process().children()) == before
-
-
 @pytest.mark.parametrize("is_needed", [True, False])
-def test_a_model_on_disk_loads_before_it_is_asked_for_and_is_not_left_behind(
-    tiny_file, stubbed, is_needed
-):
+def test_a_model_on_disk_loads_before_it_is_asked_for_and_is_not_left_behind(tiny_file, is_needed):
     before = set(psutil.Process().children())
-    with early_opener(Settings(model=str(tiny_file)), stubbed) as open_it:
+    with early_opener(Settings(model=str(tiny_file))) as open_it:
         (engine,) = set(psutil.Process().children()) - before
         if is_needed:
             with closing(open_it(str(tiny_file), Silent())) as model:
@@ -167,8 +151,8 @@ def test_a_model_on_disk_loads_before_it_is_asked_for_and_is_not_left_behind(
     assert not engine.is_running()
 
 
-def test_a_bad_model_file_is_an_error_only_once_it_is_asked_for(tmp_path, stubbed):
+def test_a_bad_model_file_is_an_error_only_once_it_is_asked_for(tmp_path):
     (path := tmp_path / "text.gguf").write_text("words")
-    early = early_opener(Settings(model=str(path)), stubbed)
+    early = early_opener(Settings(model=str(path)))
     with early as open_it, pytest.raises(StubwrightError, match="not in the GGUF format"):
         open_it(str(path), Silent())

@@ -15,6 +15,7 @@ LOOP = "for i in range(x):\n    x += i\nreturn x"
         (FORK, [1, 0], True),
         (FORK, [1, 2], False),
         (FORK, [1, None], False),
+        ("y = x\nif y:\n    return 1\nelse:\n    return 0", [1], False),
         (LOOP, [2], True),
         (LOOP, [0], False),
         ("if x > 0: return 1\nreturn 0", [1, 0], False),

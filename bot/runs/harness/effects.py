@@ -18,7 +18,7 @@ from functools import partial
 from types import FrameType
 from typing import Any
 
-from .cases import _evaluate, names_for
+from .calling import _evaluate, names_for
 from .job import Job, Timeout, describe, time_limit
 from .portraying import portrait
 from .raising import raised_in

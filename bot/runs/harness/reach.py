@@ -104,7 +104,7 @@ def compiled(text: bytes, file: str) -> CodeType:
             calls += "\nif 0: __class__" * (key in _order["stale"])
             for call in ast.parse(calls).body:
                 for part in ast.walk(call):
-                    ast.copy_location(part, node.body[-1])
+                    ast.copy_location(part, node)  # so that no line of the body seems to run
                 node.body.insert(int(ast.get_docstring(node) is not None), call)
     code: CodeType = compile(tree, file, "exec", dont_inherit=True)
     return code

@@ -1,8 +1,9 @@
-"""Import a module once, then try many variants of one site, each in a forked process."""
+"""Try many variants of one site, each in a forked process."""
 
 from __future__ import annotations
 
 import contextlib
+import gc
 import importlib
 import os
 import sys
@@ -12,26 +13,27 @@ from importlib.machinery import SourceFileLoader
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from .cases import compiled, names_for, run_case, trace
+from .calling import compiled, names_for, run_case, trace
 from .job import Job, Timeout, set_timers, time_limit
 from .reach import take_reached
-from .staging import forked, staged
+from .staging import forked
 from .swapping import living, recompiled
 
 _IMPORT_SECONDS = 10
 _PATIENCE = 10
 
 
-def main(job: Job) -> None:
+def try_variants(job: Job, module: ModuleType) -> None:
     spec = job.spec
-    module = importlib.import_module(spec["module"])
     for statement in spec["imports"]:
         with contextlib.suppress(Exception):
             exec(statement, {})
     for case in spec["cases"]:
         with contextlib.suppress(Exception):
             compiled(case["setup"], case["call"])  # once for all the forks
+    gc.unfreeze()  # or it would not list what a parent has loaded
     live = [f for f in living(module) if spec["first"] <= f.__code__.co_firstlineno <= spec["last"]]
+    gc.freeze()
     for index in range(len(spec["variants"])):
         forked(partial(_try, job, index, module, live))
 
@@ -63,7 +65,7 @@ def _answers(job: Job, module: ModuleType, is_old: bool) -> Iterator[dict[str, A
             set_timers(0)
             record = {"state": "timeout"}
         sys.settrace(None)
-        traced = {"arcs": sorted(arcs), "blocked_by": take_reached()} if span else {}
+        traced = {"arcs": sorted(arcs), "reached": take_reached()} if span else {}
         yield {"index": index, **record, **traced}
         timeouts += record["state"] in ("timeout", "fault")
         has_failed = index < job.spec["required"] and record["state"] != "passed"
@@ -76,7 +78,10 @@ def _swap(
 ) -> bool:
     if not live or spec["is_statement"]:
         return False
-    pairs = recompiled(variant["text"], spec["owner"], live)
+    # A body can take another's place only if both have the cell for `super()`.
+    has_cell = any("__class__" in function.__code__.co_freevars for function in live)
+    cell = f"\n{spec['margin']}if 0: __class__" * has_cell
+    pairs = recompiled(variant["text"] + cell, spec["owner"], live)
     if len(pairs) < len(live):
         return False
     for function, code in pairs:
@@ -102,7 +107,3 @@ def _import_again(spec: dict[str, Any], variant: dict[str, str]) -> ModuleType:
     for name in [name for name in sys.modules if name.partition(".")[0] == top]:
         del sys.modules[name]
     return importlib.import_module(spec["module"])
-
-
-if __name__ == "__main__":
-    staged(Job(), main)
