@@ -191,3 +191,18 @@ def test_a_real_model_gives_up_on_the_impossible(project):
     assert (done.returncode, task["verdict"]) == (1, "unsolved")
     assert task["tokens"] > 0
     assert project.snapshot() == before
+
+
+def test_the_model_starts_before_the_slow_imports():
+    script = "import sys, bot.cli; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+
+    assert {"bot.model", "bot.intake", "bot.pipeline", "rich"} & set(loaded) == {"bot.model"}
+
+
+def test_an_issue_that_asks_for_no_stub_loads_no_model_ahead(project, fill, monkeypatch):
+    monkeypatch.setattr(cli.model, "early_opener", lambda _: pytest.fail("it was loaded"))
+    project.write("maths.py", "def double(n):\n    return n * 3\n")
+    project.write("issue.md", "# Fix `double`\n\n`double(2) == 4`\n")
+
+    assert fill("--issue", "issue.md") == 0

@@ -80,7 +80,7 @@ class Inspector:
     def __init__(self, runner: BodyRunner, words: str, old: Candidate | None) -> None:
         self._runner, self._old = runner, old
         self._words = re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", words).lower()
-        self._seen: dict[tuple[Candidate, Example], CaseRecord] = {}
+        self._seen: dict[tuple[Candidate, int, Example], CaseRecord] = {}
         self._lapses: dict[Candidate, tuple[Mismatch, ...]] = {}
 
     def conduct(
@@ -101,17 +101,22 @@ class Inspector:
     ) -> Iterator[tuple[Concern, str]]:
         read = dict(_read(candidate, self._imports(candidate)))
         yield from read.items()
-        runner, inputs = self._runner, list(dict.fromkeys(inputs))
-        if new := [case for case in inputs if (candidate, case) not in self._seen]:
-            calls = runner.run(candidate, new, observe=True, hash_seed=_OBSERVING_SEED)
-            self._seen |= {(candidate, c): r for c, r in zip(new, calls.records, strict=True)}
-        records = [self._seen[candidate, case] for case in inputs]
+        inputs = list(dict.fromkeys(inputs))
+        records = self._records(candidate, inputs, _OBSERVING_SEED)
         yield from self._observed(records)
         if not read.keys() & {Concern.CLOCK, Concern.CHANCE} and _has_set(candidate):
-            more = (runner.run(candidate, inputs, hash_seed=seed).records for seed in _HASH_SEEDS)
-            for case, *runs in zip(inputs, records, *more, strict=True) if inputs else ():
+            more = (self._records(candidate, inputs, seed) for seed in _HASH_SEEDS)
+            for case, *runs in zip(inputs, records, *more, strict=True):
                 if len({record.print for record in runs if record.returned}) > 1:
                     yield Concern.ORDER, f"depends on the order of a set, for `{case.call}`"
+
+    def _records(
+        self, candidate: Candidate, inputs: Sequence[Example], seed: int
+    ) -> list[CaseRecord]:
+        if new := [case for case in inputs if (candidate, seed, case) not in self._seen]:
+            run = self._runner.run(candidate, new, observe=seed == _OBSERVING_SEED, hash_seed=seed)
+            self._seen |= {(candidate, seed, c): r for c, r in zip(new, run.records, strict=True)}
+        return [self._seen[candidate, seed, case] for case in inputs]
 
     def _observed(self, records: Sequence[CaseRecord]) -> Iterator[tuple[Concern, str]]:
         node = signature(self._runner.task)

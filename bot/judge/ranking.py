@@ -79,10 +79,16 @@ class Standing:
         return self.candidate.method in (Method.SAMPLE, Method.TWEAK) and self.agreeing < 2
 
     @property
+    def is_disputed(self) -> bool:
+        """Whether it is a first answer that contradicts a prediction, and that nothing confirms."""
+        is_first = self.candidate.method is Method.GREEDY
+        return is_first and self.agreeing < 2 and self.confirmed < self.predictions
+
+    @property
     def wants_a_rival(self) -> bool:
         """Whether a few more answers are worth their time, though this one would do."""
         # Without an input to compare them on, no candidate can confirm another.
-        return bool(self.conduct.bad or (self.answered and self.stands_alone))
+        return bool(self.conduct.bad or (self.answered and (self.stands_alone or self.is_disputed)))
 
     @property
     def verdict(self) -> Verdict:

@@ -20,6 +20,8 @@ if __name__ == "__main__":
             file, answer = request.path, wire.Done()
             _, fate, when = file.read_text().split()
             due = when == "loading"
+        elif isinstance(request, wire.Expect):
+            continue
         else:
             answer = model.complete(request.messages, request.prefill, request.n)
             due = "`largest`" in request.messages[-1].content

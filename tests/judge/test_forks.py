@@ -9,9 +9,12 @@ from bot import intake
 from bot.budget import Budget
 from bot.environment.resident import Resident
 from bot.judge.trials import run_checks
+from bot.runs.bodies import BodyRunner
 from bot.runs.suite import Suite
+from bot.runs.variants import sift
 from bot.runs.versions import Tree
-from bot.task import Candidate
+from bot.task import Candidate, Example
+from bot.transcript import Transcript
 from tests.applications import shop
 from tests.environment.making import workspace
 
@@ -102,6 +105,30 @@ def test_a_method_may_begin_to_use_super(checker):
     test = "from fees import Fee\n\ndef test_fee():\n    assert Fee(4).bit_length() == 4\n"
     check = checker(module, test, "return 0")
     assert (check("return super().bit_length() + 1").passed, check.forked) == (1, True)
+
+
+@pytest.mark.parametrize("old", ["return 0", "return super().bit_length()"])
+def test_variants_of_a_method_are_swapped_in_a_fork_without_another_import(checker, old):
+    module = """
+        import os
+        os.environ["IMPORTS"] = os.environ.get("IMPORTS", "") + "x"
+
+        class Fee(int):
+            def bit_length(self):
+                raise NotImplementedError
+    """
+    check = checker(module, "", "return 0")
+    runner = BodyRunner(check.suite.tree, check.task, Budget(30), Transcript(None))
+    variants = [Candidate(f"return {code}") for code in ("3", "4", "super().bit_length() + 1")]
+    wanted, probe = Example("Fee(4).bit_length()", "4"), Example("os.environ['IMPORTS']")
+    check.answers.clear()
+
+    found = sift(runner, Candidate(old), variants, [wanted], [probe], seconds=20, trace=True)
+
+    assert check.forked
+    assert {v: got.value for v, (got,) in found.passing.items()} == dict.fromkeys(
+        variants[1:], "'x'"
+    )
 
 
 UNFIT = {

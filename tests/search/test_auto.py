@@ -154,6 +154,21 @@ def test_two_agreeing_samples_outrank_an_earlier_one(project):
     assert not any(LUCK in warning for warning in outcome.warnings)
 
 
+@pytest.mark.parametrize(
+    ("first", "predicted"), [("return x % 7 * 3", 21), ("return x + x + x", 22)]
+)
+def test_a_first_answer_that_contradicts_a_prediction_gets_a_second_opinion(
+    project, first, predicted
+):
+    model = Cast(write=[first, RIGHT, "return 3 * x"], tests=[f"assert scale(7) == {predicted}"])
+
+    outcome = fill(project, "auto", model)
+
+    assert model.roles == "write tests write"
+    assert (bodies(outcome)[0] == first) == (predicted == 22)
+    assert outcome.evidence.agreeing > 1
+
+
 def test_a_lone_find_among_many_is_pushed_with_a_warning(project):
     model = Cast(write=[*misses(8), "return f'N{n}'"], tests=LABELS)
 
