@@ -15,7 +15,6 @@ from bot.judge import verdict
 from bot.runs.marks import marked
 from bot.source import Source
 from bot.testgen import testread
-from bot.testgen.behaviour import behaviour
 from tests.scripted import ScriptedModel
 
 BASE = {"README.md": "A shop.\n", "prices.py": '"""Prices."""\n'}
@@ -123,7 +122,7 @@ class World:
     def result(root, request, settings, progress, bodies=RIGHT, cases=None, **options):
         """The real pipeline's result with a scripted model, made once for each question."""
         files = [(path.relative_to(root), path.read_bytes()) for path in _files(root)]
-        has_rows = verdict.behaviour is behaviour
+        has_rows = bool(verdict._ROWS)
         key = repr((files, request, settings, bodies, cases, options["earlier"], has_rows))
         if key not in _results:
             model = ScriptedModel(bodies, cases)
