@@ -181,10 +181,10 @@ class Conversation:
             "Shorten its docstring or split it."
         )
 
-    def expect(self, question: Question) -> None:
-        """Say that this is likely to be asked after the next question."""
+    def expect(self, question: Question) -> bool:
+        """Say that this follows the next question. Returns whether both are answered at once."""
         turn = self._asked[question.prompt] + 1
-        expect(self._model, self._request(question, _specification(self.brief), turn))
+        return expect(self._model, self._request(question, _specification(self.brief), turn))
 
     def _request(self, question: Question, specification: str, turn: int) -> Complete:
         instruction = render(question.prompt, name=self.task.short_name, **question.values)

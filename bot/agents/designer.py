@@ -37,10 +37,10 @@ def seeds(talk: Conversation) -> list[Example]:
     return _ask(talk, _for_seeds(talk))
 
 
-def expect_seeds(talk: Conversation) -> None:
+def expect_seeds(talk: Conversation) -> bool:
     """Let the model write them beside its next answer, if they are too short to hold that up."""
-    if (question := _for_seeds(talk)).stop == _LINE_END:
-        talk.expect(question)
+    question = _for_seeds(talk)
+    return question.stop == _LINE_END and talk.expect(question)
 
 
 def _for_seeds(talk: Conversation) -> Question:

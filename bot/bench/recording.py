@@ -13,7 +13,7 @@ from bot.bench.problem import digest_of
 from bot.bench.provenance import OpenModel
 from bot.budget import Budget, Clock
 from bot.errors import StubwrightError
-from bot.model import Model, hang_of, limits_of, streaming, wire
+from bot.model import Model, expect, hang_of, limits_of, streaming, wire
 from bot.model.wire import Complete
 from bot.progress import Progress
 from bot.task import Completion, Limits, Message
@@ -38,13 +38,14 @@ class Recording:
     def __init__(self, folder: Path, open_model: OpenModel, clock: Clock) -> None:
         self.replays, self.clock = 0, clock
         self._folder, self._open_model = folder, open_model
-        self._known: dict[str, tuple[str, Limits]] = {}
+        self._known: dict[str, tuple[str, Limits, bool]] = {}
 
     def open(self, spec: str, progress: Progress) -> Model:
         """Only the first time is the model loaded before an answer is missing."""
         live = None if spec in self._known else self._open_model(spec, progress)
-        known = self._known.setdefault(spec, (live.name if live else "", limits_of(live)))
-        return _Recorded(self, *known, live, lambda: self._open_model(spec, progress))
+        if live:
+            self._known[spec] = live.name, limits_of(live), hasattr(live, "expect")
+        return _Recorded(self, *self._known[spec], live, lambda: self._open_model(spec, progress))
 
     def read(self, blank: _Tape) -> _Tape:
         try:
@@ -72,11 +73,13 @@ class _Recorded:
         recording: Recording,
         name: str,
         limits: Limits,
+        expects: bool,
         live: Model | None,
         load: Callable[[], Model],
     ) -> None:
         self.name, self.limits, self._clock = name, limits, recording.clock
         self._recording, self._live, self._load = recording, live, load
+        self._expects = expects
 
     @property
     def hang(self) -> str | None:
@@ -102,6 +105,10 @@ class _Recorded:
             yield part
         if tape.end == "open":
             yield from self._go_on(tape.model_copy(update={"request": request}), budget)
+
+    def expect(self, request: Complete) -> bool:
+        """A replay must ask in the same order, so the answer does not wait for a live model."""
+        return self._expects and (not self._live or expect(self._live, request))
 
     def close(self) -> None:
         if self._live:

@@ -53,8 +53,8 @@ class _Timed:
                 return
             yield part
 
-    def expect(self, request: Complete) -> None:
-        expect(self._model, request)
+    def expect(self, request: Complete) -> bool:
+        return expect(self._model, request)
 
     def close(self) -> None:
         self._model.close()

@@ -17,6 +17,7 @@ from bot.testgen.selection import as_example
 MIN_AGREEING = 3
 MIN_CONFIRMED_SHARE = 0.5
 MIN_ANSWERED = 3  # agreement on fewer inputs is too easy
+MIN_CONFIRMED = 2  # predictions that, if none fails, spare a sample a second opinion
 _SLIPS = ("NameError", "UnboundLocalError", "AttributeError", "ImportError", "ModuleNotFoundError")
 
 
@@ -79,16 +80,21 @@ class Standing:
         return self.candidate.method in (Method.SAMPLE, Method.TWEAK) and self.agreeing < 2
 
     @property
-    def is_disputed(self) -> bool:
-        """Whether it is a first answer that contradicts a prediction, and that nothing confirms."""
-        is_first = self.candidate.method is Method.GREEDY
-        return is_first and self.agreeing < 2 and self.confirmed < self.predictions
+    def is_in_doubt(self) -> bool:
+        """Whether no other candidate confirms it, and the predictions do not make up for that."""
+        is_disputed = self.confirmed < self.predictions
+        match self.candidate.method:
+            case Method.GREEDY:
+                return is_disputed and self.agreeing < 2
+            case Method.SAMPLE:
+                return self.stands_alone and (is_disputed or self.confirmed < MIN_CONFIRMED)
+        return self.stands_alone
 
     @property
     def wants_a_rival(self) -> bool:
         """Whether a few more answers are worth their time, though this one would do."""
         # Without an input to compare them on, no candidate can confirm another.
-        return bool(self.conduct.bad or (self.answered and (self.stands_alone or self.is_disputed)))
+        return bool(self.conduct.bad or (self.answered and self.is_in_doubt))
 
     @property
     def verdict(self) -> Verdict:

@@ -28,6 +28,7 @@ from bot.task import (
     Verdict,
 )
 from bot.testgen.behaviour import behaviour, behaviour_beside
+from bot.testgen.seeded_faults import seed_faults
 from bot.testgen.selection import Selection, select, share_out
 
 MAX_TRIES = 3  # of acceptance, which is the slow part
@@ -89,7 +90,9 @@ class _Entry:
         self, standing: Standing, selection: Selection, accepted: Accepted, rows: Rows
     ) -> Outcome:
         bench, task, tests = self.bench, self.bench.task, accepted.tests[self.bench.task]
-        evidence = self._evidence(standing)
+        evidence, faults = self._evidence(standing), selection.faults
+        if any(caught and case not in tests for case, caught in faults.catches.items()):
+            faults = seed_faults(bench.runner, standing.candidate, tests)  # another may catch them
         outcome = Outcome(
             task,
             standing.verdict,
@@ -97,8 +100,8 @@ class _Entry:
             evidence=replace(
                 evidence,
                 disagreement=evidence.disagreement or self._dispute(selection),
-                seeded_faults=selection.faults.seeded if tests else 0,
-                caught_faults=selection.faults.caught_by(tests),
+                seeded_faults=faults.seeded if tests else 0,
+                caught_faults=faults.caught_by(tests),
                 other_tests=accepted.other_tests,
                 contradicted=selection.contradicted,
                 dropped=selection.dropped,

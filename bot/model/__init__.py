@@ -87,10 +87,10 @@ def disclosure(model: Model) -> str | None:
     return getattr(model, "disclosure", None)
 
 
-def expect(model: Model, request: Complete) -> None:
-    """Tell of a request that is likely to follow the next. A model may answer both at once."""
-    if tell := getattr(model, "expect", None):
-        tell(request)
+def expect(model: Model, request: Complete) -> bool:
+    """Tell of a request that will follow the next. Returns whether it answers both at once."""
+    tell = getattr(model, "expect", None)
+    return bool(tell and tell(request))
 
 
 def hang_of(model: Model) -> str | None:

@@ -18,7 +18,7 @@ from bot.model.vocabulary import Vocabulary
 
 MAX_CONTEXT = 8192  # two cores need minutes to read even this many tokens
 MIN_CONTEXT = 2048
-CACHE_BYTES = 1 << 30  # llama.cpp claims the whole key-value cache at the start
+CACHE_BYTES = 1 << 30  # of keys and values, which a plain llama.cpp claims at the start
 STATE_BYTES = 768 << 20  # and a recurrent state for every sequence
 WIDTHS = (16, 8, 4)  # samples at a time; beyond 16, a batch gains nothing
 BATCH = 64
@@ -79,16 +79,17 @@ class Weights:
 
     def vocabulary(self) -> Vocabulary:
         vocab, tokens = self._vocab, range(self.vocabulary_size)
+        pieces = [self._piece(token, special=False) for token in tokens]
         control = {
             self._piece(token, special=True).decode(errors="replace"): token
             for token in tokens
-            if api.llama_vocab_is_control(vocab, token)
+            if not pieces[token] and api.llama_vocab_is_control(vocab, token)
         }
         names = {token: text for text, token in control.items()}
         bos = api.llama_vocab_bos(vocab)
         return Vocabulary(
             tokenise=self._tokenise,
-            pieces=[self._piece(token, special=False) for token in tokens],
+            pieces=pieces,
             control=control,
             ends=frozenset(names) | {t for t in tokens if api.llama_vocab_is_eog(vocab, t)},
             opening=(bos,) if api.llama_vocab_get_add_bos(vocab) else (),

@@ -59,9 +59,10 @@ class LocalModel:
             yield reply
             self._child.send(Next())
 
-    def expect(self, request: Complete) -> None:
+    def expect(self, request: Complete) -> bool:
         request.check()
         self._child.send(Expect(request))
+        return True
 
     def close(self) -> None:
         self._child.close()

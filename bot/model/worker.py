@@ -4,7 +4,6 @@ import os
 import queue
 import threading
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 
 from bot.errors import PromptTooLongError, StubwrightError
 from bot.model import kernels, wire
@@ -31,11 +30,9 @@ def main() -> None:
             match wire.decode(requests.get()):
                 case wire.Load(path):
                     weights = Weights(path)
-                    with ThreadPoolExecutor(1) as beside:  # clearing the cache takes as long
-                        context = beside.submit(Context, weights)
-                        vocabulary = weights.vocabulary()
+                    vocabulary = weights.vocabulary()
                     grammars = Grammars(weights.handle, vocabulary)
-                    engine = Engine(vocabulary, context.result(), grammars)
+                    engine = Engine(vocabulary, Context(weights), grammars)
                     reply(wire.Done())
                 case wire.Complete() as request:
                     stream = iter(())

@@ -1,6 +1,6 @@
 """Run cases on the candidates for one site, with the other sites of its change held fixed."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -30,6 +30,7 @@ class BodyRunner:
     transcript: Transcript
     others: Patch = field(default_factory=dict)
     _answers: dict[tuple[Candidate, Example], CaseRecord] = field(default_factory=dict)
+    _traced: dict[tuple[Candidate, Example], CaseRecord] = field(default_factory=dict)
 
     @cached_property
     def sentinel(self) -> Candidate:
@@ -67,6 +68,7 @@ class BodyRunner:
         trace: bool = False,
         observe: bool = False,
         hash_seed: int = 0,
+        deciding: Collection[Example] = (),
     ) -> Calls:
         return run_examples(
             *(self.tree, self.version(candidate), self.task, cases),
@@ -77,15 +79,17 @@ class BodyRunner:
             observe=observe,
             hash_seed=hash_seed,
             is_patch=True,
+            deciding=deciding,
         )
 
     def answers(
         self, candidate: Candidate, cases: Sequence[Example], *, trace: bool = False
     ) -> list[CaseRecord]:
-        """What a candidate does on each case. Without `trace`, no case is run twice."""
-        if new := [case for case in cases if trace or (candidate, case) not in self._answers]:
+        """What a candidate does on each case. One is run again only for its trace."""
+        known = self._traced if trace else self._answers
+        if new := [case for case in cases if (candidate, case) not in known]:
             found = list(zip(new, self.run(candidate, new, trace=trace).records, strict=True))
-            self._answers |= {(candidate, case): record for case, record in found}
+            known |= {(candidate, case): record for case, record in found}
             got = [Mismatch(str(case), record.got) for case, record in found]
             self.transcript.record("run", function=self.task.key, body=candidate.body, results=got)
-        return [self._answers[candidate, case] for case in cases]
+        return [known[candidate, case] for case in cases]

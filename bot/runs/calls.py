@@ -1,6 +1,6 @@
 """Run examples against one version of a function."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from bot.change.edit import locate
@@ -32,8 +32,9 @@ def run_examples(
     observe: bool = False,
     hash_seed: int = 0,
     is_patch: bool = False,
+    deciding: Collection[Example] = (),
 ) -> Calls:
-    """The examples after a second timeout are not run.
+    """The examples after a second timeout are not run, nor those after a `deciding` one fails.
 
     `is_patch` says that the version is what has been accepted, with new bodies for these sites.
     """
@@ -50,8 +51,9 @@ def run_examples(
     failure = None
     for path in dict.fromkeys([task.path, *(e.home for e in examples if e.home)]):
         own = {n: e for n, e in enumerate(examples) if (e.home or task.path) == path}
+        options = job | {"deciding": [n for n, e in enumerate(own.values()) if e in deciding]}
         calls = _in_module(
-            *(tree, version, path, list(own.values()), job, watch, seconds, hash_seed),
+            *(tree, version, path, list(own.values()), options, watch, seconds, hash_seed),
             may_fork=is_patch and hash_seed in _USUAL_SEEDS,
         )
         failure = failure or calls.import_failure

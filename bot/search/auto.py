@@ -43,11 +43,12 @@ class _Search:
         self._spare = SECOND_OPINION
 
     def run(self) -> None:
+        are_written = designer.expect_seeds(self._talk)  # with the first answer
         for batches in self._rounds():
             self._take(batches)
             if self._can_wait:
                 return
-            if self._wants_tests:
+            if self._wants_tests or (are_written and not self._designs):
                 self._design()
             if self._is_done and not self._has_reached:
                 self._reach()
@@ -80,7 +81,6 @@ class _Search:
 
     def _rounds(self) -> Iterator[Iterable[Batch]]:
         talk = self._talk
-        designer.expect_seeds(talk)
         yield [(1, programmer.write(talk))]
         yield programmer.stream(talk, self._narrow, enough=EARLY)
         # Once only: a repair mends slips, but a small model mostly copies a wrong method.

@@ -18,7 +18,7 @@ def unreached(runner: BodyRunner, candidate: Candidate, domain: Domain) -> str |
     lines = {node.lineno for node in firsts if not isinstance(node, ast.Raise)}
     if not (lines and runner.may_explore):
         return None
-    records = runner.run(candidate, [*domain.examples, *domain.cases], trace=True).records
+    records = runner.answers(candidate, [*domain.examples, *domain.cases], trace=True)
     lines -= {function.lines[0] + line for record in records for _, line in record.arcs}
     if lines:
         lines -= {line for probe in domain.explore(candidate) for _, line in probe.arcs}

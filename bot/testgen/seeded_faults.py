@@ -25,15 +25,26 @@ class Faults:
         return len({fault for test in tests for fault in self.catches.get(test, ())})
 
 
-def seed_faults(runner: BodyRunner, candidate: Candidate, cases: Sequence[Example]) -> Faults:
-    """`cases` pass on the candidate. After two timeouts, later ones are not tried on a fault."""
+def seed_faults(
+    runner: BodyRunner,
+    candidate: Candidate,
+    tests: Sequence[Example],
+    spare: Sequence[Example] = (),
+) -> Faults:
+    """All cases pass on the candidate. A fault meets no more once a test has caught it.
+
+    Nor does it after two timeouts.
+    """
+    cases = list(dict.fromkeys([*tests, *spare]))
     budget = runner.budget.part(min(runner.budget.left * TIME_SHARE, MAX_SECONDS))
 
     def run(body: str, cases: Sequence[Example], limit: float) -> Mapping[Example, CaseRecord]:
         if not budget.left:
             return {}
         try:
-            calls = runner.run(replace(candidate, body=body), cases, budget.left, each=limit)
+            code = replace(candidate, body=body)
+            deciding = () if code == candidate else tests
+            calls = runner.run(code, cases, budget.left, each=limit, deciding=deciding)
         except (SyntaxError, SourceError):
             return {}
         if calls.import_failure or not budget.left:

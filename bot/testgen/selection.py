@@ -55,7 +55,7 @@ def select(
     confirmed = [case for case in fresh if case.has_result and records[case].state == "passed"]
     rest = [case for case in fresh if case not in confirmed]
     tests = with_predictions(known, confirmed, records)
-    faults = seed_faults(runner, candidate, list(dict.fromkeys([*tests, *confirmed])))
+    faults = seed_faults(runner, candidate, tests, confirmed)
     chosen = strengthened(tests, confirmed, faults)
     peoples = [test for test in chosen if test.origin is Origin.PERSON]
     return Selection(

@@ -76,6 +76,19 @@ def test_a_result_that_the_designer_disputes_is_not_pinned(project):
     assert "they catch 0 of 2 seeded faults" in summary(result)
 
 
+def test_a_prediction_gets_the_credit_where_the_example_is_not_committed(project):
+    project.write("m.py", ADULT)
+    project.write("pytest.ini", "[pytest]\naddopts = --doctest-modules\n")
+
+    result = project.fill(
+        {"is_adult": ["return not age < 18"]}, {"is_adult": ["is_adult(50) == True"]}
+    )
+
+    (outcome,) = result.outcomes
+    assert list(map(str, outcome.tests)) == ["is_adult(50) == True"]
+    assert outcome.evidence.caught_faults == 1
+
+
 def test_a_fault_that_never_ends_is_caught(project):
     project.write("m.py", ADULT)
     body = "years = []\nwhile age:\n    age -= len('x')\n    years = [age]\nreturn bool(years)"

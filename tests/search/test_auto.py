@@ -169,6 +169,27 @@ def test_a_first_answer_that_contradicts_a_prediction_gets_a_second_opinion(
     assert outcome.evidence.agreeing > 1
 
 
+class AtOnce(Cast):
+    def expect(self, request):
+        return True
+
+
+@pytest.mark.parametrize(
+    ("predicted", "is_enough"),
+    [({7: 21, 9: 27}, True), ({7: 21}, False), ({7: 21, 9: 27, 4: 13}, False)],
+)
+def test_predictions_that_came_with_the_first_answer_can_confirm_a_sample(
+    project, predicted, is_enough
+):
+    tests = [f"assert scale({x}) == {result}" for x, result in predicted.items()]
+    model = AtOnce(write=[*wrong(4), RIGHT, "return 3 * x"], tests=tests)
+
+    outcome = fill(project, "auto", model)
+
+    assert model.roles == "write tests write" + " write" * (not is_enough)
+    assert outcome.verdict is Verdict.VERIFIED
+
+
 def test_a_lone_find_among_many_is_pushed_with_a_warning(project):
     model = Cast(write=[*misses(8), "return f'N{n}'"], tests=LABELS)
 
@@ -181,7 +202,7 @@ def test_a_lone_find_among_many_is_pushed_with_a_warning(project):
 
 def test_with_little_time_left_the_designer_goes_before_a_second_opinion(project, monkeypatch):
     monkeypatch.setattr(auto, "LAST_CALL", 1)
-    model = Cast(write=[*misses(8), "return f'N{n}'"], tests=LABELS)
+    model = Cast(write=[*misses(8), "return f'N{n}'"], tests=["assert label(7) == 'N7'"])
 
     fill(project, "auto", model, LABEL)
 

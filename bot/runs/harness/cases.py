@@ -36,14 +36,14 @@ def main(standby: Standby, job: Job) -> None:
     if "variants" in job.spec:
         try_variants(job, module)
         return
-    timeouts = 0
+    timeouts, is_decided = 0, False
     for index, case in enumerate(job.spec["cases"]):
-        if timeouts >= _MAX_TIMEOUTS:
-            job.report(
-                index=index, state="timeout", got="was not run after two timeouts", skipped=True
-            )
+        if timeouts >= _MAX_TIMEOUTS or is_decided:
+            got = "was not run after " + ("a failure" if is_decided else "two timeouts")
+            job.report(index=index, state="timeout", got=got, skipped=True)
             continue
         status = forked(partial(_child, job, index, case, names_for(case, module)))
+        is_decided = bool(status) and index in job.spec["deciding"]
         take_reached()  # in case it died before it took them
         if os.WIFSIGNALED(status) and os.WTERMSIG(status) in (signal.SIGPROF, signal.SIGALRM):
             timeouts += 1
@@ -75,6 +75,7 @@ def _child(job: Job, index: int, case: dict[str, Any], namespace: dict[str, Any]
     sys.stdout.flush()
     record.update(observer.findings, uses_database=database.was_used)
     job.report(index=index, reached=take_reached(), arcs=sorted(arcs), **record)
+    os._exit(record["state"] != "passed")
 
 
 if __name__ == "__main__":
