@@ -21,6 +21,10 @@ function(add_all_ours)
     add_ours(ggml-cpu attention_x86.cpp ggml-cpu/ggml-cpu.c
       ggml_compute_forward_flash_attn_ext=attend)
   endif()
+  # GCC takes a step for each byte of such a buffer, through which all the weights are read.
+  file(WRITE "${CMAKE_BINARY_DIR}/no_init.h" "template <typename> struct no_init;
+    template <> struct no_init<unsigned char> { unsigned char value; no_init() {} };\n")
+  target_compile_options(llama PRIVATE "SHELL:-include \"${CMAKE_BINARY_DIR}/no_init.h\"")
   if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
     add_ours(ggml-cpu pages.cpp ggml-cpu/repack.cpp ggml_backend_buft_alloc_buffer=allocate_ahead)
     add_ours(llama pages.cpp llama-kv-cache.cpp ggml_backend_buffer_clear=clear_lazily)

@@ -169,20 +169,22 @@ void store(float * result, Floats totals, int) {
 constexpr int WIDTH = sizeof(Floats) / sizeof(float);  // columns that are worked out together
 constexpr int SETS = WIDTH / COLUMNS;
 
-// Asks memory for weights early, and in the order in which they lie there: two sets are read side
+// Asks memory for weights early, and in the order in which they lie there: several sets are read side
 // by side, and asking for them that way too made a step of one row take up to 40% longer.
-void prefetch(const Weights * weights, int block, int blocks) {
-    const Weights * ahead = weights + SETS * block + (SETS == 1 ? AHEAD : SETS * blocks);
-    for (size_t line = 0; line < SETS * sizeof(Weights); line += 64) {
+void prefetch(const Weights * weights, int sets, int block, int blocks) {
+    const Weights * ahead = weights + sets * block + (sets == 1 ? AHEAD : sets * blocks);
+    for (size_t line = 0; line < sets * sizeof(Weights); line += 64) {
         __builtin_prefetch(reinterpret_cast<const char *>(ahead) + line);
     }
 }
 
-// At most TILE rows, in groups of ROWS.
-template <int ROWS>
+// At most TILE rows, in groups of ROWS. With PAIRED, twice WIDTH columns share each load of the
+// input, and `columns` is a multiple of that. Only AVX-512 has the registers for it.
+template <int ROWS, bool PAIRED = false>
 void multiply(
     int blocks, float * result, size_t stride, const Weights * weights, const Inputs<ROWS> * inputs,
     int groups, int columns) {
+    constexpr int PANELS = 1 + PAIRED;
     const int rows = groups * ROWS;
     std::vector<Summary> summaries(size_t(blocks) * rows);
     for (int block = 0; block < blocks; block++) {
@@ -190,22 +192,28 @@ void multiply(
             summaries[block * rows + row] = summarise(inputs[row / ROWS * blocks + block], row % ROWS);
         }
     }
-    for (int column = 0; column < columns; column += WIDTH, weights += SETS * blocks) {
-        Floats totals[ROWS == 1 ? 1 : TILE];
-        std::fill_n(totals, rows, Floats{});
+    for (int column = 0; column < columns; column += PANELS * WIDTH, weights += PANELS * SETS * blocks) {
+        Floats totals[(ROWS == 1 ? 1 : TILE) * PANELS];
+        std::fill_n(totals, rows * PANELS, Floats{});
         const Summary * summary = summaries.data();
         for (int block = 0; block < blocks; block++) {
-            prefetch(weights, block, blocks);
-            const Unpacked unpacked = unpack(weights + block, blocks, columns - column);
+            prefetch(weights, PANELS * SETS, block, blocks);
+            const Unpacked first = unpack(weights + block, blocks, columns - column);
+            const Unpacked second = unpack(weights + PAIRED * SETS * blocks + block, blocks, columns - column);
             for (int group = 0; group < groups; group++) {
-                for (int row = 0; row < ROWS; row++) {
-                    Floats & total = totals[group * ROWS + row];
-                    total = unpacked.added_to(total, inputs[group * blocks + block], row, *summary++);
+                const Inputs<ROWS> & own = inputs[group * blocks + block];
+                for (int row = 0; row < ROWS; row++, summary++) {
+                    Floats * const total = totals + (group * ROWS + row) * PANELS;
+                    const Floats sum = first.added_to(total[0], own, row, *summary);
+                    if constexpr (PAIRED) {
+                        total[1] = second.added_to(total[1], own, row, *summary);
+                    }
+                    total[0] = sum;  // last, or the compiler would load the input again
                 }
             }
         }
-        for (int row = 0; row < rows; row++) {
-            store(result + row * stride + column, totals[row], columns - column);
+        for (int place = 0; place < rows * PANELS; place++) {
+            store(result + place / PANELS * stride + column + place % PANELS * WIDTH, totals[place], columns - column);
         }
     }
 }
@@ -228,7 +236,8 @@ void ggml_gemm_q4_0_8x8_q8_0(
     const int blocks = length / BLOCK;
     for (int row = 0; row < rows; row += TILE) {
         const int groups = std::min(rows - row, TILE) / 4;
-        multiply(blocks, result + row * stride, stride, weights, inputs + row / 4 * blocks, groups, columns);
+        const auto work = SETS > 1 && columns % (2 * WIDTH) == 0 ? multiply<4, true> : multiply<4>;
+        work(blocks, result + row * stride, stride, weights, inputs + row / 4 * blocks, groups, columns);
     }
 }
 }

@@ -20,6 +20,7 @@ from bot.errors import StubwrightError, disk_fault
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a locale may lack a character
+    gc.set_threshold(100_000)  # modules and syntax trees are many small objects, and no garbage
     atexit.register(gc.freeze)  # or Python's last collections hold up the exit
     arguments = make_parser().parse_args(argv)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up too

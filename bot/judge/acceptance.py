@@ -9,12 +9,15 @@ from bot.judge.last_check import Rejected, last_check
 from bot.judge.sparing import spared
 from bot.judge.trials import Trial
 from bot.judge.workbench import Workbench
+from bot.runs.paused import Python
 from bot.runs.pytest_run import EVERYTHING, Pace, TestRun, file_part
 from bot.runs.records import PytestRecord
 from bot.runs.suite import Suite
 from bot.runs.versions import Version
 from bot.source import SourceError
 from bot.task import Coverage, Example, Origin, Patch, Task
+
+_PEOPLES_SEED = 2  # for the coverage of people's checks, whose Python can so start ahead
 
 
 @dataclass(frozen=True)
@@ -104,6 +107,11 @@ def accept(parts: Sequence[Part]) -> Accepted:
     suite, budget = parts[0].bench.suite, parts[0].bench.budget
     patch = {part.bench.task: polish(part.bench, part.trial.candidate) for part in parts}
     code, tasks, run_own = suite.tree.version(patch), list(patch), _Runs(suite, parts)
+    if any(part.goes_further for part in parts):
+        path = tasks[0].path
+        suite.tree.paused.expect(
+            Python("reporter", _PEOPLES_SEED), suite.tree.stage_for(path), path
+        )
     if suite.is_broken:  # people's examples have passed, but a file that never ran is not added
         nothing = dict.fromkeys(tasks)
         return Accepted(patch, code, dict.fromkeys(tasks, ()), nothing, nothing, suite.before)
@@ -214,7 +222,7 @@ def _people_cover(
         cases = {record.id: part.filed.case_of(record.id) for record in part.records(run)}
         ids += [test for test, case in cases.items() if not case or case.origin is Origin.PERSON]
     without_files = [replace(part, tests=()) for part in parts]
-    return run_own(version, without_files, ids, list(run.coverage)).coverage
+    return run_own(version, without_files, ids, list(run.coverage), _PEOPLES_SEED).coverage
 
 
 def _project_tests(parts: Sequence[Part]) -> Collection[str]:

@@ -29,6 +29,7 @@ from bot.testgen.reach import unreached
 from bot.testgen.safe_cases import is_safe_case
 
 _SIFT_SECONDS = 5
+_TWEAK_SECONDS = 0.04  # of CPU time; in a `while` loop, many tweaks never end
 
 
 class Workbench:
@@ -152,9 +153,10 @@ class Workbench:
             return []
         hardest = max(examples, key=lambda e: len(e.expected or ""))  # to pass by luck
         seconds = min(self.budget.left, _SIFT_SECONDS)
-        return list(
-            sift(self.runner, trial.candidate, variants, [hardest], seconds=seconds).passing
+        found = sift(
+            self.runner, trial.candidate, variants, [hardest], seconds=seconds, each=_TWEAK_SECONDS
         )
+        return list(found.passing)
 
     def for_helper(self, task: Task) -> "Workbench":
         runner = BodyRunner(self.tree, task, self.budget, self.runner.transcript)

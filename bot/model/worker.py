@@ -1,5 +1,6 @@
 """The child process: answers requests on standard input until its parent goes away."""
 
+import gc
 import os
 import queue
 import threading
@@ -10,6 +11,7 @@ from bot.model import kernels, wire
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # nearly all that it makes as it starts is kept
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not look like a reply
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()

@@ -72,8 +72,9 @@ def blocks(chance, count, scales, values, extreme):
 
 @pytest.mark.parametrize("rows", [1, 4, 32, 36, 64])
 @pytest.mark.parametrize("extremes", [(0, 0), (0x77, 127), (0x77, -127), (-0x78, -127)])
-def test_q4_0_weights_multiply_as_in_the_kernels_that_ours_replace(library, rows, extremes):
-    chance, length, columns, stride = np.random.default_rng(rows), 160, 40, 53
+@pytest.mark.parametrize("columns", [40, 64])
+def test_q4_0_weights_multiply_as_in_llama_cpps_kernels(library, rows, extremes, columns):
+    chance, length, stride = np.random.default_rng(rows), 160, 69
     kind, group = ("gemv", 1) if rows == 1 else ("gemm", 4)
     weights = blocks(chance, length // 32 * columns // 8, 8, 128, extremes[0])
     inputs = blocks(chance, length // 32 * rows // group, group, 32 * group, extremes[1])
