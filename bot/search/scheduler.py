@@ -33,7 +33,7 @@ from bot.task import (
 )
 
 _TAIL_SECONDS = 1  # for the runs that are under way when time is up
-_RUFF_CALLS = 4  # for one function, in a project that has no rules for it
+_COMMANDS = 6  # that one function usually starts, most of them ruff
 _SHORTEST_TURN = 0.2  # of time-limit; with less of the total left, a function is not begun
 _SHORTENED = Caution(Concern.SHORTENED, "The request was too long: the model saw only part of it.")
 _HELD_BACK = "It is not written, because no check by a person settles it."
@@ -84,7 +84,7 @@ class Scheduler:
             if len(self._change(task)) == 1:
                 expect_inspecting(BodyRunner(tree, task, studio.total, studio.transcript))
             expect_judging(tree, task)
-            tree.workspace.expect_commands(_RUFF_CALLS)
+            tree.workspace.expect_commands(_COMMANDS)
 
     def _settle_the_impossible(self) -> None:
         """Before any token is spent: does each module import, and could any code pass?"""

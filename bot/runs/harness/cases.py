@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import os
 import signal
@@ -30,6 +31,9 @@ def main(standby: Standby, job: Job) -> None:
     if os.path.realpath(module.__file__ or "") != job.spec["file"]:
         job.report(import_error=f"another module is already called {module.__name__}")
         return
+    if standby.is_due:
+        with contextlib.suppress(Exception):  # or each case that parses a date would import it
+            importlib.import_module("_strptime")
     standby.fork()
     job.report(import_error=None)
     take_reached()
