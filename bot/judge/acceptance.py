@@ -17,7 +17,9 @@ from bot.runs.versions import Version
 from bot.source import SourceError
 from bot.task import Coverage, Example, Origin, Patch, Task
 
+_PASSING_SEED = 1  # of hashes, for the run that must pass: the search had another
 _PEOPLES_SEED = 2  # for the coverage of people's checks, whose Python can so start ahead
+PYTHONS = (Python("reporter", _PASSING_SEED), Python("reporter"))  # that most changes need
 
 
 @dataclass(frozen=True)
@@ -145,7 +147,7 @@ def _passing(
     given, tasks, tests = parts, [part.bench.task for part in parts], _project_tests(parts)
     for is_last in (False, True):
         parts, files = _written(parts, code)
-        run = run_own(code.plus(files), parts, tests, tasks, seed=1)
+        run = run_own(code.plus(files), parts, tests, tasks, seed=_PASSING_SEED)
         sound = [replace(p, tests=steady(p.tests, p.filed, p.records(run))) for p in parts]
         if is_last or sound == parts:
             break

@@ -8,7 +8,7 @@ from functools import partial
 from bot.change.body import shape
 from bot.change.edit import locate
 from bot.judge import remarks
-from bot.judge.acceptance import Accepted, Part, accept
+from bot.judge.acceptance import PYTHONS, Accepted, Part, accept
 from bot.judge.attempts import attempt_of
 from bot.judge.last_check import Rejected
 from bot.judge.ranking import Standing, disagreement
@@ -32,7 +32,6 @@ from bot.testgen.seeded_faults import seed_faults
 from bot.testgen.selection import Selection, select, share_out
 
 MAX_TRIES = 3  # of acceptance, which is the slow part
-_ACCEPTANCE = (Python("reporter", hash_seed=1), Python("reporter"))
 _ROWS = (Python("explore", may_write=False),)
 
 Rows = Callable[[], tuple[Example, ...]]
@@ -91,7 +90,7 @@ class _Entry:
     ) -> Outcome:
         bench, task, tests = self.bench, self.bench.task, accepted.tests[self.bench.task]
         evidence, faults = self._evidence(standing), selection.faults
-        if any(caught and case not in tests for case, caught in faults.catches.items()):
+        if any(faults.catches.get(case) and case not in tests for case in selection.tests):
             faults = seed_faults(bench.runner, standing.candidate, tests)  # another may catch them
         outcome = Outcome(
             task,
@@ -168,7 +167,7 @@ class _Entry:
 
 def expect_judging(tree: Tree, task: Task) -> None:
     """Start the Pythons that acceptance and the rows will need, while a core is free."""
-    for python in (*_ACCEPTANCE, *_ROWS):
+    for python in (*PYTHONS, *_ROWS):
         tree.paused.expect(python, tree.stage_for(task.path), task.path)
 
 

@@ -5,6 +5,7 @@ import pytest
 from bot.report.json import result_document
 from bot.report.markdown import summary
 from bot.task import Origin
+from bot.testgen import seeded_faults
 from bot.testgen.mutants import MAX_MUTANTS, mutants
 
 ADULT = '''
@@ -87,6 +88,21 @@ def test_a_prediction_gets_the_credit_where_the_example_is_not_committed(project
     (outcome,) = result.outcomes
     assert list(map(str, outcome.tests)) == ["is_adult(50) == True"]
     assert outcome.evidence.caught_faults == 1
+
+
+def test_faults_are_seeded_once_although_a_spare_case_catches_one(project, monkeypatch):
+    project.write("m.py", ADULT)
+    seeded = []
+    monkeypatch.setattr(seeded_faults, "mutants", lambda body: seeded.append(body) or mutants(body))
+    cases = [f"is_adult({age}) == True" for age in (*range(50, 56), 18)]
+
+    result = project.fill(
+        {"is_adult": ["return age >= 18"]}, {"is_adult": [*cases, "is_adult(18.5) == True"]}
+    )
+
+    (outcome,) = result.outcomes
+    assert "is_adult(18.5) == True" not in map(str, outcome.tests)
+    assert (outcome.evidence.caught_faults, seeded) == (2, ["return age >= 18"])
 
 
 def test_a_fault_that_never_ends_is_caught(project):
