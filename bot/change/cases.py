@@ -4,6 +4,7 @@ import ast
 import builtins
 import re
 from dataclasses import replace
+from functools import lru_cache
 
 from bot.arithmetic import number
 from bot.change.names import free_names, standard_import
@@ -33,6 +34,7 @@ def split_setup(example: Example) -> tuple[list[ast.Import | ast.ImportFrom], li
     return imports, [node for node in body if node not in imports]
 
 
+@lru_cache(maxsize=1024)
 def input_of(example: Example) -> str:
     """Equal for examples that make the same call, however they are spelled."""
     return "\n".join(map(ast.unparse, [*split_setup(example)[1], expression(example.call)]))

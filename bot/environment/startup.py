@@ -5,6 +5,7 @@ This file is copied into the view and runs on the project's interpreter, from 3.
 
 from __future__ import annotations
 
+import gc
 import os
 import site
 import sys
@@ -54,6 +55,7 @@ def _pause(modules: list[str], folders: list[str]) -> dict[str, str] | None:
     except Exception:
         files = None
     sys.path[:], sys.meta_path[:] = path, finders
+    gc.freeze()  # pytest collects garbage as it ends, and these modules hold none
     os.read(0, 1)
     os.dup2(nothing := os.open(os.devnull, os.O_RDONLY), 0)
     os.close(nothing)

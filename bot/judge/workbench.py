@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from bot.change.cases import input_of, runnable
 from bot.change.names import unqualified
@@ -135,6 +135,7 @@ class Workbench:
         )
 
     def domain(self, cases: Sequence[Example]) -> Domain:
+        @cache
         def is_safe(case: Example) -> bool:
             return is_safe_case(self.task, case, self.runner.names, self._modules.foreign_names)
 

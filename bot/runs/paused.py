@@ -13,7 +13,7 @@ Script = Literal["audit", "cases", "effects", "explore", "reporter", "script"]
 _STANDARD = ("ast", "dataclasses", "hashlib", "inspect", "json", "runpy", "signal", "typing")
 _FOR_SCRIPT = {
     "explore": ("datetime", "decimal", "fractions", "logging", "pickle", "random", "tempfile"),
-    "reporter": ("pytest", "coverage"),
+    "reporter": ("pytest", "coverage", "pdb", "unittest", "xml.etree.ElementTree"),
 }
 
 

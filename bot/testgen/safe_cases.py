@@ -63,8 +63,8 @@ def is_safe_case(task: Task, case: Example, module: set[str], imported: set[str]
 def unsafe_word(case: Example, packages: Collection[str]) -> str | None:
     """What keeps a reporter's case from being committed. `packages` are the project's own."""
     tree = parse(as_statements(case))
-    foreign = set(imported_packages(tree)) - _SAFE_IN_A_REPORT - set(packages)
-    shadowing = set(imported_packages(tree)) & sys.stdlib_module_names - _SAFE_IN_A_REPORT
+    imported = set(imported_packages(tree)) - _SAFE_IN_A_REPORT
+    foreign, shadowing = imported - set(packages), imported & sys.stdlib_module_names
     words = (_unsafe_in(node) for node in ast.walk(tree))
     return min(foreign | shadowing, default=None) or next(filter(None, words), None)
 

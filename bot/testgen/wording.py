@@ -72,12 +72,11 @@ class Wording:
         self.values = list({repr(value): value for value in _values(text)}.values())[:MAX_VALUES]
 
     def allows(self, arguments: Arguments) -> bool:
+        if self._barred and any(name in self._barred for _, name in traits_of(arguments)):
+            return False
         rules = {rule for rule in self._form if set(rule[1:]) <= arguments.keys()}
-        is_barred = any(name in self._barred for _, name in traits_of(arguments))
-        is_barred |= any(
-            not _is_within(arguments.get(slot), span) for slot, span in self._ranges.items()
-        )
-        return not is_barred and rules <= form_of(arguments)
+        within = (_is_within(arguments.get(slot), span) for slot, span in self._ranges.items())
+        return all(within) and rules <= form_of(arguments)
 
     def cases(self) -> Iterator[Example]:
         """Each value that the words spell out, in each place of the simplest seeds that it fits."""
