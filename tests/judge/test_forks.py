@@ -43,7 +43,7 @@ class Checker:
         self.space, self.answers = space, answers
         self.suite = Suite(Tree(space, [self.task]), "", Budget(100))
         self.suite.survey([self.task], 30)
-        self(first)
+        self.first = self(first)
 
     def __call__(self, body, *imports, seconds=30):
         self.answers.clear()
@@ -209,3 +209,58 @@ def test_django_makes_its_database_once_and_each_fork_finds_it_clean(project, ch
     body = f"Author.objects.create()\nassert Author.objects.count() == 2\n{shop.LABEL}"
     assert [check(body).passed for _ in range(2)] == [2, 2]
     assert check.forked
+
+
+PASSWORDS = """
+    import _hashlib, base64, hashlib
+    from unittest import mock
+
+    from django.contrib.auth import hashers
+    from django.test import SimpleTestCase
+
+    from books.models import Author
+
+    hashers.PBKDF2PasswordHasher.iterations = 50
+
+
+    def by_hand(salt, derive=_hashlib.pbkdf2_hmac):
+        digest = base64.b64encode(derive("sha256", b"secret", salt.encode(), 50)).decode()
+        return f"pbkdf2_sha256$50${salt}${digest}"
+
+
+    class Passwords(SimpleTestCase):
+        def setUp(self):
+            Author().label()
+            self.made = hashers.make_password("secret")
+
+        def test_only_the_password_matches(self):
+            assert hashers.check_password("secret", self.made)
+            assert not hashers.check_password("other", self.made)
+            assert not hashers.check_password("secret", self.made.replace("$50$", "$51$"))
+
+        def test_stored(self):
+            assert hashers.check_password("secret", by_hand("stored"))
+
+        def test_chosen_salt(self):
+            assert hashers.make_password("secret", "chosen") == by_hand("chosen")
+            with mock.patch.object(hashers, "get_random_string", return_value="mocked"):
+                assert hashers.make_password("secret") == by_hand("mocked")
+
+        def test_worked_out_again(self):
+            assert self.made == by_hand(self.made.split("$")[2], hashlib.pbkdf2_hmac)
+
+        def test_all_rounds(self):
+            assert self.made == by_hand(self.made.split("$")[2])
+"""
+
+
+def test_only_a_fork_cuts_the_rounds_and_only_for_a_random_salt(project, checker, tmp_path):
+    python = shop.django_environment(tmp_path / "env")
+    shop.lay_out(project.root)
+    project.write("books/tests.py", PASSWORDS)
+    check = checker(path="books/models.py", first=shop.LABEL, python=str(python))
+    assert (check.first.passed, check.first.viable) == (5, True)
+    records = check(shop.LABEL).records
+    assert (len(records), check.forked) == (5, True)
+    failed = [test for test, record in records.items() if record.state != "passed"]
+    assert failed == ["books/tests.py::Passwords::test_all_rounds"]

@@ -20,6 +20,7 @@ from typing import Any, NoReturn
 
 from . import reach
 from .job import DECLINED, DONE, Job
+from .passwords import hash_quickly
 from .staging import WANTS_DATABASE, database
 from .watching import effect_of
 
@@ -70,6 +71,7 @@ class Standby:
         with open(os.path.join(os.path.dirname(__file__), "asked"), encoding="utf-8") as file:
             self._job.begin(folder, json.load(file))
         reach.follow_order()
+        hash_quickly()
         try:
             for module in modules:
                 module.renew()
