@@ -26,7 +26,7 @@ def hash_quickly() -> None:
 
     def pbkdf2_hmac(
         hash_name: Any, password: Any, salt: Any, iterations: Any, dklen: Any = None
-    ) -> bytes:
+    ) -> Any:
         if isinstance(salt, bytes) and salt in drawn and iterations > 1:
             salt, iterations = b"%b$%d" % (salt, iterations), 1
         return derive(hash_name, password, salt, iterations, dklen)
